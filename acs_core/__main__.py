@@ -1,0 +1,5 @@
+"""``python -m acs_core`` is ``acs``."""
+
+from acs_core.cli import main
+
+raise SystemExit(main())

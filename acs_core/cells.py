@@ -1,0 +1,32 @@
+"""What counts as a number and as a missing value, in files and in arrays alike."""
+
+from typing import Any
+
+import numpy as np
+
+MISSING_WORDS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
+"""In a feature, whatever their case. A label is missing only when it is empty or "?"."""
+
+
+def is_absent(cell: object) -> bool:
+    """Whether a cell is None, NaN or a data frame's own marker."""
+    try:
+        return cell is None or bool(cell != cell)
+    except TypeError:  # pandas.NA has no truth value
+        return True
+
+
+def is_missing(cell: object) -> bool:
+    """Whether a feature's cell holds no value."""
+    return cell.strip().casefold() in MISSING_WORDS if isinstance(cell, str) else is_absent(cell)
+
+
+def is_number(cell: Any) -> bool:
+    """Whether a cell is a number, or text that spells one."""
+    if isinstance(cell, np.datetime64):
+        return False
+    try:
+        float(cell)
+    except (TypeError, ValueError):
+        return False
+    return True

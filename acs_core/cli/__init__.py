@@ -1,0 +1,72 @@
+"""The ``acs`` command: one thin module a command, loaded only when it is run."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, Group, Parameter
+
+from acs_core.errors import AcsError
+
+_SELECTION, _COLUMNS, _TOOLS = (
+    Group(title, sort_key=place)
+    for place, title in enumerate(("Class selection", "Classifiers", "Tools"))
+)
+_COMMANDS = {
+    "plan": (_SELECTION, "Say which classes to collect next."),
+    "simulate": (_SELECTION, "Compare methods by replaying a finished data set."),
+    "campaign": (_SELECTION, "Run a collection over weeks, and know when to stop."),
+    "rank": (_COLUMNS, "Find the single column that best separates the classes."),
+    "crossvalidate": (_COLUMNS, "Score a classifier on held-out rows."),
+    "findparameter": (_COLUMNS, "Search for a classifier's parameter."),
+    "test": (_COLUMNS, "Score a classifier on another table, or on its training rows."),
+    "classify": (_COLUMNS, "Give the class of new values or rows."),
+    "data": (_TOOLS, "Show what was understood of a file."),
+    "workbench": (_TOOLS, "Explore a table with keyboard and mouse."),
+    "plugins": (_TOOLS, "List the installed methods, and any broken plugin."),
+    "check": (_TOOLS, "Run the conformance checks on a method."),
+}
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("acs-core")
+
+
+def build() -> App:
+    """The command line. Each command is ``command`` in the module of its name."""
+    app = App(
+        name="acs",
+        help="Which classes to collect next, and when to stop. "
+        "Try: acs plan landsat-start --batch 49",
+        version=_version,
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for place, (name, (group, summary)) in enumerate(_COMMANDS.items()):
+        target = f"{__name__}.{name}:command"
+        app.command(target, name=name, group=group, help=summary, sort_key=place)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. A user's mistake is one message."""
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # α-pinene must not crash a cp1252 console
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = build()(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as with `| head`: the reader has all it wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (AcsError, OSError) as error:
+        from acs_core.cli.output import complain
+
+        complain(error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status if isinstance(status, int) else 0

@@ -1,0 +1,49 @@
+"""The bundled examples, which stand wherever a file may."""
+
+import io
+import os
+from collections.abc import Callable
+from typing import IO
+
+import attrs
+
+from acs_core.datasets import landsat, vapours
+from acs_core.tables.loading import load
+from acs_core.tables.options import ReadOptions
+from acs_core.tables.records import LabelledTable, Roles
+
+
+@attrs.frozen
+class Example:
+    """A bundled table: what it is and whose, its comma-separated text, and its round column."""
+
+    about: str
+    text: Callable[[], str]
+    round: str | None = None
+
+
+EXAMPLES = {
+    "landsat": Example(landsat.CREDIT, landsat.whole),
+    "landsat-start": Example(
+        f"A sample in three rounds of {landsat.CREDIT}", landsat.start, "round"
+    ),
+    "synthetic-vapours": Example("Synthetic: generated, not measured", vapours.table),
+}
+
+
+def example_named(source: object) -> Example | None:
+    """The example that ``source`` names, unless a file of that name exists."""
+    is_name = isinstance(source, str) and not os.path.isfile(source)
+    return EXAMPLES.get(str(source)) if is_name else None
+
+
+def load_table(
+    source: str | os.PathLike[str] | IO[bytes], roles: Roles, options: ReadOptions
+) -> LabelledTable:
+    """Read a file or an example."""
+    if example := example_named(source):
+        stream = io.BytesIO(example.text().encode())
+        stream.name, source = source, stream
+        if roles.round is None and example.round not in roles.ignore:
+            roles = attrs.evolve(roles, round=example.round)
+    return load(source, roles, options)

@@ -1,0 +1,47 @@
+"""What is shown to the user in place of a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral
+
+_MOST_LISTED = 12
+
+
+class AcsError(ValueError):
+    """A mistake that the user can mend. The message names the cause and the mend."""
+
+
+class TableError(AcsError):
+    """A file cannot be read, or can be read in more than one way."""
+
+
+class PluginError(AcsError):
+    """A plugin, or a user's own estimator, failed or broke its contract."""
+
+
+class AcsWarning(UserWarning):
+    """The work went on, but its result may mislead."""
+
+
+def listed(names: Iterable[object]) -> str:
+    """Names for a message, cut short where there are many."""
+    shown = [str(name) for name in names]
+    extra = len(shown) - _MOST_LISTED
+    return ", ".join(shown[:_MOST_LISTED]) + (f" and {extra} more" if extra > 0 else "")
+
+
+def unknown(kind: str, name: object, known: Iterable[object]) -> AcsError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    names = [str(each) for each in known]
+    folded = {each.casefold(): each for each in names}
+    nearest = get_close_matches(str(name).casefold(), folded, n=1)
+    hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
+    choices = f" Choose from: {listed(names)}." if names else ""
+    return AcsError(f"There is no {kind} {name!r}.{hint}{choices}")
+
+
+def whole(what: str, value: object, least: int) -> int:
+    """``value`` as a whole number of at least ``least``, or the error that says so."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise AcsError(f"{what} must be a whole number of {least} or more, not {value!r}.")
+    return int(value)

@@ -1,0 +1,1 @@
+"""The plugin host: hooks, the specs that they return, and the registry."""

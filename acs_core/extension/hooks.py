@@ -1,0 +1,31 @@
+"""The hooks that a plugin may implement. Its entry point is in the group ``acs``."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Protocol
+
+import pluggy
+
+if TYPE_CHECKING:
+    from acs_core.extension.specs import ClassifierSpec, SamplerSpec, StoppingRuleSpec
+
+GROUP = "acs"
+hookimpl = pluggy.HookimplMarker(GROUP)
+_hookspec = pluggy.HookspecMarker(GROUP)
+
+
+class Hooks(Protocol):
+    """Each hook takes no argument and returns a list of specs."""
+
+    @_hookspec
+    def acs_classifiers(self) -> Iterable[ClassifierSpec]:
+        """The classifiers that this plugin adds."""
+
+    @_hookspec
+    def acs_samplers(self) -> Iterable[SamplerSpec]:
+        """The samplers that this plugin adds."""
+
+    @_hookspec
+    def acs_stopping_rules(self) -> Iterable[StoppingRuleSpec]:
+        """The stopping rules that this plugin adds."""

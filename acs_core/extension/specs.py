@@ -1,0 +1,100 @@
+"""What a plugin says about its methods. Help texts and the workbench's form come from these."""
+
+import math
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, Literal
+
+import attrs
+from attrs.validators import in_, instance_of, is_callable, matches_re
+
+from acs_core.errors import AcsError
+from acs_core.protocols import Sampler, StoppingRule
+
+_NAME = matches_re(r"[A-Za-z0-9][\w.-]*")
+
+
+@attrs.frozen
+class Parameter:
+    """A classifier's one main setting, which its factory takes as ``parameter``.
+
+    Attributes:
+        label: What people call it, such as "Smoothing".
+        kind: ``int`` or ``float``.
+        low: The least value for an ``int``; a ``float`` must be above it.
+        high: The greatest value.
+        searchable: Whether ``findparameter`` can look for it.
+        cost: Rough seconds for one fit, given the number of rows and the value. Interfaces use it
+            to warn before long work.
+    """
+
+    label: str
+    kind: type[int] | type[float] = attrs.field(default=float, validator=in_((int, float)))
+    low: float = 0
+    high: float = math.inf
+    searchable: bool = attrs.field(default=True, kw_only=True)
+    cost: Callable[[int, float], float] | None = attrs.field(default=None, kw_only=True)
+
+    @property
+    def range(self) -> str:
+        """The allowed values, in words."""
+        bounded = math.isfinite(self.high)
+        if self.kind is int:
+            upper = f"to {self.high:,.0f}" if bounded else "up"
+            return f"a whole number from {self.low:,.0f} {upper}"
+        return f"a number above {self.low:g}" + (f", at most {self.high:g}" if bounded else "")
+
+    def checked(self, value: object) -> float:
+        """``value`` as this parameter's kind, or an error that gives the range."""
+        number = float(value) if isinstance(value, Real) else math.nan
+        if self.kind is int:
+            fits = number.is_integer() and number >= self.low
+        else:
+            fits = math.isfinite(number) and number > self.low
+        if not fits or number > self.high:
+            raise AcsError(f"{self.label} must be {self.range}, not {value!r}.")
+        return self.kind(number)
+
+
+@attrs.frozen
+class ClassifierSpec:
+    """A classifier, as ``acs_classifiers`` returns it.
+
+    Attributes:
+        name: What ``--classifier`` calls it.
+        summary: One line for lists of methods.
+        factory: Makes an unfitted scikit-learn classifier; usually its class. A class that has
+            all five ``Classifier`` methods is called with the ``Data`` instead.
+        parameter: Its main setting, if it has one.
+        takes: "table" for every column at once; "number" or "text" for one column of that type.
+        version: Raise it when the method's results change. Campaigns record it.
+    """
+
+    name: str = attrs.field(validator=_NAME)
+    summary: str = attrs.field(validator=instance_of(str))
+    factory: Callable[..., Any] = attrs.field(validator=is_callable())
+    parameter: Parameter | None = attrs.field(default=None, kw_only=True)
+    takes: Literal["table", "number", "text"] = attrs.field(
+        default="table", kw_only=True, validator=in_(("table", "number", "text"))
+    )
+    version: str = attrs.field(default="1", kw_only=True)
+
+
+@attrs.frozen
+class SamplerSpec:
+    """A sampler, as ``acs_samplers`` returns it. The other fields are as in ``ClassifierSpec``."""
+
+    name: str = attrs.field(validator=_NAME)
+    summary: str = attrs.field(validator=instance_of(str))
+    sampler: Sampler = attrs.field(validator=is_callable())
+    version: str = attrs.field(default="1", kw_only=True)
+
+
+@attrs.frozen
+class StoppingRuleSpec:
+    """A stopping rule, as ``acs_stopping_rules`` returns it."""
+
+    name: str = attrs.field(validator=_NAME)
+    summary: str = attrs.field(validator=instance_of(str))
+    rule: StoppingRule = attrs.field(validator=is_callable())
+    version: str = attrs.field(default="1", kw_only=True)

@@ -1,0 +1,1 @@
+"""Estimators bound to data: base classes, folds, scores and the five Classifier methods."""

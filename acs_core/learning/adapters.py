@@ -1,0 +1,65 @@
+"""Wrappers that let any classifier be used as an estimator that honours deployment shares."""
+
+import inspect
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, Self
+
+import attrs
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+
+from acs_core.arrays import Array
+from acs_core.data import Data
+from acs_core.errors import AcsError
+from acs_core.protocols import Classifier
+
+
+@attrs.define(slots=False, eq=False, repr=False)
+class BoundAdapter(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A class that has the five ``Classifier`` methods itself, as a scikit-learn estimator."""
+
+    factory: Callable[..., Classifier]
+    options: Mapping[str, Any]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self.classes_ = np.unique(y)
+        self.bound_ = self.factory(Data.from_arrays(X, y, weights=sample_weight), **self.options)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return np.asarray(self.bound_.classify(X))
+
+
+@attrs.define(slots=False, eq=False, repr=False)
+class PriorShift(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Moves an estimator from the class shares it was trained on to those of deployment.
+
+    It weights the training rows where the estimator allows that, and otherwise rescales the
+    estimator's probabilities by Bayes' rule.
+    """
+
+    estimator: Any
+    priors: Mapping[Hashable, float]
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.classes_, classes, counts = np.unique(y, return_inverse=True, return_counts=True)
+        shares = np.array([self.priors[label] for label in self.classes_.tolist()])
+        self.ratios_ = (shares / shares.sum()) / (counts / counts.sum())
+        self.estimator_ = clone(self.estimator)
+        self.weighted_ = "sample_weight" in inspect.signature(self.estimator_.fit).parameters
+        if self.weighted_:
+            self.estimator_.fit(X, y, sample_weight=self.ratios_[classes])
+        elif hasattr(self.estimator_, "predict_proba"):
+            self.estimator_.fit(X, y)
+        else:
+            raise AcsError(
+                f"{type(self.estimator).__name__} cannot honour priors: it needs either "
+                "sample_weight in fit, or predict_proba."
+            )
+        return self
+
+    def predict(self, X: Any) -> Array:
+        if self.weighted_:
+            return np.asarray(self.estimator_.predict(X))
+        labels: Array = self.classes_[(self.estimator_.predict_proba(X) * self.ratios_).argmax(1)]
+        return labels

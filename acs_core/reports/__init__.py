@@ -1,0 +1,1 @@
+"""Results as console text, plain data, plots and HTML: one module a result."""

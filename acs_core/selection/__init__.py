@@ -1,0 +1,1 @@
+"""Class selection: history, shares to counts, planning, simulation and stopping."""

@@ -1,0 +1,1 @@
+"""A file, to rows of cells, to typed columns, to labelled rows."""

@@ -1,0 +1,1 @@
+"""The built-in methods. They use only what a third party may use."""

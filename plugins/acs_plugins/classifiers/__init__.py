@@ -1,0 +1,1 @@
+"""Built-in classifiers: one file and one entry point a method."""

@@ -1,0 +1,1 @@
+"""Built-in samplers: one file and one entry point a method."""

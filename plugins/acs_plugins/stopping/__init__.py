@@ -1,0 +1,1 @@
+"""Built-in stopping rules: one file and one entry point a rule."""

@@ -1,0 +1,41 @@
+import os
+
+# Before numpy loads: the tests' matrices are small, and they run in several processes.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from acs_core.cli import main
+from acs_core.extension.registry import registry
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """Run `acs ...` in this process, at 80 columns. Gives status, out, err and json()."""
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def run(*arguments):
+        try:
+            status = main([str(each) for each in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err, json=lambda: json.loads(out))
+
+    return run
+
+
+@pytest.fixture
+def own_registry():
+    """For tests that call acs.register: what they add is gone afterwards."""
+    registry.cache_clear()
+    yield
+    registry.cache_clear()
