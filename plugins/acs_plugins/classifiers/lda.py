@@ -1,0 +1,77 @@
+"""Linear discriminant analysis, with the shrinkage of Ledoit and Wolf (2004)."""
+
+from typing import Self
+
+import attrs
+import numpy as np
+
+import acs_core as acs
+from acs_plugins.classifiers._classes import Floats, Ints, class_means, softmax
+
+# Of a standardised column, so that one which is constant within every class has a finite weight.
+_LEAST_VARIANCE = 1e-6
+_LEAST_SHRINKAGE = 1e-6
+
+
+@attrs.frozen(eq=False)
+class Discriminant:
+    """Gaussian classes that share one covariance."""
+
+    slopes: Floats
+    offsets: Floats
+
+    @classmethod
+    def learn(cls, features: Floats, classes: Ints) -> Self:
+        """From standardised features. The covariance is shrunk towards its diagonal."""
+        counts = np.bincount(classes)
+        means = class_means(features, classes)
+        residuals = features - means[classes]
+        freedom = max(len(classes) - len(counts), 1)
+        variances = np.einsum("ij,ij->j", residuals, residuals) / freedom
+        deviations = np.sqrt(variances + _LEAST_VARIANCE)
+        residuals /= deviations * np.sqrt(freedom)
+        slopes = _shrunk_solve(residuals, (means / deviations).T, freedom) / deviations[:, None]
+        return cls(slopes, -np.einsum("kj,jk->k", means, slopes) / 2)
+
+    def scores(self, features: Floats) -> Floats:
+        """Each class's log-likelihood, up to a constant for each row."""
+        return features @ self.slopes + self.offsets
+
+
+def _shrunk_solve(residuals: Floats, means: Floats, freedom: int) -> Floats:
+    """((1 − g) R'R + g I)⁻¹ means, through the smaller of R'R and RR'."""
+    wide = residuals.shape[1] > len(residuals)
+    gram = residuals @ residuals.T if wide else residuals.T @ residuals
+    shrinkage = _shrinkage(residuals, gram, freedom)
+    shrunk = (1 - shrinkage) * gram + shrinkage * np.eye(len(gram))
+    if not wide:
+        return np.linalg.solve(shrunk, means)
+    explained = residuals.T @ np.linalg.solve(shrunk, residuals @ means)
+    return (means - (1 - shrinkage) * explained) / shrinkage
+
+
+def _shrinkage(residuals: Floats, gram: Floats, freedom: int) -> float:
+    """The share of the squared correlations that is sampling noise."""
+    squares = residuals**2
+    correlation = np.vdot(gram, gram) - (squares.sum(axis=0) ** 2).sum()
+    if correlation <= 0 or freedom < 2:
+        return 1.0
+    products = (squares.sum(axis=1) ** 2).sum() - np.vdot(squares, squares)
+    noise = (products * len(residuals) - correlation) / (freedom - 1)
+    return float(np.clip(noise / correlation, _LEAST_SHRINKAGE, 1))
+
+
+@attrs.define(slots=False, eq=False, repr=False, kw_only=True)
+class Lda(acs.TableEstimator):
+    """Shrinkage LDA. Its priors are the deployment shares, not the collected ones."""
+
+    def learn(self, features: Floats, classes: Ints) -> None:
+        self.discriminant_ = Discriminant.learn(features, classes)
+
+    def probabilities(self, features: Floats) -> Floats:
+        return softmax(self.discriminant_.scores(features) + np.log(self.priors_))
+
+
+@acs.hookimpl
+def acs_classifiers() -> list[acs.ClassifierSpec]:
+    return [acs.ClassifierSpec("lda", "Linear discriminant analysis with shrinkage", Lda)]

@@ -1,0 +1,54 @@
+"""A support vector machine with a Gaussian kernel."""
+
+import attrs
+import numpy as np
+
+import acs_core as acs
+from acs_plugins.classifiers._classes import Floats, Ints, mix_correction, thinned
+from acs_plugins.classifiers._pairwise import vote
+
+# The solver's time grows with the square of the rows, or faster.
+_MOST_ROWS = 20_000
+
+
+@attrs.define(slots=False, eq=False, repr=False, kw_only=True)
+class RbfSvm(acs.TableEstimator):
+    """Pairwise machines with the kernel exp(−|x − x'|² / total variance), voting by confidence.
+
+    Each class is weighted to its share in deployment. Of a table with over 20,000 rows, the
+    largest classes are thinned at random.
+
+    Attributes:
+        parameter: C, the price of a row inside the margin.
+        random_state: Seeds the thinning.
+    """
+
+    parameter: float = 10.0
+    random_state: int | None = None
+
+    def learn(self, features: Floats, classes: Ints) -> None:
+        from sklearn.svm import SVC
+
+        rows = thinned(classes, _MOST_ROWS, np.random.default_rng(self.random_state))
+        self.machine_ = SVC(
+            C=self.parameter,
+            gamma=1 / (features.var(axis=0).sum() or 1),
+            class_weight=dict(enumerate(mix_correction(classes[rows], self.priors_))),
+            decision_function_shape="ovo",
+            random_state=0,
+        ).fit(features[rows], classes[rows])
+
+    def probabilities(self, features: Floats) -> Floats:
+        return vote(self._margins, features, len(self.priors_))
+
+    def _margins(self, features: Floats) -> Floats:
+        margins: Floats = self.machine_.decision_function(features)
+        # For two classes alone, scikit-learn gives a vector that is positive for the second.
+        return margins if margins.ndim == 2 else -margins[:, None]
+
+
+@acs.hookimpl
+def acs_classifiers() -> list[acs.ClassifierSpec]:
+    summary = "Support vector machine with a Gaussian kernel"
+    penalty = acs.Parameter("C", searchable=False)
+    return [acs.ClassifierSpec("rbf-svm", summary, RbfSvm, parameter=penalty)]
