@@ -123,6 +123,9 @@ class Request(Protocol):
     def rng(self) -> np.random.Generator:
         """The only source of randomness that a sampler may use."""
 
+    def towards(self, mix: ArrayLike) -> Floats:
+        """The shares that bring the totals, after this batch, nearest to proportions of ``mix``."""
+
 
 @attrs.frozen(eq=False)
 class Advice:

@@ -12,6 +12,7 @@ TableName = Annotated[
         allow_leading_hyphen=True,
     ),
 ]
+MethodName = Annotated[str, Parameter(help="The sampler; `acs plugins` lists them.")]
 ClassifierName = Annotated[str, Parameter(help="The classifier; `acs plugins` lists them.")]
 MainParameter = Annotated[
     float | None, Parameter(help="The classifier's main setting, such as K or the smoothing.")

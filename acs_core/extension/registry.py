@@ -77,14 +77,14 @@ class Registry:
         self.stopping_rules = Shelf(
             "stopping rule", "acs_stopping_rules", StoppingRuleSpec, self.failures
         )
-        self._shelves = (self.classifiers, self.samplers, self.stopping_rules)
+        self.shelves = (self.classifiers, self.samplers, self.stopping_rules)
         # Built-ins go first, so that installing a package never changes what a name means.
         for point in sorted(points, key=lambda each: (_source(each) != _BUILT_IN, _source(each))):
             self.failures += self._load(point.name, _source(point), point.load)
 
     def register(self, plugin: object) -> None:
         """Add a spec, or an object with hooks, from a script. Any fault is an error."""
-        for shelf in self._shelves:
+        for shelf in self.shelves:
             if isinstance(plugin, shelf.spec_type):
                 return shelf.add(plugin, _SCRIPT)
         name = getattr(plugin, "__name__", type(plugin).__name__)
@@ -100,7 +100,7 @@ class Registry:
         except (Exception, SystemExit) as error:
             offers = []
             causes.append(f"{type(error).__name__}: {error}")
-        for shelf, specs in zip(self._shelves, offers, strict=False):
+        for shelf, specs in zip(self.shelves, offers, strict=False):
             for spec in specs:
                 try:
                     shelf.add(spec, source)
@@ -113,7 +113,7 @@ class Registry:
         manager = pluggy.PluginManager(GROUP)
         manager.add_hookspecs(Hooks)
         manager.register(plugin, name="plugin")
-        hooks = [shelf.hook for shelf in self._shelves]
+        hooks = [shelf.hook for shelf in self.shelves]
         marked = [caller.name for caller in manager.get_hookcallers(plugin) or ()]
         for hook in marked:
             if hook not in hooks:

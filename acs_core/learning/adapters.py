@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from acs_core.arrays import Array
 from acs_core.data import Data
-from acs_core.errors import AcsError
 from acs_core.protocols import Classifier
+
+_COPIES = 5  # of the average row, where weights have to be given by repeating rows
 
 
 @attrs.define(slots=False, eq=False, repr=False)
@@ -34,8 +35,8 @@ class BoundAdapter(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 class PriorShift(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Moves an estimator from the class shares it was trained on to those of deployment.
 
-    It weights the training rows where the estimator allows that, and otherwise rescales the
-    estimator's probabilities by Bayes' rule.
+    It weights the training rows where the estimator allows that; failing that it rescales the
+    estimator's probabilities by Bayes' rule; and failing that it repeats rows.
     """
 
     estimator: Any
@@ -45,21 +46,20 @@ class PriorShift(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, classes, counts = np.unique(y, return_inverse=True, return_counts=True)
         shares = np.array([self.priors[label] for label in self.classes_.tolist()])
         self.ratios_ = (shares / shares.sum()) / (counts / counts.sum())
-        self.estimator_ = clone(self.estimator)
-        self.weighted_ = "sample_weight" in inspect.signature(self.estimator_.fit).parameters
-        if self.weighted_:
-            self.estimator_.fit(X, y, sample_weight=self.ratios_[classes])
-        elif hasattr(self.estimator_, "predict_proba"):
+        self.estimator_, weights = clone(self.estimator), self.ratios_[classes]
+        weighted = "sample_weight" in inspect.signature(self.estimator_.fit).parameters
+        self.rescales_ = not weighted and hasattr(self.estimator_, "predict_proba")
+        if weighted:
+            self.estimator_.fit(X, y, sample_weight=weights)
+        elif self.rescales_:
             self.estimator_.fit(X, y)
         else:
-            raise AcsError(
-                f"{type(self.estimator).__name__} cannot honour priors: it needs either "
-                "sample_weight in fit, or predict_proba."
-            )
+            rows = np.repeat(np.arange(len(weights)), np.ceil(_COPIES * weights).astype(np.intp))
+            self.estimator_.fit(np.asarray(X)[rows], np.asarray(y)[rows])
         return self
 
     def predict(self, X: Any) -> Array:
-        if self.weighted_:
+        if not self.rescales_:
             return np.asarray(self.estimator_.predict(X))
         labels: Array = self.classes_[(self.estimator_.predict_proba(X) * self.ratios_).argmax(1)]
         return labels

@@ -1,0 +1,28 @@
+"""What is installed, as a result."""
+
+import attrs
+
+from acs_core.extension.registry import Failure, Spec, registry
+from acs_core.results import Result
+
+
+@attrs.frozen
+class Listing(Result):
+    """Each kind's methods, with the package that each came from, and the plugins that failed."""
+
+    _report = "plugins"
+
+    kinds: dict[str, list[tuple[Spec, str]]]
+    failures: tuple[Failure, ...]
+
+
+def listing() -> Listing:
+    """Every method in the registry."""
+    found = registry()
+    kinds: dict[str, list[tuple[Spec, str]]] = {
+        shelf.hook.removeprefix("acs_"): [
+            (shelf.specs[name], source) for name, source in shelf.sources.items()
+        ]
+        for shelf in found.shelves
+    }
+    return Listing(kinds, tuple(found.failures))
