@@ -181,6 +181,10 @@ class Evidence(Protocol):
     def target(self) -> float | None:
         """The accuracy that the user wants, if they named one."""
 
+    @property
+    def specimens(self) -> Floats:
+        """How many independent rows each class is worth; 0 where it cannot be assessed yet."""
+
     def at(self, rows: int) -> Estimate:
         """The forecast for that many rows in all; ``at(self.rows)`` is today."""
 
