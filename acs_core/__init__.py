@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from acs_core.protocols import Verdict as Verdict
     from acs_core.selection.forecasting import forecast as forecast
     from acs_core.selection.planning import plan as plan
-    from acs_core.selection.simulation import simulate as simulate
+    from acs_core.selection.simulation.running import simulate as simulate
 
 _HOMES = {
     "AcsError": "errors",
@@ -65,7 +65,7 @@ _HOMES = {
     "plan": "selection.planning",
     "rank": "learning.ranking",
     "register": "extension.registry",
-    "simulate": "selection.simulation",
+    "simulate": "selection.simulation.running",
 }
 
 if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name

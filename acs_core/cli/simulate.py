@@ -1,0 +1,88 @@
+"""``acs simulate``."""
+
+from pathlib import Path
+from typing import Literal
+
+from acs_core.cli import options
+from acs_core.cli.lab_options import Cost, Priors, Spend, per_class
+from acs_core.cli.output import show, working
+from acs_core.cli.table_options import NO_OPTIONS, TableOptions
+from acs_core.selection import defaults
+
+
+def command(
+    table: options.TableName,
+    /,
+    *,
+    method: tuple[str, ...] = (defaults.METHOD,),
+    classifier: options.ClassifierName = defaults.CLASSIFIER,
+    parameter: options.MainParameter = None,
+    baseline: str = defaults.BASELINE,
+    protocol: Literal["suite", "paper"] = "suite",
+    start: int | None = None,
+    start_mix: Literal["uniform", "proportional"] = "uniform",
+    batch: tuple[int, ...] = (),
+    spend: Spend = None,
+    budget: float | None = None,
+    repeats: int = defaults.REPEATS,
+    cost: Cost = (),
+    priors: Priors = (),
+    column: options.Columns = (),
+    folds: options.Folds = 10,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+    cluster: str | None = None,
+    plot: Path | None = None,
+    output: Path | None = None,
+    json: options.Json = False,
+    reading: TableOptions = NO_OPTIONS,
+) -> None:
+    """Compare methods by replaying a collection on a finished data set.
+
+    Example: acs simulate landsat --method boundary --method redistricting --classifier lda
+
+    Args:
+        method: A sampler, or SAMPLER/CLASSIFIER. May be repeated.
+        baseline: The method that the others are compared with. It is always run.
+        protocol: The test set: a third of each class, or the paper's 5 outer folds.
+        start: The rows to start with; by default 5 a class.
+        start_mix: The start's classes: even, or in the table's proportions.
+        batch: The rows a round; by default 5 a class. Repeat it to give each round's.
+        budget: The total to stop at, start included: rows, or with --cost money.
+        repeats: How often to replay it, each time with another test set.
+        cluster: The address of a Dask scheduler to run on.
+        plot: Draw the curves and the class mix to this .png, .svg or .pdf file.
+        output: Write every round of every repeat to this .csv or .xlsx file.
+    """
+    from acs_core.selection.simulation.running import simulate
+
+    if plot:
+        from acs_core.reports import plots, simulation_plots
+
+        plots.check_path(plot)
+    with working():
+        data = reading.load(table)
+        shares = per_class("--priors", priors, data.classes)
+        simulation = simulate(
+            data.column(*column) if column else data,
+            method,
+            classifier=classifier,
+            parameter=parameter,
+            baseline=baseline,
+            protocol=protocol,
+            start=start,
+            start_mix=start_mix,
+            batch=batch or None,
+            spend=spend,
+            budget=budget,
+            repeats=repeats,
+            cost=per_class("--cost", cost, data.classes),
+            priors=shares,
+            folds=folds,
+            seed=seed,
+            jobs=jobs,
+            cluster=cluster,
+        )
+    if plot:
+        plots.save(simulation_plots.figure(simulation), plot)
+    show(simulation, json)

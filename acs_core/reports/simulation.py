@@ -1,0 +1,183 @@
+"""A simulation: each method's curve, its difference from the baseline, and its class mix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+from rich.console import Group, RenderableType
+
+from acs_core.reports.console import counted, percent, table, text
+from acs_core.selection.simulation.comparison import Figure, mean_of
+from acs_core.selection.simulation.records import Curve, Simulation
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_SIZES = 8  # columns that fit beside a name at 80 characters
+_COLOURS = {"better": "green", "worse": "red", "no better": ""}
+
+
+def render(simulation: Simulation) -> RenderableType:
+    """The report."""
+    base, sizes = simulation.methods[simulation.baseline], simulation.sizes
+    unit = "rows" if simulation.unit == "rows" else "spent"
+    return Group(
+        text(simulation.verdict, "bold"),
+        text(
+            f"{counted(len(base.runs), 'paired repeat')}, {simulation.protocol} protocol, with "
+            f"{base.classifier}. From {sizes[0]:,} to {sizes[-1]:,} {unit}, where "
+            f"{simulation.ended}. Intervals are 90%.",
+            "dim",
+        ),
+        *(text(note, "yellow") for note in _notes(simulation)),
+        "",
+        _comparison(simulation),
+        "",
+        text(f"Test {simulation.measure} by {'rows held' if unit == 'rows' else 'money spent'}"),
+        _curves(simulation),
+        *_mixes(simulation),
+    )
+
+
+def _notes(simulation: Simulation) -> Iterator[str]:
+    for name, curve in simulation.methods.items():
+        rounds = len(curve.runs) * (len(simulation.sizes) - 1)
+        if fallbacks := sum(run.fallbacks for run in curve.runs):
+            yield f"{name} fell back on another rule in {fallbacks} of {counted(rounds, 'round')}."
+        unmet = sum(int((run.requested - run.delivered).clip(0).sum()) for run in curve.runs)
+        if unmet:
+            yield (
+                f"{name} asked for {unmet / len(curve.runs):.1f} rows a repeat that the pools "
+                "did not have."
+            )
+
+
+def _comparison(simulation: Simulation) -> RenderableType:
+    lines = table(
+        "Method", ">Final", f">Points over {simulation.baseline}", f">{_needed_title(simulation)}"
+    )
+    lines.columns[2].no_wrap = False
+    for name, curve in simulation.methods.items():
+        is_baseline = name == simulation.baseline
+        lines.add_row(
+            text(name),
+            percent(curve.accuracy[-1]),
+            text("" if is_baseline else _points(curve.difference), _COLOURS[curve.standing]),
+            _needed(curve.needed, simulation.sizes[-1]),
+        )
+    return lines
+
+
+def _needed_title(simulation: Simulation) -> str:
+    goal = percent(simulation.methods[simulation.baseline].accuracy[-1])
+    return f"{simulation.unit.capitalize()} needed for {goal}"
+
+
+def _points(difference: Figure) -> str:
+    value, low, high = (f"{100 * (each or 0):+.2f}" for each in attrs.astuple(difference))
+    return value if difference.low is None else f"{value} ({low} to {high})"
+
+
+def _needed(needed: Figure, last: float) -> str:
+    digits = 0 if last >= 20 else 2
+    value, low, high = (
+        f"over {last:,}" if each is None else f"{each:,.{digits}f}"
+        for each in attrs.astuple(needed)
+    )
+    return value if needed.low is None else f"{value} ({low} to {high})"
+
+
+def _shown(simulation: Simulation) -> list[int]:
+    """The rounds that get a column, evenly spread."""
+    count = len(simulation.sizes)
+    return sorted({round(each) for each in np.linspace(0, count - 1, _MOST_SIZES)})
+
+
+def _by_size(simulation: Simulation, first: str) -> Any:
+    return table(first, *(f">{simulation.sizes[each]:,}" for each in _shown(simulation)))
+
+
+def _curves(simulation: Simulation) -> RenderableType:
+    lines = _by_size(simulation, "Method")
+    for name, curve in simulation.methods.items():
+        lines.add_row(text(name), *(percent(curve.accuracy[each]) for each in _shown(simulation)))
+    return lines
+
+
+def _mixes(simulation: Simulation) -> Iterator[RenderableType]:
+    for name, curve in simulation.methods.items():
+        if name == simulation.baseline and len(simulation.methods) > 1:
+            continue
+        lines = _by_size(simulation, "Class")
+        for label, held in zip(simulation.classes, curve.mix.cumsum(axis=0).T, strict=True):
+            lines.add_row(text(label), *(f"{held[each]:,.1f}" for each in _shown(simulation)))
+        yield from ("", text(f"Mean rows of each class with {name}"), lines)
+
+
+def as_records(simulation: Simulation) -> list[dict[str, Any]]:
+    """A dict for each round of each repeat of each method."""
+    return [
+        {
+            "method": name,
+            "repeat": repeat + 1,
+            "round": round + 1,
+            "size": size,
+            "accuracy": float(run.accuracy[round]),
+            **{
+                f"{kind} {label}": rows
+                for kind, counts in (("requested", run.requested), ("delivered", run.delivered))
+                for label, rows in zip(simulation.classes, counts[round].tolist(), strict=True)
+            },
+        }
+        for name, curve in simulation.methods.items()
+        for repeat, run in enumerate(curve.runs)
+        for round, size in enumerate(simulation.sizes)
+    ]
+
+
+def as_dict(simulation: Simulation) -> dict[str, Any]:
+    """The JSON."""
+    return {
+        "verdict": simulation.verdict,
+        "baseline": simulation.baseline,
+        "protocol": simulation.protocol,
+        "measure": simulation.measure,
+        "unit": simulation.unit,
+        "ended": simulation.ended,
+        "classes": list(simulation.classes),
+        "sizes": list(simulation.sizes),
+        "methods": {name: _curve(curve) for name, curve in simulation.methods.items()},
+    }
+
+
+def _curve(curve: Curve) -> dict[str, Any]:
+    means = [mean_of(column) for column in curve.repeats.T]
+    return {
+        "classifier": curve.classifier,
+        "accuracy": curve.accuracy,
+        "low": [mean.low for mean in means],
+        "high": [mean.high for mean in means],
+        "difference": attrs.asdict(curve.difference),
+        "standing": curve.standing,
+        "needed": attrs.asdict(curve.needed),
+        "mix": curve.mix.tolist(),
+        "repeats": [
+            {
+                "accuracy": run.accuracy.tolist(),
+                "requested": run.requested.tolist(),
+                "delivered": run.delivered.tolist(),
+                "fallbacks": run.fallbacks,
+            }
+            for run in curve.runs
+        ],
+    }
+
+
+def draw(simulation: Simulation, ax: Axes) -> None:
+    """The learning curves."""
+    from acs_core.reports.simulation_plots import draw_curves
+
+    draw_curves(simulation, ax)
