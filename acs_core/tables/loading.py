@@ -1,58 +1,112 @@
 """A file with each column in its role."""
 
-import csv
-import io
-import os
-from pathlib import Path
-from typing import IO
+from collections.abc import Sequence
 
+import attrs
 import numpy as np
 
+from acs_core.arrays import Array, Floats
+from acs_core.errors import TableError, listed
+from acs_core.tables.columns import typed
+from acs_core.tables.grid import Decision
+from acs_core.tables.labels import find_labels
 from acs_core.tables.options import ReadOptions
+from acs_core.tables.reading import read_table
 from acs_core.tables.records import LabelledTable, Roles
+from acs_core.tables.rounds import read_rounds
+from acs_core.tables.source import Source
+from acs_core.tables.suspicions import suspicions
+from acs_core.tables.table import Table
 
 
-def load(
-    source: str | os.PathLike[str] | IO[bytes], roles: Roles, options: ReadOptions
-) -> LabelledTable:
-    """Read comma-separated text."""
-    from acs_core.frames import _typed
+def load(source: Source, roles: Roles, options: ReadOptions) -> LabelledTable:
+    """Read a file, and give each column its role."""
+    return labelled(read_table(source, options), roles)
 
-    raw = source.read() if hasattr(source, "read") else Path(source).read_bytes()
-    cells = np.array(list(csv.reader(io.StringIO(raw.decode()))), dtype=object)
-    if not any(c.replace(".", "").isdigit() for c in cells[0]):
-        names, cells = list(cells[0]), cells[1:]
-    else:
-        names = [str(j) for j in range(cells.shape[1])]
 
-    def at(key):
-        return names.index(key) if key in names else int(key)
-
-    def col(key):
-        return None if key is None else cells[:, at(key)].astype(str)
-
-    label = len(names) - 1 if roles.label is None else at(roles.label)
-    out = {
-        label,
-        *(
-            at(k)
-            for k in (*roles.ignore, roles.round, roles.group, roles.fold, roles.id)
-            if k is not None
-        ),
+def labelled(table: Table, roles: Roles) -> LabelledTable:
+    """A table's rows with each column in its role."""
+    special, ignored = role_columns(table, roles)
+    taken = {*special.values(), *ignored}
+    labels = find_labels(table, roles.label, taken)
+    table = labels.table
+    for role in (role for role, column in special.items() if column == labels.column):
+        raise TableError(f"Column {labels.name!r} cannot be both the label and the {role}.")
+    free = [j for j in range(len(table.columns)) if j not in taken and j != labels.column]
+    empty = {
+        j for j in free if len(table) and table.converted([j]) is None and not any(table.cells(j))
     }
-    kept = [j for j in range(len(names)) if j not in out]
-    columns = tuple(names[j] for j in kept)
-    values, levels = _typed(cells[:, kept], columns)
-    return LabelledTable(
-        name=str(source),
+    if empty:
+        names = listed(repr(table.columns[j]) for j in sorted(empty))
+        note = f"{table.name}: left out {names}, where every cell is empty."
+        table = table.noting(Decision("features with no cells", names, ""), note)
+    kept = [j for j in free if j not in empty]
+    if not kept:
+        raise TableError(
+            f"{table.name} has no features: no column with values is left beside the label "
+            f"{labels.name!r}. If the cells of a row were not split, name the --separator."
+        )
+    values, levels, warnings = _features(table, kept)
+    rounds = None
+    if "round" in special:
+        rounds, how = read_rounds(table, special["round"])
+        table = table.noting(Decision("rounds", how, "--dates" if "dates" in how else ""))
+    texts = {cell: str(cell) for cell in set(labels.cells)}
+    declared = () if labels.column is None else table.declared.levels.get(labels.column, ())
+    result = LabelledTable(
+        name=table.name,
         values=values,
-        columns=columns,
+        columns=tuple(table.columns[j] for j in kept),
         positions=tuple(kept),
         levels=levels,
-        label=names[label],
-        labels=col(label),
-        rounds=None if roles.round is None else col(roles.round).astype(float),
-        groups=col(roles.group),
-        folds=col(roles.fold),
-        ids=col(roles.id),
+        label=labels.name,
+        labels=np.array([texts[cell] for cell in labels.cells], object),
+        declared=declared,
+        rounds=rounds,
+        groups=_names(table, special, "group"),
+        folds=_names(table, special, "fold"),
+        ids=_names(table, special, "id"),
+        table=table,
     )
+    noticed = (*table.warnings, *warnings, *suspicions(result, labels.cells))
+    return attrs.evolve(result, warnings=noticed)
+
+
+def role_columns(table: Table, roles: Roles) -> tuple[dict[str, int], set[int]]:
+    """The columns of the round, group, fold and ID where they are given, and those to ignore."""
+    keys = {"round": roles.round, "group": roles.group, "fold": roles.fold, "id": roles.id}
+    special = {role: table.find(key) for role, key in keys.items() if key is not None}
+    ignored: set[int] = set()
+    for key in roles.ignore:
+        is_list = isinstance(key, str) and "," in key and key not in table.columns
+        ignored.update(map(table.find, map(str.strip, str(key).split(",")) if is_list else [key]))
+    return special, ignored
+
+
+def _features(
+    table: Table, kept: Sequence[int]
+) -> tuple[Floats, tuple[tuple[str, ...] | None, ...], list[str]]:
+    converted = None if table.options.missing or table.as_text else table.converted(kept)
+    if converted is not None and not np.isinf(converted).any():
+        return converted, (None,) * len(kept), []
+    values = np.empty((len(table), len(kept)))
+    levels, warnings = [], []
+    for place, column in enumerate(kept):
+        values[:, place], texts, warning = typed(table, column)
+        levels.append(texts)
+        warnings += [warning] if warning else []
+    return values, tuple(levels), warnings
+
+
+def _names(table: Table, special: dict[str, int], role: str) -> Array | None:
+    """Each row's group, fold or ID, as text."""
+    if role not in special:
+        return None
+    cells = table.cells(special[role])
+    if role != "id":
+        for row in (row for row, cell in enumerate(cells) if cell in ("", "?")):
+            raise TableError(
+                f"{table.where(row, special[role])}: the {role} is missing. "
+                "Fill it in; blanks are never filled down."
+            )
+    return np.array(cells, str if max(map(len, cells), default=0) <= 64 else object)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import attrs
 
 from acs_core.arrays import Array, Floats
+from acs_core.tables.table import Table
 
 
 @attrs.frozen(kw_only=True)
@@ -35,6 +36,7 @@ class LabelledTable:
         declared: Classes that the format declares, with or without rows.
         rounds: Numbers or ``datetime64``.
         warnings: What may mislead, each with its mend.
+        table: The same rows as cells, with their lines and the reader's decisions; None for arrays.
     """
 
     name: str
@@ -50,3 +52,4 @@ class LabelledTable:
     folds: Array | None = None
     ids: Array | None = None
     warnings: tuple[str, ...] = ()
+    table: Table | None = None

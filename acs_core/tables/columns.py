@@ -1,0 +1,173 @@
+"""A column's cells as numbers or as text."""
+
+import re
+import shlex
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from acs_core.arrays import Floats
+from acs_core.cells import MISSING_WORDS
+from acs_core.errors import TableError
+from acs_core.tables.grid import NumberText
+from acs_core.tables.spelling import (
+    GAP_WORDS,
+    ID_NAME,
+    SPREADSHEET_ERROR,
+    any_number,
+    looks_numeric,
+    number,
+    shown_mark,
+)
+from acs_core.tables.table import Table, quoted
+
+# What instruments and spreadsheets put in place of a reading, or round one.
+_FAILED_READING = re.compile(
+    rf"{SPREADSHEET_ERROR.pattern}|[<>≤≥]=? ?(lo[dq]|[mi]?dl|\d*[.,]\d+)|n\.?d\.?|bdl|lo[dq]"
+    r"|[-+]?inf(inity)?|\(\d[\d.,]*\)|\d[\d.,]*-",
+    re.IGNORECASE,
+)
+_MOST_GRADES = 12
+
+
+class Column(NamedTuple):
+    """Numbers, or for text each cell's position in ``levels``. NaN is missing."""
+
+    values: Floats
+    levels: tuple[str, ...] | None = None
+    warning: str | None = None
+
+
+def typed(table: Table, column: int) -> Column:
+    """A column as what it holds. A stray word never turns numbers into text."""
+    if column in table.as_numbers:
+        return Column(numbers(table, column))
+    if column in table.as_text or column in table.declared.levels:
+        return _text(table, column, table.cells(column))
+    if table.converted([column]) is not None or column in table.declared.numeric:
+        return Column(numbers(table, column))
+    cells = table.cells(column)
+    if (plain := _plain(table, cells)) is not None:
+        return Column(_checked(table, column, plain))
+    gaps = GAP_WORDS | _declared_missing(table)
+    counts = Counter(cell for cell in cells if cell.casefold() not in gaps)
+    words = {cell: n for cell, n in counts.items() if not looks_numeric(cell)}
+    if not words and (
+        counts or set(map(str.casefold, cells)) <= MISSING_WORDS | set(gaps - GAP_WORDS)
+    ):
+        return Column(_spelt(table, column, cells))
+    if len(words) == len(counts) and not any(map(SPREADSHEET_ERROR.fullmatch, words)):
+        return _text(table, column, cells)
+    if not ID_NAME.fullmatch(table.columns[column]) and not _are_categories(counts, words):
+        return Column(_spelt(table, column, cells))
+    name = table.columns[column]
+    example = next(cell for cell in counts if cell not in words) if len(words) < len(counts) else ""
+    return _text(table, column, cells)._replace(
+        warning=f"Column {name!r} mixes numbers and words ({quoted(example)}, "
+        f"{quoted(next(iter(words)))}) and was read as text. Confirm that with "
+        f"--text {shlex.quote(name)}, or read the words as missing with --numeric {shlex.quote(name)}."
+    )
+
+
+def numbers(table: Table, column: int) -> Floats:
+    """A column that has to hold numbers, with NaN where one is missing."""
+    if (converted := table.converted([column])) is not None:
+        return _checked(table, column, converted[:, 0])
+    cells = table.cells(column)
+    plain = _plain(table, cells)
+    return _spelt(table, column, cells) if plain is None else _checked(table, column, plain)
+
+
+def _declared_missing(table: Table) -> set[str]:
+    return {word.strip().casefold() for word in table.options.missing}
+
+
+def _are_categories(counts: Counter[str], words: dict[str, int]) -> bool:
+    """Whether a mix of numbers and words is like 2, 3, 4, 5more, or like codes, not readings."""
+    figures = [cell for cell in counts if cell not in words]
+    if not figures or any(map(_FAILED_READING.fullmatch, words)):
+        return False
+    share = sum(words.values()) / counts.total()
+    if not all(cell.lstrip("+-").isdecimal() for cell in figures):
+        return share > 0.9 and len(words) > len(figures)
+    are_grades = len(figures) <= _MOST_GRADES and min(counts.values()) > 2 and share >= 0.1
+    return are_grades or (share >= 0.5 and len(words) >= len(figures))
+
+
+def _text(table: Table, column: int, cells: list[str]) -> Column:
+    gaps = MISSING_WORDS | _declared_missing(table)
+    real = set(table.declared.levels.get(column, ())) - set(table.options.missing)
+    levels = sorted(str(c) for c in set(cells) if c in real or c.casefold() not in gaps)
+    codes = {level: float(code) for code, level in enumerate(levels)}
+    return Column(np.array([codes.get(cell, np.nan) for cell in cells]), tuple(levels))
+
+
+def _plain(table: Table, cells: list[str]) -> Floats | None:
+    """The numbers in one step, if no cell needs judgement."""
+    joined = "\0".join(cells)
+    if "_" in joined or ("." if table.decimal == "," else ",") in joined:
+        return None  # Python reads 1_2 as 12
+    texts = joined.replace(",", ".").split("\0") if "," in joined else cells
+    try:
+        return np.array([float(t) if t not in ("", "?", "NA") else np.nan for t in texts])
+    except ValueError:
+        return None
+
+
+def _spelt(table: Table, column: int, cells: list[str]) -> Floats:
+    """The numbers, however they are spelt. Anything else is refused by its place."""
+    gaps = GAP_WORDS | _declared_missing(table)
+    distinct = [cell for cell in dict.fromkeys(cells) if cell.casefold() not in gaps]
+    written = [cell for cell in distinct if not isinstance(cell, NumberText)]
+    mark = table.options.decimal or shown_mark(written) or table.decimal
+    values = {cell: number(cell, mark) for cell in distinct}
+    strays = [cell for cell, value in values.items() if value is None]
+    if strays and column not in table.as_numbers:
+        raise _stray(table, column, cells, strays, mark)
+    grouped = [c for c in written if ("." if mark == "," else ",") in c and values[c] is not None]
+    if grouped and not table.options.decimal and shown_mark(grouped) is None:
+        cell = grouped[0]
+        raise TableError(
+            f"{table.where(cells.index(cell), column)}: {quoted(cell)} may be "
+            f"{number(cell, '.'):g} or {number(cell, ','):g}. Say which with --decimal point "
+            "for the first or --decimal comma for the second."
+        )
+    return _checked(table, column, np.array([values.get(cell) for cell in cells], np.float64))
+
+
+def _stray(table: Table, column: int, cells: list[str], strays: list[str], mark: str) -> TableError:
+    cell, name = strays[0], shlex.quote(table.columns[column])
+    place = f"{table.where(cells.index(cell), column)}: {quoted(cell)}"
+    if looks_numeric(cell):
+        return TableError(
+            f"{place} is not a number with a decimal {'point' if mark == '.' else 'comma'}. "
+            "Use one decimal mark in the column, and name it with --decimal."
+        )
+    as_missing = (
+        f"--missing {shlex.quote(cell)}"
+        if len(strays) == 1 and len(cell) <= 40
+        else f"--numeric {name} (all {len(strays)} such words) or --missing WORD"
+    )
+    return TableError(
+        f"{place} is not a number. Correct it, read it as missing with {as_missing}, "
+        f"or read the column as categories with --text {name}."
+    )
+
+
+def _checked(table: Table, column: int, values: Floats) -> Floats:
+    """The numbers without those that the user calls missing. Infinity is refused."""
+    codes = [code for code in map(any_number, table.options.missing) if code is not None]
+    if codes:
+        values = np.where(np.isin(values, codes), np.nan, values)
+    infinite = np.isinf(values)
+    if not infinite.any():
+        return values
+    cells, gaps = table.cells(column), _declared_missing(table)
+    for row in np.flatnonzero(infinite).tolist():
+        if cells[row].casefold() not in gaps and column not in table.as_numbers:
+            raise TableError(
+                f"{table.where(row, column)}: {quoted(cells[row])} is infinite. Correct it, "
+                f"or read it as missing with --missing={shlex.quote(cells[row][:40])}."
+            )
+    return np.where(infinite, np.nan, values)

@@ -1,0 +1,112 @@
+"""Weka's ARFF, dense and sparse, and KEEL's dialect of it."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from acs_core.errors import TableError
+from acs_core.tables.grid import Decision, Declared, TextBody
+from acs_core.tables.options import ReadOptions
+from acs_core.tables.table import Table, distinct_names, quoted
+
+_ATTRIBUTE = re.compile(
+    r"""@attribute\s+(?P<name>'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^{]+?(?=\s*\{)|\S+)\s*"""
+    r"(?:(?P<values>\{.*\})|(?P<number>numeric|real|integer)|string|date)",
+    re.IGNORECASE,
+)
+
+
+def is_arff(lines: list[str]) -> bool:
+    """Whether the first line that is no comment starts an ARFF header."""
+    first = next((line for line in map(str.strip, lines) if line and line[0] not in "%#"), "")
+    return first.lower().startswith(("@relation", "@attribute"))
+
+
+def read(lines: list[str], name: str, options: ReadOptions) -> Table:
+    """The table, with the types and the label that its header declares."""
+    import arff
+
+    attributes, output, start = _header(lines, name)
+    names = [each["name"].strip("'\"") for each in attributes]
+    numbers = [n for n in range(start + 1, len(lines) + 1) if _is_content(lines[n - 1])]
+    options.check("max_columns", len(names), name)
+    options.check("max_cells", len(names) * len(numbers), name)
+    at = start
+
+    def standard() -> Iterator[str]:
+        """The file as liac-arff takes it: no ranges, no dates, and numbers left as text."""
+        nonlocal at
+        yield "@relation table"
+        for position, each in enumerate(attributes):
+            at = lines.index(each.string) + 1
+            yield f"@attribute a{position} {each['values'] or 'string'}"
+        yield "@data"
+        for at in numbers:
+            yield lines[at - 1].replace("<null>", "?").rstrip(", \t")
+
+    cells = np.empty((len(numbers), len(names)), np.dtypes.StringDType())
+    try:
+        decoded = arff.load(standard(), return_type=arff.DENSE_GEN)
+        for row, values in enumerate(decoded["data"]):
+            cells[row] = ["?" if value is None else value.strip() for value in values]
+    except (arff.ArffException, ValueError, IndexError, AttributeError, OSError) as error:
+        raise TableError(
+            f"{name}, line {at}: {_fault(error, len(names))}, in {quoted(lines[at - 1])}. "
+            "Correct the line or its @attribute, or put % before it."
+        ) from None
+    longest = int(np.strings.str_len(cells).max(initial=0))
+    options.check("max_cell_length", longest, f"{name}: a cell")
+    levels = {
+        position: tuple(value.strip() for value in values if value)
+        for position, (_, values) in enumerate(decoded["attributes"])
+        if isinstance(values, list)
+    }
+    return Table(
+        name=name,
+        columns=distinct_names(names),
+        lines=np.array(numbers, np.intp),
+        has_header=True,
+        options=options,
+        decisions=(),
+        declared=Declared(
+            label=names.index(output) if output in names else None,
+            levels=levels,
+            numeric=frozenset(j for j, each in enumerate(attributes) if each["number"]),
+        ),
+        body=TextBody(cells),
+        kept=range(len(names)),
+    ).noting(Decision("header", f"the @attribute lines above line {start}", ""))
+
+
+def _is_content(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "%")
+
+
+def _header(lines: list[str], name: str) -> tuple[list[re.Match[str]], str | None, int]:
+    """The attributes, the name that KEEL gives as the output, and the line of @data."""
+    attributes, output = [], None
+    for number, line in enumerate(lines, 1):
+        keyword, *rest = line.split(maxsplit=1) or [""]
+        if keyword.lower() == "@attribute":
+            if not (found := _ATTRIBUTE.search(line)):
+                raise TableError(
+                    f"{name}, line {number}: {quoted(line)} is not an attribute that can be read. "
+                    "Give a name and then numeric, string, date or {values}."
+                )
+            attributes.append(found)
+        elif keyword.lower() in ("@output", "@outputs") and rest:
+            output = rest[0].strip().strip("'\"")
+        elif keyword.lower() == "@data" and attributes:
+            return attributes, output, number
+    raise TableError(f"{name} has no @attribute lines followed by @data. Is it the whole file?")
+
+
+def _fault(error: Exception, width: int) -> str:
+    kind = type(error).__name__
+    if kind == "BadNominalValue":
+        value = error.message.removeprefix("Data value ").split(" not found in")[0]  # type: ignore[attr-defined]
+        return f"{quoted(value)} is not among the values declared for its column"
+    if kind == "BadDataFormat":
+        return f"the row does not have the {width} cells that are declared"
+    return "a quote, a brace or a space is out of place"

@@ -1,0 +1,113 @@
+"""Tables written as CSV or xlsx: text stays text, and they read back unchanged."""
+
+import csv
+import io
+import math
+import os
+import re
+import secrets
+from collections.abc import Iterable, Sequence
+from datetime import date
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from acs_core.cells import is_absent
+from acs_core.errors import AcsError
+from acs_core.tables.delimited import FORMULA
+from acs_core.tables.table import quoted
+
+_NEGATIVE = re.compile(r"-\d+(\.\d+)?")
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
+
+
+def write_table(
+    path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Iterable[Any]]
+) -> None:
+    """Write a whole file or none of it, in the format that its ending names.
+
+    Strings are written as text and numbers as numbers. None and NaN leave the cell empty.
+    """
+    target = Path(path)
+    ending = target.suffix.lower()
+    if ending not in (".csv", ".tsv", ".xlsx"):
+        raise AcsError(f"Cannot write {target}: end its name with .csv, .tsv or .xlsx.")
+    table = ([_plain(cell) for cell in row] for row in chain([header], rows))
+    content = _xlsx(table) if ending == ".xlsx" else _text(table, "," if ending == ".csv" else "\t")
+    temporary = target.with_name(f".acs-{secrets.token_hex(4)}.tmp")
+    try:
+        with temporary.open("xb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        temporary.replace(target)
+    except OSError as error:
+        raise AcsError(
+            f"Cannot write {target}: {error.strerror}. Check that its folder exists and that no "
+            "spreadsheet has it open."
+        ) from None
+    finally:
+        if os.path.exists(temporary):
+            temporary.unlink()
+
+
+def _plain(cell: Any) -> str | float | None:
+    if is_absent(cell):
+        return None
+    if isinstance(cell, np.datetime64):
+        cell = cell.astype("datetime64[us]")
+    value = cell.item() if isinstance(cell, np.generic) else cell
+    if isinstance(value, date):
+        return str(value).removesuffix(" 00:00:00")
+    is_number = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_number and not isinstance(value, bool) else str(value)
+
+
+def _text(table: Iterable[list[str | float | None]], separator: str) -> bytes:
+    out = io.StringIO()
+    csv.writer(out, delimiter=separator).writerows(map(_defused, row) for row in table)
+    text = out.getvalue()
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Excel needs the BOM
+
+
+def _defused(cell: str | float | None) -> str | float | None:
+    if isinstance(cell, str) and FORMULA.match(cell.lstrip()) and not _NEGATIVE.fullmatch(cell):
+        return "'" + cell.lstrip()
+    return cell
+
+
+def _xlsx(table: Iterable[list[str | float | None]]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    rows = list(table)
+    _check_fits(rows)
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Data")
+    sheet.freeze_panes = "A2"
+
+    def stored(value: str | float) -> Any:
+        # Left to itself, openpyxl makes a formula of =1+1 and keeps only 16 digits of a number.
+        cell = WriteOnlyCell(sheet, value if isinstance(value, str) else repr(value))
+        cell.data_type = "s" if isinstance(value, str) else "n"
+        if isinstance(value, str):
+            cell.number_format = "@"  # so that 75-05-8 is still text after someone edits it
+        return cell
+
+    for row in rows:
+        sheet.append([None if value is None else stored(value) for value in row])
+    out = io.BytesIO()
+    book.save(out)
+    return out.getvalue()
+
+
+def _check_fits(rows: list[list[str | float | None]]) -> None:
+    if len(rows) > _SHEET_ROWS or len(rows[0]) > _SHEET_COLUMNS:
+        raise AcsError("The table is larger than a spreadsheet's sheet. Write it as .csv.")
+    for cell in chain.from_iterable(rows):
+        if isinstance(cell, str) and (
+            len(cell) > _SHEET_CELL or re.search("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", cell)
+        ):
+            raise AcsError(f"A spreadsheet's cell cannot hold {quoted(cell)}. Write it as .csv.")
