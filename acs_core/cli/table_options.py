@@ -62,7 +62,7 @@ class TableOptions:
         str | None, _reading("comma, semicolon, tab, bar, space, or any one character.")
     ] = None
     decimal: Annotated[str | None, _reading("The decimal mark: point or comma.")] = None
-    quote: Annotated[str, _reading('The mark round a quoted cell, if not ", or none.')] = '"'
+    quote: Annotated[str | None, _reading("The mark round a quoted cell, or none.")] = None
     dates: Annotated[
         Literal["day-first", "month-first"] | None, _reading("How to read 01/02/2024.")
     ] = None

@@ -9,7 +9,7 @@ import numpy as np
 from acs_core.arrays import Array, Ints
 from acs_core.errors import TableError
 from acs_core.tables.foot import without_foot
-from acs_core.tables.grid import Body, Decision, Grid, NumberText, Row, TextBody
+from acs_core.tables.grid import Body, Decision, Declared, Grid, NumberText, Row, TextBody
 from acs_core.tables.layout import COMMENT, Layout, filled, find_layout, reach
 from acs_core.tables.options import ReadOptions
 from acs_core.tables.spelling import looks_numeric, shown_mark
@@ -58,6 +58,7 @@ def assemble(grid: Grid, name: str, options: ReadOptions) -> Table:
         decisions=(*grid.decisions, *_decisions(layout, head, decimal, gathered, len(kept))),
         warnings=tuple(_warnings(name, layout, gathered, kept)),
         decimal=decimal,
+        declared=Declared(label=kept.index(layout.label) if layout.label in kept else None),
         body=gathered.body,
         kept=kept,
     )

@@ -53,20 +53,19 @@ def typed(table: Table, column: int) -> Column:
     gaps = GAP_WORDS | _declared_missing(table)
     counts = Counter(cell for cell in cells if cell.casefold() not in gaps)
     words = {cell: n for cell, n in counts.items() if not looks_numeric(cell)}
-    if not words and (
-        counts or set(map(str.casefold, cells)) <= MISSING_WORDS | set(gaps - GAP_WORDS)
-    ):
+    sure_gaps = MISSING_WORDS | _declared_missing(table)  # a column of "none" and "-" is text
+    if not words and (counts or set(map(str.casefold, cells)) <= sure_gaps):
         return Column(_spelt(table, column, cells))
     if len(words) == len(counts) and not any(map(SPREADSHEET_ERROR.fullmatch, words)):
         return _text(table, column, cells)
     if not ID_NAME.fullmatch(table.columns[column]) and not _are_categories(counts, words):
         return Column(_spelt(table, column, cells))
-    name = table.columns[column]
+    name, key = table.columns[column], shlex.quote(table.columns[column])
     example = next(cell for cell in counts if cell not in words) if len(words) < len(counts) else ""
     return _text(table, column, cells)._replace(
         warning=f"Column {name!r} mixes numbers and words ({quoted(example)}, "
         f"{quoted(next(iter(words)))}) and was read as text. Confirm that with "
-        f"--text {shlex.quote(name)}, or read the words as missing with --numeric {shlex.quote(name)}."
+        f"--text {key}, or read the words as missing with --numeric {key}."
     )
 
 

@@ -14,26 +14,36 @@ from acs_core.errors import TableError
 from acs_core.tables.grid import Body, Decision, Grid, Row
 from acs_core.tables.options import SEPARATORS, ReadOptions
 
-FORMULA = re.compile(r"'*[-=+@]")
+FORMULA = re.compile(r"[-=+@']")
 """The start of text that is written behind an apostrophe, lest a spreadsheet run it."""
 
+_DEFUSED = re.compile(r"""(^|[,\t])"?'([-=+@][^']*$|[-=+@][^']*[,\t]'|'[^,\t\n])""", re.MULTILINE)
 _SAMPLE = 20_000
 
 
 def read(lines: list[str], name: str, options: ReadOptions, separators: Sequence[str]) -> Grid:
     """The lines as rows of cells. ``separators`` are those that the file may use."""
-    separator = options.separator or _detect(lines, name, options, separators)
+    separator, quote = (
+        (options.separator, '"') if options.separator else _detect(lines, name, options, separators)
+    )
+    options = attrs.evolve(options, quote=options.quote or quote)
     spelt = next((word for word, mark in SEPARATORS.items() if mark == separator), separator)
     text = _Text(lines[: options.span[1]] if options.lines else lines, name, separator, options)
     return Grid(
         rows=text.rows,
         plain=text.plain,
         separator=separator,
-        decisions=(Decision("separator", spelt, "--separator"),),
+        decisions=(
+            Decision("separator", spelt, "--separator"),
+            Decision("quote", str(options.quote), "--quote"),
+        ),
     )
 
 
-def _detect(lines: list[str], name: str, options: ReadOptions, separators: Sequence[str]) -> str:
+def _detect(
+    lines: list[str], name: str, options: ReadOptions, separators: Sequence[str]
+) -> tuple[str, str]:
+    """The separator and the quote."""
     from clevercsv import Detector
 
     start = (options.header or options.span[0] or 1) - 1
@@ -44,11 +54,13 @@ def _detect(lines: list[str], name: str, options: ReadOptions, separators: Seque
             f"{name}: it is unclear what separates the cells. "
             f"Name it with --separator: {', '.join(SEPARATORS)}."
         )
-    return str(dialect.delimiter or ",")  # a single column has none
+    # The apostrophes that defuse formulas are not quotes.
+    is_single = dialect.quotechar == "'" and not _DEFUSED.search(sample)
+    return str(dialect.delimiter or ","), "'" if is_single else '"'  # one column has no separator
 
 
 def _restored(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell, 1) else cell
 
 
 @attrs.frozen(eq=False)
@@ -129,7 +141,9 @@ class _Text:
             numbers, levels = self.load(lines, texts)
         except ValueError:
             return None
-        is_quoted = any(self.options.quote in cell for each in levels.values() for cell in each)
+        is_quoted = any(
+            str(self.options.quote) in cell for each in levels.values() for cell in each
+        )
         if is_quoted or numbers.shape != (len(lines), width):
             return None
         return _PlainBody(self, start, numbers, levels)

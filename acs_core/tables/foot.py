@@ -63,7 +63,7 @@ def _is_foot(
         words
         and filled(cells) == 1
         and usual > 1
-        and (is_sparse and usual > 2 or " " in words[0][1])
+        and ((is_sparse and usual > 2) or " " in words[0][1])
     ):
         return True
     if label is None:

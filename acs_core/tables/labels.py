@@ -1,6 +1,8 @@
 """Which column holds the classes, and which rows have one."""
 
+import re
 import shlex
+from collections import Counter
 from collections.abc import Collection
 
 import attrs
@@ -16,6 +18,7 @@ from acs_core.tables.spelling import (
     ID_NAME,
     LABEL_LIKE,
     LABEL_NAME,
+    ROLE_NAMES,
     SPREADSHEET_ERROR,
     any_number,
     is_word,
@@ -23,10 +26,20 @@ from acs_core.tables.spelling import (
 from acs_core.tables.table import Table, line_list, quoted
 
 _ABSENT = frozenset({"", "?"})
+_NOT_CLASSES = re.compile(r"year|time|notes?|comments?|remarks?|operator", re.IGNORECASE)
+_RIVAL = re.compile(r"target|species|diagnosis|labels|classes|class[ _](name|label)", re.IGNORECASE)
 
 
 class NoLabelError(TableError):
-    """The column that would be the label does not hold classes."""
+    """The column that would be the label does not hold classes. ``table`` is what was read."""
+
+    table: Table
+
+
+def _no_label(table: Table, why: str) -> NoLabelError:
+    error = NoLabelError(f"{table.name}: {why}")
+    error.table = table
+    return error
 
 
 @attrs.frozen(eq=False)
@@ -49,17 +62,20 @@ def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> 
         holder, column = _from_file(table, key)
         why = f"from {holder.name}"
     name, cells = holder.columns[column], holder.cells(column)
-    distinct = set(cells)
-    if column not in holder.as_text:
-        is_guess = why == "the last column"
-        if doubt := _doubt(name, cells, distinct, is_guess):
-            raise NoLabelError(
-                f"{holder.name}: column {name!r} ({why}) {doubt}, so it cannot be the label. "
-                f"{_suggestion(holder, {column, *taken})} If its values are the classes, "
-                f"add --text {shlex.quote(name)}."
-            )
-    table.options.check("max_classes", len(distinct - _ABSENT), f"{holder.name}, column {name!r},")
-    table = table.noting(Decision("label", f"{name} ({why})", "--label"))
+    distinct, is_guess = Counter(cells), why == "the last column"
+    if column not in holder.as_text and (doubt := _doubt(name, distinct, is_guess)):
+        raise _no_label(
+            holder,
+            f"column {name!r} ({why}) {doubt}, so it cannot be the label. "
+            f"{_suggestion(holder, {column, *taken})} If its values are the classes, "
+            f"add --text {shlex.quote(name)}.",
+        )
+    table.options.check(
+        "max_classes", len(distinct.keys() - _ABSENT), f"{holder.name}, column {name!r},"
+    )
+    is_unlikely = is_guess and not LABEL_LIKE.fullmatch(name)
+    rival = _rival(table, {column, *taken}) if is_unlikely else None
+    table = table.noting(Decision("label", f"{name} ({why})", "--label"), rival)
     if absent := {
         cell for cell in distinct if cell in _ABSENT or SPREADSHEET_ERROR.fullmatch(cell)
     }:
@@ -82,35 +98,58 @@ def _choose(table: Table, key: str | int | None, taken: Collection[int]) -> tupl
     twins = [j for j in free if LABEL_NAME.fullmatch(table.columns[j].removesuffix(".1"))]
     if len(twins) > 1:
         names = listed(repr(table.columns[j]) for j in twins)
-        raise NoLabelError(f"{table.name}: the label may be any of {names}. Choose with --label.")
+        raise _no_label(table, f"the label may be any of {names}. Choose with --label.")
     if named:
         return named[0], "by its name"
     if not free:
-        raise NoLabelError(f"{table.name}: no column is left for the label. Name it with --label.")
+        raise _no_label(table, "no column is left for the label. Name it with --label.")
     in_use = (j for j in reversed(free) if table.converted([j]) is not None or any(table.cells(j)))
     return next(in_use, free[-1]), "the last column"
 
 
-def _doubt(name: str, cells: list[str], distinct: set[str], is_guess: bool) -> str | None:
+def _doubt(name: str, counts: Counter[str], is_guess: bool) -> str | None:
     """Why a column does not look like classes. One that was named gets more benefit of doubt."""
-    rows, kinds = len(cells), len(distinct - _ABSENT)
-    if rows and (not kinds or (is_guess and cells.count("") > rows / 2)):
+    known = [cell for cell in counts if cell not in _ABSENT]
+    rows, kinds = counts.total(), len(known)
+    if rows and (not kinds or (is_guess and counts[""] > rows / 2)):
         return "is mostly empty" if kinds else "is empty"
-    sample = sorted(distinct - _ABSENT)[:200] if kinds < 5000 else cells[:200]
-    values = [any_number(cell) for cell in sample]
+    values = [any_number(cell) for cell in known[:200]]
     is_numeric = values.count(None) <= len(values) / 10
+    once = sum(counts[cell] == 1 for cell in known)
     spread = f"has {kinds:,} different values in {rows:,} rows"
     if is_numeric and any(value % 1 for value in values if value):
-        if (kinds > 10 or kinds > max(2, rows / 2)) if is_guess else kinds > max(20, rows / 2):
+        few = min(10, max(2, rows / 2)) if is_guess else max(4, min(20, rows - 1))
+        if kinds > few and (is_guess or once > kinds / 5 or kinds > 100):
             return f"{spread} and looks like a measurement"
-    elif is_guess and is_numeric and (kinds > 50 or kinds > max(7, rows / 2)):
-        return f"{spread} and looks like a measurement or an ID"
-    elif kinds > (max(7, 0.8 * rows) if is_guess else max(100, 0.9 * rows)):
+    elif is_numeric:
+        is_scattered = kinds > (20 if is_guess else 50) and once > kinds / 4
+        if is_scattered or kinds == rows > 20 or (is_guess and kinds > max(7, rows / 2)):
+            return f"{spread} and looks like a measurement or an ID"
+        if is_guess and kinds > 50 and max(counts.values()) > 3 * min(counts.values()):
+            return f"{spread} and looks like a measurement"
+    elif kinds > (max(7, 0.8 * rows) if is_guess else max(50, 0.9 * rows)):
         return f"{spread} and looks like an ID"
-    if is_guess and ID_NAME.fullmatch(name) and kinds > max(1, rows / 2):
+    if not is_guess:
+        return None
+    if ID_NAME.fullmatch(name) and kinds > max(1, rows / 2):
         return f"{spread} and looks like an ID"
-    if is_guess and sample and all(date_of(cell) or date_of(cell, False) for cell in sample):
+    if known and all(date_of(cell) or date_of(cell, False) for cell in known[:200]):
         return "holds dates"
+    if _NOT_CLASSES.fullmatch(name) or any(
+        ROLE_NAMES[r].fullmatch(name) for r in ("round", "fold")
+    ):
+        return "has the name of something else"
+    return None
+
+
+def _rival(table: Table, excluded: Collection[int]) -> str | None:
+    """A warning, if the last column was taken although another is named as labels are."""
+    for j, name in enumerate(table.columns):
+        if j not in excluded and _RIVAL.fullmatch(name):
+            return (
+                f"The last column was taken as the label, but {name!r} may be meant. "
+                f"If so, give --label {shlex.quote(name)}."
+            )
     return None
 
 
@@ -136,7 +175,8 @@ def _unlabelled(table: Table, column: int, cells: list[str], rows: list[int]) ->
     others = f" So it is on {line_list(table.lines[rows[1:]].tolist())}." if rows[1:] else ""
     return TableError(
         f"{table.where(rows[0], column)}: the label is {quoted(cell) if cell else 'empty'}."
-        f"{others} Fill it in, or leave out rows that have none with --drop-unlabelled."
+        f"{others} Fill it in, or leave out rows that have none with --drop-unlabelled. "
+        "If the classes are in another column, name it with --label."
     )
 
 

@@ -26,8 +26,10 @@ from acs_core.tables.spelling import (
 COMMENT = re.compile(r"#(?![A-Z/0]{3,8}[!?]|N/A)|//|%|```")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-–%]|°.?|[a-zµμ]{1,4}/\w{1,4}|[kcmnµμ]?(m|g|s|l|L|V|A|Hz|Pa|mol|[oO]hm|Ω)"
-    r"|K|min|sec|h|pp[mb]|a\.?u\.?|deg ?[CF]?|counts|[uU]nits?|continuous|discrete|string"
+    r"|K|min|sec|h|pp[mb]|a\.?u\.?|deg ?[CF]?|counts|[uU]nits?"
 )
+_ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time"}
+_ORANGE_FLAGS = {"", "class", "meta", "ignore", "weight", "c", "m", "i", "w"}
 _RUN = 3  # rows in succession that mark the start of the data
 
 
@@ -40,12 +42,14 @@ class Layout:
         start: The first line that may hold a row.
         width: The cells in a row, empty ones at its end included.
         unnamed: The column that a header one cell short leaves without a name.
+        label: The column that the header marks as the classes.
     """
 
     header: Row | None
     start: int
     width: int
     unnamed: int | None = None
+    label: int | None = None
 
 
 def filled(cells: list[str]) -> int:
@@ -61,6 +65,8 @@ def reach(cells: list[str]) -> int:
 def find_layout(rows: list[Row], name: str, options: ReadOptions, spaced: bool) -> Layout:
     """The layout that the first rows show. In ``spaced`` text a title has a cell a word."""
     first = options.span[0]
+    if options.header in (None, 1) and not first and (layout := _orange(rows)):
+        return layout
     below = [row for row in rows if row.line >= (first or (options.header or 0) + 1)]
     head = _Head(below or rows, spaced)
     header = None
@@ -81,6 +87,18 @@ def find_layout(rows: list[Row], name: str, options: ReadOptions, spaced: bool) 
     width = max(head.width, len(names))
     names += [""] * (width - len(names))
     return Layout(header=Row(header.line, names), start=start, width=width, unnamed=unnamed)
+
+
+def _orange(rows: list[Row]) -> Layout | None:
+    """The layout of Orange's files, whose first lines hold names, types and roles."""
+    top = {row.line: row.cells for row in rows[:3]}
+    names, types, flags = top.get(1, []), top.get(2, []), top.get(3, [])
+    has_types = sum(cell in _ORANGE_TYPES for cell in types) > len(names) / 2 > 0
+    has_flags = set(flags) <= _ORANGE_FLAGS and filled(flags) < len(names)
+    if not (has_types and has_flags and len(types) == len(names) == len(set(names))):
+        return None
+    label = flags.index("class") if "class" in flags[: len(names)] else None
+    return Layout(header=Row(1, names), start=4, width=len(names), label=label)
 
 
 def _uncommented(cells: list[str], width: int) -> list[str]:

@@ -66,6 +66,7 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
         groups=_names(table, special, "group"),
         folds=_names(table, special, "fold"),
         ids=_names(table, special, "id"),
+        roles=special if labels.column is None else special | {"label": labels.column},
         table=table,
     )
     noticed = (*table.warnings, *warnings, *suspicions(result, labels.cells))

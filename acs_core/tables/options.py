@@ -67,7 +67,7 @@ class ReadOptions:
     file_format: str | None = None
     encoding: str | None = None
     separator: str | None = attrs.field(default=None, converter=_separator)
-    quote: str = '"'
+    quote: str | None = None
     decimal: str | None = attrs.field(default=None, converter=_decimal)
     header: int | None = attrs.field(default=None, converter=_header)
     lines: str | None = None
@@ -92,9 +92,9 @@ class ReadOptions:
             whole(flag(option), getattr(self, option), 1)
         if self.separator is not None and not _is_mark(self.separator):
             raise AcsError(f"--separator takes one character or one of {', '.join(SEPARATORS)}.")
-        if self.quote != "none" and (not _is_mark(self.quote.strip()) or self.quote in ",;|"):
+        if self.quote not in (None, "none", '"', "'", "`"):
             raise AcsError("--quote takes a quotation mark, or none.")
-        if self.separator == self.quote:
+        if self.separator == (self.quote or '"'):
             raise AcsError("--separator and --quote must differ.")
         first, last = self.span
         if first is not None and not (self.header or 0) < first <= (last or first):

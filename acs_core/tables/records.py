@@ -1,6 +1,6 @@
 """What goes into the reader and what comes out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 
@@ -35,6 +35,7 @@ class LabelledTable:
         labels: Each row's label, as text.
         declared: Classes that the format declares, with or without rows.
         rounds: Numbers or ``datetime64``.
+        roles: The position in the file of the label, round, group, fold and id, by those words.
         warnings: What may mislead, each with its mend.
         table: The same rows as cells, with their lines and the reader's decisions; None for arrays.
     """
@@ -51,5 +52,6 @@ class LabelledTable:
     groups: Array | None = None
     folds: Array | None = None
     ids: Array | None = None
+    roles: Mapping[str, int] = attrs.field(factory=dict)
     warnings: tuple[str, ...] = ()
     table: Table | None = None

@@ -12,8 +12,9 @@ from acs_core.tables.spelling import GAP_WORDS, looks_numeric
 from acs_core.tables.table import Table, quoted
 
 _MONTHS = (
-    "january february march april may june july august september october november december"
-).split()
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
 _TIME = re.compile(
     r"[ ,T]+(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)?(?: ?(?:Z|UTC|GMT))?$", re.IGNORECASE
 )
@@ -99,7 +100,7 @@ def _day(text: str, day_first: bool) -> datetime | None:
     words = [part for part in parts if not part.isdecimal()]
     if len(words) == 1 and len(words[0]) > 2 and len(figures) in (1, 2):
         month = next((n for n, name in enumerate(_MONTHS, 1) if name.startswith(words[0])), 0)
-        year, day = (*sorted(reversed(figures), key=len, reverse=True), "1")[:2]
+        year, day = (*figures, "1")[:2]
         if len(figures) == 2 and len(figures[0]) < 4:
             day, year = figures
         elif len(year) < 4:

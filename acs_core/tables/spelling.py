@@ -12,7 +12,7 @@ GAP_WORDS = MISSING_WORDS | {
 }
 """Missing among numbers. Among words, "none" or "-" may well be a value."""
 
-_SIGNS = str.maketrans("−–\xa0\u202f\u2009’", "--   '")
+_SIGNS = str.maketrans("−–\xa0\u202f\u2009\u2019", "--   '")
 _NUMBER = {
     mark: re.compile(
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -32,6 +32,15 @@ ID_NAME = re.compile(
     r"(?i:(.*[ _.#-])?id|(sample|specimen|row|run|record)[ _.-]?(id|no\.?|number|name)?"
     r"|index|no\.|#|name|file ?name|unnamed: 0)|.*[a-z]I[dD]"
 )
+ROLE_NAMES = {
+    "round": re.compile(
+        r"(round|batch|week|session)([ _.-]?(id|no\.?|number))?"
+        r"|(.*[ _.-])?(date|timestamp)|datetime",
+        re.IGNORECASE,
+    ),
+    "fold": re.compile(r"(cv[ _.-]?|k)?fold([ _.-]?id)?|split", re.IGNORECASE),
+    "group": re.compile(r"(specimen|subject|patient|participant)([ _.-]?id)?", re.IGNORECASE),
+}
 SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,8}[!?]|#N/A|Err:\d+")
 
 

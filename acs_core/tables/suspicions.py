@@ -1,4 +1,4 @@
-"""What was read without fault but may still mislead: IDs, leaks, codes for missing, misspellings."""
+"""What was read without fault but may mislead: IDs, leaks, codes for missing, misspellings."""
 
 import re
 import shlex
@@ -13,18 +13,11 @@ from acs_core.errors import listed
 from acs_core.tables.grid import DateText
 from acs_core.tables.records import LabelledTable
 from acs_core.tables.rounds import date_of
-from acs_core.tables.spelling import ID_NAME
+from acs_core.tables.spelling import ID_NAME, ROLE_NAMES
 from acs_core.tables.table import quoted
 
 _SAMPLE = 2_000
-_ROLE_NAMES = {
-    "round": re.compile(
-        r"(round|batch|week|session)([ _.-]?(id|no\.?|number))?|(.*[ _.-])?(date|timestamp)|datetime",
-        re.IGNORECASE,
-    ),
-    "fold": re.compile(r"(cv[ _.-]?|k)?fold([ _.-]?id)?|split", re.IGNORECASE),
-    "group": re.compile(r"(specimen|subject|patient|participant)([ _.-]?id)?", re.IGNORECASE),
-}
+_MOST_CATEGORIES = 200
 _NINES = [
     sign * (10.0**n - less) for sign in (1, -1) for n in range(2, 10) for less in (1, 0.1, 0.01)
 ]
@@ -54,8 +47,8 @@ def suspicions(table: LabelledTable, labels: list[str]) -> Iterator[str]:
     rows = np.arange(len(labels))
     if len(rows) > _SAMPLE:
         rows = np.sort(np.random.default_rng(0).choice(len(rows), _SAMPLE, replace=False))
-    codes = np.unique([str(labels[row]) for row in rows], return_inverse=True)[1]
-    leaks = []
+    sampled, codes = np.unique([str(labels[row]) for row in rows], return_inverse=True)
+    leaks, flags = [], {}
     for name, levels, values in zip(table.columns, table.levels, table.values[rows].T, strict=True):
         if role := _role(name, levels, values, rows, alone=len(table.columns) == 1):
             what = "an ID" if role == "id" else f"a {role} column"
@@ -63,10 +56,20 @@ def suspicions(table: LabelledTable, labels: list[str]) -> Iterator[str]:
                 f"Column {name!r} looks like {what}, but is used as a feature. "
                 f"Give --{role} {shlex.quote(name)}, or --ignore {shlex.quote(name)}."
             )
-        elif len(table.columns) > 1 and _gives_away(values, codes):
-            leaks.append(name)
-        if levels and not role:
+        elif len(table.columns) > 1 and (together := _together(values, codes)) is not None:
+            if _is_label(together):
+                leaks.append(name)
+            elif (flagged := _flagged(together)) is not None:
+                flags[name] = str(sampled[flagged])
+        if levels and not role and len(levels) <= _MOST_CATEGORIES:
             yield from _misspelt(levels, f"In column {name!r}, the values")
+    # Feathers mark birds honestly. A flag for most classes, or one named after its class, does not.
+    are_dummies = len(set(flags.values())) >= len(sampled) / 2
+    leaks += [
+        n
+        for n, c in flags.items()
+        if are_dummies or c.casefold() in re.split("[ _=.]", n.casefold())
+    ]
     if leaks:
         yield (
             f"The label can be read off {'columns' if leaks[1:] else 'column'} "
@@ -92,19 +95,22 @@ def _codes_for_missing(table: LabelledTable) -> Iterator[str]:
     found = defaultdict(list)
     for extremes in (np.fmin.reduce(table.values), np.fmax.reduce(table.values)):
         for j in np.flatnonzero(np.isin(extremes, _CODES) | (np.abs(extremes) > 1e29)):
-            values, code = table.values[:, j], extremes[j]
-            rest = values[(values != code) & ~np.isnan(values)] / 4  # room for the differences
-            if (
-                table.levels[j] is None
-                and rest.size
-                and np.abs(rest - code / 4).min() / 2 > np.ptp(rest) / 2
-            ):
-                found[repr(float(code)).removesuffix(".0")].append(table.columns[j])
+            if table.levels[j] is None and _lies_apart(table.values[:, j], extremes[j]):
+                found[repr(float(extremes[j])).removesuffix(".0")].append(table.columns[j])
     for text, names in found.items():
         yield (
             f"{text} lies far from the other values of {listed(map(repr, names))}, and was read "
             f"as a number. If it stands for a missing value, give --missing {text}."
         )
+
+
+def _lies_apart(values: Floats, code: float) -> bool:
+    rest = values[(values != code) & ~np.isnan(values)] / 4  # room for the differences
+    if not rest.size:
+        return False
+    # In a column of mostly zeros, such as incomes, a long tail up to a ceiling is usual.
+    is_tail = code > 0 and np.mean(rest == 0) > 0.5
+    return bool(np.abs(rest - code / 4).min() / (100 if is_tail else 1) > np.ptp(rest))
 
 
 def _role(
@@ -115,11 +121,12 @@ def _role(
     kinds = len(np.unique(known))
     if levels is None and np.any(known % 1):
         return None  # a measurement, even if it is called Round
-    for role, names in _ROLE_NAMES.items():
-        if names.fullmatch(name):
-            return role
     if levels and all(date_of(text) or date_of(text, False) for text in levels[:20]):
         return "round"
+    for role in (role for role, names in ROLE_NAMES.items() if names.fullmatch(name)):
+        if role != "round" or not levels or re.search(r"\d", levels[0]):
+            return role
+        return None if "date" in name.casefold() else "group"  # batches A and B have no order
     if ID_NAME.fullmatch(name) and kinds > max(1, len(known) / 2):
         return "id"
     if len(known) < 8 or alone:
@@ -134,16 +141,32 @@ def _role(
     return "id" if is_numbering else None
 
 
-def _gives_away(values: Floats, codes: Ints) -> bool:
-    """Whether a feature is the label in other words, or a flag for exactly one class."""
+def _together(values: Floats, codes: Ints) -> Ints | None:
+    """The rows of each value (down) and class (across), for a feature with few values."""
     distinct, held = np.unique(values, return_inverse=True)
     classes = codes.max() + 1
-    if len(values) < 20 or classes < 2 or not 1 < len(distinct) <= len(values) / 4:
-        return False
+    if (
+        len(values) < 12
+        or classes < 2
+        or not 1 < len(distinct) <= min(4 * classes, len(values) / 4)
+    ):
+        return None
     together = np.zeros((len(distinct), classes), np.intp)
     np.add.at(together, (held, codes), 1)
-    pure = np.count_nonzero(together, axis=1) == 1
-    if pure.all():
-        return bool(np.sort(together.sum(axis=0))[-2] >= 5)
-    whole = (together == together.sum(axis=0)) & (together >= 10)
-    return len(distinct) == 2 and bool((whole.any(axis=1) & pure).any())
+    return together
+
+
+def _is_label(together: Ints) -> bool:
+    """Whether a feature is the label in other words, or finer ones, but for a few slips."""
+    sizes = together.sum(axis=0)
+    if np.sort(sizes)[-2] < 5 or (len(together) > len(sizes) and together.sum(axis=1).min() < 5):
+        return False
+    recalled = np.bincount(together.argmax(axis=1), together.max(axis=1), len(sizes))
+    return bool(np.all(recalled >= 0.98 * sizes))
+
+
+def _flagged(together: Ints) -> int | None:
+    """The class that a two-valued feature marks exactly."""
+    alone = np.count_nonzero(together, axis=1)[:, None] == 1
+    marked = np.nonzero(alone & (together == together.sum(axis=0)) & (together >= 10))[1]
+    return int(marked[0]) if len(together) == 2 and len(marked) else None

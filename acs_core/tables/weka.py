@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from acs_core.tables.grid import Decision, Declared, TextBody
 from acs_core.tables.options import ReadOptions
 from acs_core.tables.table import Table, distinct_names, quoted
 
+_KEYWORD = re.compile(r"\s*@(relation|attribute)(\s|$)", re.IGNORECASE)
 _ATTRIBUTE = re.compile(
     r"""@attribute\s+(?P<name>'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^{]+?(?=\s*\{)|\S+)\s*"""
     r"(?:(?P<values>\{.*\})|(?P<number>numeric|real|integer)|string|date)",
@@ -18,9 +20,9 @@ _ATTRIBUTE = re.compile(
 
 
 def is_arff(lines: list[str]) -> bool:
-    """Whether the first line that is no comment starts an ARFF header."""
-    first = next((line for line in map(str.strip, lines) if line and line[0] not in "%#"), "")
-    return first.lower().startswith(("@relation", "@attribute"))
+    """Whether a header starts near the top. Prose above it does not always have its %."""
+    content = islice(filter(_is_content, lines), 200)
+    return any(_KEYWORD.match(line) for line in content)
 
 
 def read(lines: list[str], name: str, options: ReadOptions) -> Table:
@@ -28,6 +30,7 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Table:
     import arff
 
     attributes, output, start = _header(lines, name)
+    declared_on = {line: number for number, line in enumerate(lines[:start], 1)}
     names = [each["name"].strip("'\"") for each in attributes]
     numbers = [n for n in range(start + 1, len(lines) + 1) if _is_content(lines[n - 1])]
     options.check("max_columns", len(names), name)
@@ -39,7 +42,7 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Table:
         nonlocal at
         yield "@relation table"
         for position, each in enumerate(attributes):
-            at = lines.index(each.string) + 1
+            at = declared_on[each.string]
             yield f"@attribute a{position} {each['values'] or 'string'}"
         yield "@data"
         for at in numbers:

@@ -51,9 +51,12 @@ def read(raw: bytes, name: str, options: ReadOptions) -> Grid:
             f"{name} is a damaged or password-protected workbook ({error}). "
             "Open it in a spreadsheet and save it again as xlsx."
         ) from None
+    decisions = [Decision("format", kind, ""), Decision("sheet", sheet.name, "--sheet")]
+    if kind != "xlsx":
+        decisions.append(Decision("error cells", "empty; save as xlsx to tell them apart", ""))
     return Grid(
         rows=lambda start: (row for row in rows if row.line >= start),
-        decisions=(Decision("format", kind, ""), Decision("sheet", sheet.name, "--sheet")),
+        decisions=decisions,
     )
 
 
