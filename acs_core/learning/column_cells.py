@@ -1,0 +1,58 @@
+"""The cells and weights that a 1D classifier is given, as numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from acs_core.arrays import Array, Floats
+from acs_core.cells import is_missing, is_number
+from acs_core.errors import AcsError
+
+
+def as_numbers(cells: Array) -> Floats:
+    """Floats of the same shape, NaN where missing."""
+    try:
+        numbers = cells.astype(np.float64, copy=False)
+    except (TypeError, ValueError):
+        numbers = np.reshape([_number(cell) for cell in cells.ravel().tolist()], cells.shape)
+    if np.isinf(numbers).any():
+        raise AcsError("A value is infinite. Replace it with a number, or with NaN for missing.")
+    return numbers
+
+
+def _number(cell: Any) -> float:
+    if is_missing(cell):
+        return np.nan
+    if isinstance(cell, str) and not is_number(cell):
+        raise AcsError(
+            f"This classifier needs numbers, not {cell!r}. Choose numeric columns with --column, "
+            "or use the classifier 'category' for text."
+        )
+    return float(cell)
+
+
+def levels_of(cells: Array) -> dict[str, int] | None:
+    """A number for each distinct text of a column, in sorted order; None if it holds no text."""
+    if cells.dtype.kind not in "OU":
+        return None
+    distinct = {str(cell): cell for cell in cells.ravel().tolist()}
+    known = sorted(name for name, cell in distinct.items() if not is_missing(cell))
+    if not any(isinstance(distinct[name], str) for name in known):
+        return None
+    return {name: place for place, name in enumerate(known)}
+
+
+def as_levels(cells: Array, levels: dict[str, int]) -> Floats:
+    """Each cell's number in ``levels``; NaN for one that is missing or new."""
+    numbers = [levels.get(str(cell), np.nan) for cell in cells.ravel().tolist()]
+    return np.array(numbers, np.float64).reshape(cells.shape)
+
+
+def as_weights(given: Any, rows: int) -> Floats:
+    """Checked weights; all 1 for None."""
+    weights = np.ones(rows) if given is None else np.asarray(given, np.float64)
+    if weights.shape != (rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise AcsError(f"Give {rows} weights, one a row, each a number of 0 or more.")
+    if not weights.any():
+        raise AcsError("Every weight is zero. Give at least one row a weight above zero.")
+    return weights

@@ -1,0 +1,107 @@
+"""Rows with equal ones merged: all that a 1D classifier ever learns from.
+
+Nothing here keeps the order of rows or the names of classes, so neither can change a prediction,
+and a row of weight 2 is the same as that row twice.
+"""
+
+from collections.abc import Iterator
+from typing import Self
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Floats, Ints, read_only
+from acs_core.errors import AcsError
+
+_MOST_CELLS = 50_000_000
+_MOST_UNITS = 10**9 - 1  # that numpy will draw from without replacement
+
+
+@attrs.frozen(eq=False)
+class Tally:
+    """One column's training rows.
+
+    Attributes:
+        values: The distinct values, rising.
+        weights: Shape (classes, values): the rows of each class at each value. Classes are in
+            the order in which they win ties, so of two, class 0 is the negative one.
+    """
+
+    values: Floats = attrs.field(converter=read_only)
+    weights: Floats = attrs.field(converter=read_only)
+
+    @property
+    def rows(self) -> float:
+        """The total weight."""
+        return float(self.weights.sum())
+
+
+@attrs.frozen(eq=False)
+class Pool:
+    """Like a ``Tally``, but with missing values, every class, and any number of columns.
+
+    Attributes:
+        points: The distinct rows, sorted, shape (points, columns).
+        weights: Shape (classes, points).
+    """
+
+    points: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, rows: Floats, codes: Ints, weights: Floats, classes: int) -> Self:
+        """Merge rows of shape (rows, columns). Those of weight 0 are left out."""
+        if not weights.all():
+            rows, codes, weights = rows[weights > 0], codes[weights > 0], weights[weights > 0]
+        keys = np.where(np.isnan(rows), np.inf, rows)  # so that gaps are equal, and last
+        order = np.argsort(keys[:, 0]) if keys.shape[1] == 1 else np.lexsort(keys.T[::-1])
+        keys = keys.take(order, axis=0)
+        starts = np.ones(len(keys), bool)
+        starts[1:] = (keys[1:] != keys[:-1]).any(axis=1)
+        points = keys.compress(starts, axis=0)
+        points[np.isinf(points)] = np.nan
+        if classes * len(points) > _MOST_CELLS:
+            raise AcsError(
+                f"{classes:,} classes by {len(points):,} distinct values is over the limit of "
+                f"{_MOST_CELLS:,} for a 1D classifier. Check the label column, or round the values."
+            )
+        cells = codes[order] * len(points) + (starts.cumsum() - 1)
+        summed = np.bincount(cells, weights[order], classes * len(points))
+        return cls(points, summed.reshape(classes, len(points)).astype(np.float64, copy=False))
+
+    def weighted(self, weights: Floats) -> "Pool":
+        """The same points with other weights, less those that are left with none."""
+        kept = weights.any(axis=0)
+        if kept.all():
+            return Pool(self.points, weights)
+        return Pool(self.points.compress(kept, axis=0), weights.compress(kept, axis=1))
+
+    def known(self) -> "Pool":
+        """Without the points that have no value at all."""
+        gaps = np.isnan(self.points).all(axis=1)
+        return self.weighted(self.weights * ~gaps) if gaps.any() else self
+
+    def by_size(self) -> Ints:
+        """The classes that have rows, largest first; of equal ones, the one that starts lower."""
+        sizes = self.weights.sum(axis=1)
+        shares = (sizes / (sizes.max() or 1)).round(12)
+        present = np.flatnonzero(sizes)
+        if len(set(shares[present].tolist())) == len(present):
+            return present[np.argsort(-shares[present])]
+        # Positive floats, most significant byte first, sort as their bytes do.
+        places = [row.astype(">f4").tobytes() for row in self.weights]
+        return np.array(sorted(present, key=lambda c: (shares[c], places[c]), reverse=True))
+
+    def deal(self, folds: int, seed: int) -> Iterator[tuple["Pool", "Pool"]]:
+        """Training and held-out rows for each fold, dealt at random by class."""
+        rng, order = np.random.default_rng(seed), self.by_size()
+        units = np.minimum(np.ceil(self.weights), _MOST_UNITS // len(self.points)).astype(np.int64)
+        worth, left = self.weights / np.maximum(units, 1), units.copy()
+        ends = np.cumsum([0, *units[order].sum(axis=1)])
+        for fold in range(folds):
+            held = np.zeros_like(units)
+            # As if the rows, class after class, went round the folds one at a time.
+            for each, size in zip(order, np.diff((ends - fold - 1) // folds), strict=True):
+                held[each] = rng.multivariate_hypergeometric(left[each], size)
+            left -= held
+            yield self.weighted(worth * (units - held)), self.weighted(worth * held)

@@ -1,0 +1,24 @@
+"""The one figure from a plugin that has the five ``Classifier`` methods itself."""
+
+from typing import Any
+
+from rich.console import RenderableType
+
+from acs_core.learning.outcomes import Figure
+from acs_core.reports.console import percent, text
+
+
+def render(figure: Figure) -> RenderableType:
+    """The report."""
+    shown = percent(figure.number) if figure.key == "accuracy" else f"{figure.number:.6g}"
+    return text(f"{figure.title} {shown}", "bold")
+
+
+def as_records(figure: Figure) -> list[dict[str, Any]]:
+    """Its only row."""
+    return [as_dict(figure)]
+
+
+def as_dict(figure: Figure) -> dict[str, Any]:
+    """The JSON."""
+    return {figure.key: figure.number}

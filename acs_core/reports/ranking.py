@@ -1,0 +1,129 @@
+"""A ranking: the nested accuracy, the rule to use, and a table of columns by classifiers."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import attrs
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from acs_core.learning.contest import Entry
+from acs_core.learning.ranking import Ranking
+from acs_core.reports import rule as rule_report
+from acs_core.reports.classifiers import plain_rows
+from acs_core.reports.console import counted, percent, span, table, text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SIDE_BY_SIDE = 5  # classifiers that fit in 80 columns
+
+
+def render(ranking: Ranking, top: int | None = None) -> RenderableType:
+    """The report, with only the ``top`` columns in its tables if that is given."""
+    columns = list(dict.fromkeys(each.column for each in ranking.ranking))
+    hidden = len(columns) - len(columns[:top])
+    key = (
+        "Held-out accuracy in % ± its standard deviation over the folds, and the parameter. "
+        "The ceiling is a training figure: each value's own majority class."
+    )
+    more = [text(f"{counted(hidden, 'more column')}: use --top {len(columns)}.")] if hidden else []
+    return Group(
+        *_headline(ranking),
+        *(text(note, "yellow") for note in ranking.notes),
+        *_tables(ranking, columns[:top]),
+        "",
+        text(key, "dim"),
+        *more,
+    )
+
+
+def _headline(ranking: Ranking) -> Iterator[RenderableType]:
+    best, simplest, folds = ranking.best, ranking.simplest, len(ranking.picks)
+    yield Text.assemble(
+        (f"Nested accuracy {percent(ranking.nested_accuracy)}", "bold"),
+        f" (90% interval {span(ranking.nested)}), for picking the best rule",
+    )
+    yield text(
+        f"{counted(ranking.rows, 'row')} in {folds} folds. Label column: {ranking.label}. "
+        f"The largest class alone scores {percent(ranking.baseline)}.",
+        "dim",
+    )
+    if ranking.nested.low <= ranking.baseline:
+        yield text("No column clearly beats always giving the largest class.", "yellow")
+    picked = Counter(column for column, _ in ranking.picks)[best.column]
+    yield ""
+    yield text(
+        f"Best: {best.classifier} on column {best.column}. Its own score, "
+        f"{percent(best.accuracy)}, flatters it. {picked} of {folds} folds picked that column."
+    )
+    yield text(
+        f"Simplest rule within noise of the best ({simplest.classifier}, "
+        f"{percent(simplest.accuracy)}):"
+    )
+    yield text(f"  {ranking.rule.words}", "bold green")
+
+
+def _tables(ranking: Ranking, columns: list[str]) -> Iterator[RenderableType]:
+    """A table for each set of columns that had the same classifiers."""
+    cells: dict[str, dict[str, Entry]] = {column: {} for column in columns}
+    for each in ranking.ranking:
+        cells.get(each.column, {})[each.classifier] = each
+    kinds: dict[tuple[str, ...], list[dict[str, Entry]]] = {}
+    for row in cells.values():
+        order = sorted(row, key=lambda name: (row[name].parameter is not None, name))
+        for first in range(0, len(order), _SIDE_BY_SIDE):
+            kinds.setdefault(tuple(order[first : first + _SIDE_BY_SIDE]), []).append(row)
+    for names, rows in kinds.items():
+        lines = table("Column", ">Rows", ">Ceiling", *(f">{name}" for name in names))
+        for row in rows:
+            any_one = row[names[0]]
+            scores = (_cell(row[name], row[name] is ranking.best) for name in names)
+            start = text(any_one.column), f"{any_one.rows:,.10g}", f"{100 * any_one.ceiling:.1f}"
+            lines.add_row(*start, *scores)
+        yield from ("", lines)
+
+
+def _cell(entry: Entry, best: bool) -> Text:
+    cell = Text(f"{100 * entry.accuracy:.1f}", "bold green" if best else "")
+    cell.append(f"±{100 * entry.std:.1f}", "dim")
+    if entry.parameter is not None:
+        digits = "" if isinstance(entry.parameter, int) else ".3g"
+        cell.append(f"\n({entry.parameter:{digits}})", "dim")
+    return cell
+
+
+def _record(entry: Entry) -> dict[str, Any]:
+    return attrs.asdict(entry) | {"rows": plain_rows(entry.rows)}
+
+
+def as_records(ranking: Ranking) -> list[dict[str, Any]]:
+    """A dict for each column with each classifier, best first."""
+    return [_record(each) for each in ranking.ranking]
+
+
+def as_dict(ranking: Ranking) -> dict[str, Any]:
+    """The JSON."""
+    return {
+        "nested_accuracy": ranking.nested_accuracy,
+        "low": ranking.nested.low,
+        "high": ranking.nested.high,
+        "baseline": ranking.baseline,
+        "rows": plain_rows(ranking.rows),
+        "label": ranking.label,
+        "folds": len(ranking.picks),
+        "best": _record(ranking.best),
+        "simplest": _record(ranking.simplest),
+        "rule": rule_report.as_dict(ranking.rule),
+        "picks": [{"column": column, "classifier": name} for column, name in ranking.picks],
+        "ranking": as_records(ranking),
+        "notes": list(ranking.notes),
+    }
+
+
+def draw(ranking: Ranking, ax: Axes) -> None:
+    """The simplest rule, over its column's classes."""
+    rule_report.draw(ranking.rule, ax)

@@ -1,0 +1,47 @@
+"""A test: accuracy on other rows, or on the training rows and named as such."""
+
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from acs_core.learning.outcomes import Score
+from acs_core.reports.classifiers import class_records, class_table, heading, plain_rows, setup_dict
+from acs_core.reports.console import counted, percent, text
+
+
+def render(score: Score) -> RenderableType:
+    """The report."""
+    lines = [f"Balanced {percent(score.balanced_accuracy)}."]
+    lines.append(f"Always giving the largest class scores {percent(score.baseline)}.")
+    if score.ceiling is not None:
+        lines.append(f"The ceiling, each value's own majority class, is {percent(score.ceiling)}.")
+    if score.kind == "training":
+        lines.append("The rule has seen these rows, so cross-validate for a figure to quote.")
+    return Group(
+        text(f"{score.kind.capitalize()} accuracy {percent(score.accuracy, 2)}", "bold"),
+        *heading(score.setup, f"{counted(score.rows, 'row')}. ", score.notes),
+        "",
+        class_table(score.classes),
+        "",
+        text(" ".join(lines)),
+    )
+
+
+def as_records(score: Score) -> list[dict[str, Any]]:
+    """A dict a class."""
+    return class_records(score.classes)
+
+
+def as_dict(score: Score) -> dict[str, Any]:
+    """The JSON."""
+    return {
+        "kind": score.kind,
+        "accuracy": score.accuracy,
+        "balanced_accuracy": score.balanced_accuracy,
+        "baseline": score.baseline,
+        "ceiling": score.ceiling,
+        "rows": plain_rows(score.rows),
+        **setup_dict(score.setup),
+        "classes": as_records(score),
+        "notes": list(score.notes),
+    }

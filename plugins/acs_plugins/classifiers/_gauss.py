@@ -1,0 +1,120 @@
+"""Which class has the larger sum of Gaussian kernels, without summing every pair.
+
+Where many values are in reach, the sums come from a series whose error is bounded (a fast Gauss
+transform, after Greengard and Strain 1991). Every other query, and every call closer than the
+bound, is summed term by term.
+"""
+
+import math
+
+import numpy as np
+from numpy.polynomial.hermite_e import hermevander
+
+import acs_core as acs
+from acs_plugins.classifiers._line import Floats, Ints, first_best, running, slack, window_sums
+
+_TIED = 1e-10  # of the larger sum
+_NEGLIGIBLE = 40  # terms that together are under exp(−40) of the nearest one are left out
+_FEW = 32  # values in reach of a query
+_FEW_IN_ALL = 100_000
+_TERMS = 16
+_REACH = 8  # of the series, in smoothings
+
+
+def largest_sum(tally: acs.Tally, smoothing: float, queries: Floats) -> Ints:
+    """Each query's class."""
+    values, order = tally.values, np.argsort(queries)
+    queries = queries[order]
+    after = values.searchsorted(queries).clip(1, len(values) - 1)
+    nearest = after - (queries <= values[after - 1] / 2 + values[after] / 2)
+    gaps, rows = np.abs(queries - values[nearest]), tally.weights.sum(axis=0)
+    reach = np.hypot(
+        gaps, smoothing * math.sqrt(2 * (_NEGLIGIBLE + np.log(rows.sum() / rows.min())))
+    )
+    reach += slack(queries, reach)
+    start, stop = (
+        values.searchsorted(queries - reach),
+        values.searchsorted(queries + reach, "right"),
+    )
+
+    classes = np.full(len(queries), -1)
+    crowded = (stop - start > _FEW) & (gaps < _REACH * smoothing)
+    boxable = np.abs(values[[0, -1]]).max() / 2**48 < smoothing < 1e300
+    if boxable and (stop - start)[crowded].sum() > _FEW_IN_ALL:
+        sums, error = _series(tally, smoothing, queries[crowded])
+        highest = sums.max(axis=0)
+        clear = (sums >= highest - 2 * error - _TIED * highest).sum(axis=0) == 1
+        classes[crowded] = np.where(clear, first_best(sums, 0), -1)
+
+    rest = np.flatnonzero(classes < 0)
+    asked, closest, rounding = queries[rest], values[nearest[rest]], slack(queries, gaps)[rest]
+
+    def kernel(query: Ints, value: Ints) -> Floats:
+        """Over the nearest value's kernel, so that nothing underflows far from the data."""
+        this, near, at = values[value], closest[query], asked[query]
+        lopsided = (this - at) + (near - at)
+        lopsided[np.abs(lopsided) <= rounding[query]] = 0
+        with np.errstate(over="ignore"):
+            return np.exp(-0.5 * np.abs((this - near) / smoothing * lopsided / smoothing))
+
+    sums = window_sums(tally.weights, start[rest], stop[rest], kernel)
+    classes[rest] = first_best(sums, _TIED * sums.max(axis=0))
+    in_order = np.empty_like(classes)
+    in_order[order] = classes
+    return in_order
+
+
+def _series(tally: acs.Tally, smoothing: float, queries: Floats) -> tuple[Floats, Floats]:
+    """Each class's sum at rising queries, and a bound on its error.
+
+    The line is cut into boxes. For a value u from its box's centre and a query v from the centre of
+    a box d further on, the kernel g(d + v − u) is a Taylor series in v − u around d.
+    """
+    width = 2.0 ** math.floor(math.log2(0.7 * smoothing))  # a power of two divides exactly
+    ratio = width / smoothing
+    sources, firsts, u = _boxes(tally.values / width)
+    moments, terms = np.empty((len(sources), len(tally.weights), _TERMS)), tally.weights.copy()
+    for power in range(_TERMS):
+        moments[..., power] = np.add.reduceat(terms, firsts, axis=1).T
+        terms *= u
+
+    targets, firsts, v = _boxes(queries / width)
+    farthest = math.ceil(_REACH / ratio)
+    steps = np.arange(-farthest, farthest + 1)
+    polynomials = np.zeros((len(targets), len(tally.weights), _TERMS))
+    for step, translation in zip(steps, _translations(steps, ratio), strict=True):
+        places = sources[:-1].searchsorted(targets - step)
+        found = np.flatnonzero(sources[places] == targets - step)
+        moved = moments[places[found]].reshape(-1, _TERMS) @ translation
+        polynomials[found] += moved.reshape(len(found), *polynomials.shape[1:])
+
+    lengths = np.diff(firsts, append=len(queries))
+    sums = np.zeros((len(tally.weights), len(queries)))
+    for coefficients in polynomials.T[::-1]:
+        sums *= v
+        sums += coefficients.repeat(lengths, axis=1)
+
+    # Cramér's inequality: the n-th derivative of g is at most 1.09 √n!.
+    remainder = 1.09 * ratio**_TERMS / math.sqrt(math.factorial(_TERMS)) + 1e-12
+    rows = running(moments[..., 0].sum(axis=1))
+    near = rows[sources.searchsorted(targets + farthest, "right")]
+    near -= rows[sources.searchsorted(targets - farthest)]
+    return sums, (remainder * near + math.exp(-(_REACH**2) / 2) * rows[-1]).repeat(lengths)
+
+
+def _boxes(places: Floats) -> tuple[Floats, Ints, Floats]:
+    """The occupied boxes' centres, each one's first place, and each place's offset from its own."""
+    centres = np.rint(places)
+    firsts = np.flatnonzero(np.append(True, centres[1:] != centres[:-1]))
+    return centres[firsts], firsts, places - centres
+
+
+def _translations(steps: Ints, ratio: float) -> Floats:
+    """For each step between boxes, the coefficient of uʲ vᵏ: shape (steps, j, k)."""
+    powers, far = np.arange(_TERMS), steps * ratio
+    factorials = np.cumprod(np.maximum(powers, 1), dtype=np.float64)
+    derivatives = hermevander(far, _TERMS - 1) * (-ratio) ** powers * np.exp(-(far**2) / 2)[:, None]
+    orders = powers[:, None] + powers
+    scales = (orders < _TERMS) * (-1.0) ** powers[:, None] / np.outer(factorials, factorials)
+    translations: Floats = derivatives.take(orders, axis=1, mode="clip") * scales
+    return translations

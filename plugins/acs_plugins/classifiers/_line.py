@@ -1,0 +1,144 @@
+"""Distances along one column, for the 1D classifiers.
+
+0.3 is as far from 0.2 as from 0.4, but not in floating point. Distances that differ only by
+rounding count as equal here, so a column in euros gives the same classes as in cents.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+import acs_core as acs
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.intp]
+
+EPSILON = float(np.finfo(np.float64).eps)
+_ALMOST = 1e-7  # of a row: fractional weights that should sum to K may fall this short
+_BLOCK = 250_000  # entries of a temporary array
+
+
+def slack(queries: Floats, distances: Floats) -> Floats:
+    """How far rounding may have moved a distance."""
+    return 4 * EPSILON * (np.abs(queries) + distances)
+
+
+def first_best(scores: Floats, within: Floats | float) -> Ints:
+    """Along the first axis, the first class whose score is ``within`` that much of the highest."""
+    least = scores.max(axis=0) - within
+    best, behind = np.zeros(least.shape, np.intp), np.ones(least.shape, bool)
+    for row in scores[:-1]:  # several times quicker than argmax over so short an axis
+        behind &= row < least
+        best += behind
+    return best
+
+
+def running(weights: Floats) -> Floats:
+    """Sums along the last axis, from the empty one to the whole."""
+    sums = np.zeros((*weights.shape[:-1], weights.shape[-1] + 1))
+    np.cumsum(weights, axis=-1, out=sums[..., 1:])
+    return sums
+
+
+def stretches(values: Floats, sums: Floats, size: float) -> tuple[Floats, Floats]:
+    """The ends of the shortest stretch from each value in which a row of ``sums`` gains ``size``."""
+    last = np.min([row.searchsorted(row[:-1] + (size - _ALMOST)) for row in sums], axis=0) - 1
+    fits = last.searchsorted(len(values))
+    return values[:fits], values[last[:fits]]
+
+
+def radius(values: Floats, sums: Floats, queries: Floats, size: float) -> Floats:
+    """How far each query must reach for a row of ``sums`` to gain ``size``; infinite if none can."""
+    low, high = stretches(values, sums, size)
+    if not len(low):
+        return np.full(len(queries), np.inf)
+    after = (low / 2 + high / 2).searchsorted(queries)
+    either = np.array([np.maximum(after - 1, 0), np.minimum(after, len(low) - 1)])
+    nearer: Floats = np.maximum(queries - low[either], high[either] - queries).min(axis=0)
+    return nearer
+
+
+def _radii(values: Floats, weights: Floats, queries: Floats, sizes: Sequence[float]) -> Floats:
+    """``radius`` for every size from one pass outwards, shape (sizes, queries)."""
+    distances = np.abs(queries[:, None] - values)
+    order = distances.argsort(axis=1, kind="stable")
+    gained = weights.take(order, axis=1).cumsum(axis=2).max(axis=0)
+    reached = np.searchsorted(sizes, gained + _ALMOST, side="right")
+    repeats = np.diff(reached, prepend=0, append=len(sizes))
+    rings = np.full(repeats.shape, np.inf)
+    rings[:, :-1] = np.take_along_axis(distances, order, axis=1)
+    return rings.ravel().repeat(repeats.ravel()).reshape(len(queries), len(sizes)).T
+
+
+def neighbourhoods(
+    values: Floats,
+    weights: Floats,
+    queries: Floats,
+    sizes: Sequence[float],
+    vote: Callable[[Floats, Ints, Ints], Ints],
+) -> Ints:
+    """Classes of shape (sizes, queries), by a vote among each query's nearest values.
+
+    A neighbourhood grows until a row of ``weights`` has ``size`` in it, and includes all that is
+    as near as its last value. ``vote`` gets flat arrays: the query, the start and the stop.
+    """
+
+    def decided(asked: Floats, reach: Floats) -> Ints:
+        reach = reach + slack(asked, reach)
+        start = values.searchsorted((asked - reach).ravel())
+        stop = values.searchsorted((asked + reach).ravel(), side="right")
+        return vote(np.broadcast_to(asked, reach.shape).ravel(), start, stop).reshape(reach.shape)
+
+    classes = np.empty((len(sizes), len(queries)), np.intp)
+    order = np.argsort(queries)  # binary searches in order stay in the cache
+    if len(queries) <= 2 * len(sizes) and len(values) <= 20 * len(sizes):
+        step = max(1, _BLOCK // max(weights.size, len(sizes)))
+        for block in np.split(order, range(step, len(order), step)):
+            asked = queries[block]
+            classes[:, block] = decided(asked, _radii(values, weights, asked, sizes))
+        return classes
+    asked, sums = queries[order], running(weights)
+    for place, size in enumerate(sizes):
+        classes[place, order] = decided(asked, radius(values, sums, asked, size))
+    return classes
+
+
+def handovers(values: Floats, weights: Floats, size: float) -> Floats:
+    """The queries at which a neighbourhood gains or loses a value."""
+    low, high = stretches(values, running(weights), size)
+    if not len(low):
+        return low
+    # Each value, with the far end of the nearest stretch that starts at it or just past it.
+    ends = [high.take(low.searchsorted(values) + step, mode="clip") for step in (-1, 0, 1)]
+    ends += [low.take(high.searchsorted(values, "right") - step, mode="clip") for step in (0, 1)]
+    return np.unique(values / 2 + np.array(ends) / 2)
+
+
+def window_sums(
+    weights: Floats, start: Ints, stop: Ints, kernel: Callable[[Ints, Ints], Floats]
+) -> Floats:
+    """Σ weight × kernel over each window of values, term by term: shape (classes, windows).
+
+    ``kernel`` gets each term's window and its value's position. No window may be empty.
+    """
+    sums = np.empty((len(weights), len(start)))
+    for block in _blocks(stop - start):
+        lengths = stop[block] - start[block]
+        firsts = lengths.cumsum() - lengths
+        places = np.arange(lengths.sum()) + (start[block] - firsts).repeat(lengths)
+        terms = weights.take(places, axis=1) * kernel(block.repeat(lengths), places)
+        sums[:, block] = np.add.reduceat(terms, firsts, axis=1)
+    return sums
+
+
+def _blocks(lengths: Ints) -> Iterator[Ints]:
+    if len(lengths):
+        breaks = np.flatnonzero(np.diff(lengths.cumsum() // _BLOCK)) + 1
+        yield from np.split(np.arange(len(lengths)), breaks)
+
+
+def up_to_half(tally: acs.Tally) -> range:
+    """Neighbourhood sizes from 1 to half the rows."""
+    return range(1, max(1, int(min(tally.rows + _ALMOST, 2**62) / 2)) + 1)

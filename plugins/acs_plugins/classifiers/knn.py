@@ -1,0 +1,52 @@
+"""The class whose own K-th nearest point is closest; at equal distance, the one with more inside.
+
+That is the majority in the smallest interval around the query in which some class has K points.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+import acs_core as acs
+from acs_plugins.classifiers import _line
+from acs_plugins.classifiers._line import Floats, Ints
+
+K = acs.Parameter("K", int, 1)
+
+
+@attrs.define(slots=False, eq=False, repr=False, kw_only=True)
+class Knn(acs.ColumnEstimator):
+    """``parameter`` is K. A class with fewer than K points is infinitely far."""
+
+    def learn(self, tally: acs.Tally) -> None:
+        self.tally_, self.k_ = tally, K.checked(self.parameter_)
+
+    def decide(self, values: Floats) -> Ints:
+        return _classes(self.tally_, values, [self.k_]).ravel()
+
+    def candidates(self, tally: acs.Tally) -> Sequence[float]:
+        return _line.up_to_half(tally)
+
+    def sweep(
+        self, tallies: Sequence[acs.Tally], queries: Sequence[Floats], candidates: Sequence[float]
+    ) -> Iterator[Ints]:
+        for tally, values in zip(tallies, queries, strict=True):
+            yield _classes(tally, values, candidates)
+
+    def landmarks(self) -> Floats:
+        return _line.handovers(self.tally_.values, self.tally_.weights, self.k_)
+
+
+def _classes(tally: acs.Tally, queries: Floats, ks: Sequence[float]) -> Ints:
+    sums, rounding = _line.running(tally.weights), 1e-12 * tally.rows
+
+    def majority(_: Floats, start: Ints, stop: Ints) -> Ints:
+        return _line.first_best(sums.take(stop, axis=1) - sums.take(start, axis=1), rounding)
+
+    return _line.neighbourhoods(tally.values, tally.weights, queries, ks, majority)
+
+
+@acs.hookimpl
+def acs_classifiers() -> list[acs.ClassifierSpec]:
+    summary = "The class whose K-th nearest value is closest"
+    return [acs.ClassifierSpec("knn", summary, Knn, parameter=K, takes="number")]
