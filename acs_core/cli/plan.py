@@ -7,6 +7,7 @@ from cyclopts import Parameter
 from acs_core.cli import options
 from acs_core.cli.lab_options import NO_LIMITS, LabOptions, Spend
 from acs_core.cli.output import show, warn, working
+from acs_core.cli.stop_options import StopRule, Target, fraction
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
 from acs_core.selection import defaults
 
@@ -17,6 +18,16 @@ def command(
     *,
     batch: Annotated[int | None, Parameter(help="How many rows to collect.")] = None,
     spend: Spend = None,
+    forecast: Annotated[
+        bool,
+        Parameter(
+            help="Also say what more rows would bring, and whether to stop. "
+            "--target and --stop imply it.",
+            show_default=False,
+        ),
+    ] = False,
+    target: Target = None,
+    stop: StopRule = None,
     method: options.MethodName = defaults.METHOD,
     classifier: options.ClassifierName = defaults.CLASSIFIER,
     parameter: options.MainParameter = None,
@@ -32,10 +43,13 @@ def command(
 
     Example: acs plan landsat-start --batch 49
     """
+    from acs_core.selection.briefing import Briefing, brief
     from acs_core.selection.history import History, check_classes
     from acs_core.selection.lab import Lab
-    from acs_core.selection.planning import plan_for
+    from acs_core.selection.planning import Plan, plan_for
 
+    wanted = fraction(target)
+    result: Plan | Briefing
     with working():
         data = reading.load(table)
         data = data.column(*column) if column else data
@@ -50,7 +64,11 @@ def command(
             seed=seed,
             jobs=jobs,
         )
-        plan = plan_for(history, method, lab, batch, spend, seed)
-    for warning in plan.warnings[len(data.warnings) :]:
+        if forecast or target is not None or stop is not None:
+            rule = defaults.STOPPING_RULE if stop is None else stop
+            result = brief(history, method, lab, batch, spend, seed, target=wanted, rule=rule)
+        else:
+            result = plan_for(history, method, lab, batch, spend, seed)
+    for warning in result.warnings[len(data.warnings) :]:
         warn(warning)
-    show(plan, json)
+    show(result, json)

@@ -21,7 +21,7 @@ from acs_core.selection.history import History
 _FRACTIONS = (3 / 9, 5 / 9, 7 / 9)
 _DRAWS = 5  # at each size
 _FEWEST_TRAINED = 2  # of a class: from one row, no classifier can learn its spread
-_ENOUGH_SCORED = 5000  # rows at each size, whose accuracy is then known to about half a point
+_ENOUGH_SCORED = 5000  # rows, whose accuracy is then known to about half a point
 
 
 @attrs.frozen(eq=False)
@@ -36,6 +36,16 @@ class Curve:
 
     trained: Floats
     confusions: Floats
+
+    def rates(self) -> Floats:
+        """``confusions`` as shares of each class's rows; zeros for a class that was never scored.
+
+        A class too small to be scored at some size has its cross-validated shares there.
+        """
+        scored = self.confusions.sum(axis=2, keepdims=True)
+        filled = np.where((scored > 0) & (scored[-1] > 0), self.confusions, self.confusions[-1])
+        totals = filled.sum(axis=2, keepdims=True)
+        return np.divide(filled, totals, out=np.zeros_like(filled), where=totals > 0)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain numbers, for JSON."""

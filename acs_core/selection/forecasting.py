@@ -1,74 +1,29 @@
 """``forecast``: what more rows would bring, and whether to stop."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any, get_args
 
 import attrs
 import numpy as np
 
-from acs_core.arrays import Floats, read_only
+from acs_core.arrays import Floats
 from acs_core.data import Data
 from acs_core.errors import AcsError, PluginError, whole
 from acs_core.extension.registry import registry
 from acs_core.extension.specs import StoppingRuleSpec
 from acs_core.learning.model import blamed
-from acs_core.learning.scores import Estimate, recalls
 from acs_core.protocols import Verdict, VerdictName
-from acs_core.results import Result
 from acs_core.selection.copies import copy_warnings
 from acs_core.selection.curve import Curve, measure
 from acs_core.selection.defaults import CLASSIFIER, STOPPING_RULE
 from acs_core.selection.history import History, check_classes
-from acs_core.selection.lab import Lab, positive
+from acs_core.selection.lab import Lab
+from acs_core.selection.outlook import Evidence, Forecast
+from acs_core.selection.pairs import inseparable
 from acs_core.selection.trend import Trend
 
-
-@attrs.frozen(eq=False, kw_only=True)
-class Evidence:
-    """Implements ``protocols.Evidence``, whose docstrings say what each member is."""
-
-    history: History
-    rows: int
-    target: float | None
-    specimens: Floats = attrs.field(converter=read_only)
-    _trend: Trend
-
-    def at(self, rows: int) -> Estimate:
-        return self._trend.at(positive("The number of rows", rows) / self.rows)
-
-    def gain(self, rows: int) -> Estimate:
-        return self._trend.gain(positive("The number of rows", rows) / self.rows)
-
-
-@attrs.frozen(kw_only=True)
-class Forecast(Result):
-    """Today's accuracy, what more rows would bring, and whether to stop."""
-
-    _report = "forecast"
-
-    verdict: VerdictName
-    reason: str
-    rows: int
-    target: float | None
-    batch: int | None
-    measured: tuple[tuple[float, float], ...]
-    inseparable: tuple[tuple[Hashable, Hashable], ...] = ()
-    rule: str
-    classifier: str
-    warnings: tuple[str, ...] = ()
-    _trend: Trend | None
-
-    @property
-    def today(self) -> Estimate | None:
-        """The accuracy with the rows held; None until two classes can be assessed."""
-        return self._trend and self._trend.at(1)
-
-    def at(self, rows: int) -> Estimate:
-        """The accuracy with that many rows in all."""
-        if self._trend is None:
-            return Estimate(0.5, 0, 1)
-        return self._trend.at(positive("The number of rows", rows) / self.rows)
+__all__ = ["Forecast", "assess", "checked_target", "forecast"]
 
 
 def forecast(
@@ -85,7 +40,21 @@ def forecast(
     folds: int = 10,
     jobs: int = 1,
 ) -> Forecast:
-    """Say what more rows would bring, and whether to stop."""
+    """Say what more rows would bring, and whether to stop.
+
+    Args:
+        data: The rows so far.
+        target: The accuracy that you need, as a fraction.
+        classifier: A plugin's name, or any scikit-learn classifier.
+        seed: The same seed gives the same forecast.
+        rule: The stopping rule's name.
+        batch: The rows of the next batch, for the report.
+        priors: The class shares in deployment. Given these, accuracy is weighted by them.
+        budget: The most rows for the whole collection, rows held included.
+        parameter: The plugin's main setting.
+        folds: The number of folds, unless ``data`` has its own.
+        jobs: Processes for the fits; -1 for all cores.
+    """
     check_classes(data)
     lab = Lab.of(data.classes, priors=priors, budget=budget)
     history = History.of(
@@ -124,38 +93,60 @@ def assess(
     curve: Curve | None = None,
 ) -> Forecast:
     """``forecast``, for a caller that has the history. Given its ``curve``, nothing is fitted."""
-    target, rows = checked_target(target), len(history.data)
+    target, rows, classes = checked_target(target), len(history.data), history.classes
     batch = None if batch is None else whole("The batch", batch, 1)
     curve = measure(history, seed) if curve is None else curve
-    trend, measured = None, ()
+    trend, measured, pairs, specimens = None, [], [], np.zeros(len(classes))
     verdict = Verdict("too little evidence", "Two classes need at least two specimens each.")
     if len(curve.trained):
-        by_class = np.array([recalls(matrix) for matrix in curve.confusions])
-        known = ~np.isnan(by_class[-1])
-        by_class = np.where(np.isnan(by_class), by_class[-1], by_class)[:, known]
-        weights = np.ones(known.sum()) if priors is None else priors[known]
-        weights = weights / weights.sum()
-        sizes = (curve.trained[:, known] / history.counts()[known]) @ weights
-        trials = 1 / (weights**2 / history.trials[known]).sum()
-        trend = Trend.through(sizes, 1 - by_class @ weights, trials)
-        measured = tuple(zip((sizes * rows).tolist(), (by_class @ weights).tolist(), strict=True))
-        evidence = Evidence(
-            history=history, rows=rows, target=target, specimens=history.trials, trend=trend
+        rates = curve.rates()
+        known = rates[-1].any(axis=1)
+        specimens = np.where(known, history.trials, 0)
+        weights = known * (1.0 if priors is None else priors)
+        weights /= weights.sum()
+        sizes = (curve.trained[:, known] / history.counts()[known]) @ weights[known]
+        accuracies = np.minimum(1, np.diagonal(rates, axis1=1, axis2=2) @ weights)
+        measured = list(zip((sizes * rows).tolist(), accuracies.tolist(), strict=True))
+        pairs = inseparable(sizes, rates, specimens)
+        shares = weights[:, None] * rates.mean(axis=0)  # a pair's curve is flat: use all of it
+        trend = Trend.through(
+            sizes,
+            1 - accuracies,
+            trials=1 / (weights[known] ** 2 / specimens[known]).sum(),
+            specimens=specimens[known].mean(),
+            floor=sum(shares[a, b] + shares[b, a] for a, b in pairs),
         )
-        with blamed(f"stopping rule {rule.name!r}"):
-            verdict = rule.rule(evidence)
-        if not isinstance(verdict, Verdict) or verdict.name not in get_args(VerdictName):
-            raise PluginError(f"The stopping rule {rule.name!r} returned {verdict!r}.")
+        verdict = _ask(
+            rule,
+            Evidence(history=history, rows=rows, target=target, specimens=specimens, trend=trend),
+        )
     if budget_spent and verdict.name != "target reached":
-        verdict = Verdict("budget spent", "The budget allows no more rows.")
+        verdict = Verdict("budget spent", f"The budget allows no more rows. {verdict.reason}")
     return Forecast(
         verdict=verdict.name,
         reason=verdict.reason,
         rows=rows,
         target=target,
         batch=batch,
-        measured=measured,
+        measured=tuple(measured),
+        inseparable=tuple((classes[a], classes[b]) for a, b in pairs),
+        unassessed=tuple(classes[c] for c in np.flatnonzero(specimens == 0)),
+        in_field=priors is not None,
         rule=rule.name,
         classifier=history.model.name,
         trend=trend,
     )
+
+
+def _ask(rule: StoppingRuleSpec, evidence: Evidence) -> Verdict:
+    with blamed(f"stopping rule {rule.name!r}"):
+        verdict = rule.rule(evidence)
+    names = get_args(VerdictName)
+    if not (
+        isinstance(verdict, Verdict) and verdict.name in names and isinstance(verdict.reason, str)
+    ):
+        raise PluginError(
+            f"The stopping rule {rule.name!r} must return acs.Verdict(name, reason) with a name "
+            f"from {names}, but gave {verdict!r}."
+        )
+    return verdict
