@@ -109,6 +109,17 @@ class Bound:
     def _fitted(self) -> Any:
         return validation.fit(self._model, validation.usable(self._model, self._rows))
 
+    @property
+    def _has_rule(self) -> bool:
+        return len(self._data.columns) == 1 or bool(self._options.get("combine"))
+
+    def _notes(self, features: Array) -> list[str]:
+        """What the user should know of the classes given to those rows."""
+        notes = list(getattr(self._fitted, "notes_", ()))
+        if gaps := int((features != features).all(axis=1).sum()):
+            notes.append(f"Rows with no value at all, whose class is only a guess: {gaps:,}.")
+        return notes
+
     def _predict(self, features: Array) -> Ints:
         return self._model.predict(self._fitted, features) if len(features) else np.zeros(0, int)
 

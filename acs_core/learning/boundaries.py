@@ -52,7 +52,7 @@ def _probes(values: Floats, landmarks: Floats) -> Floats:
 
 
 def _narrowed(decide: Decide, probes: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
-    """Bisect wherever neighbouring probes differ: the two sides of each change, and its rounding."""
+    """Bisect where neighbouring probes differ: the two sides of each change, and its rounding."""
     classes = decide(probes)
     changes = np.flatnonzero(classes[:-1] != classes[1:])
     ends = np.array([probes[changes], probes[changes + 1]])

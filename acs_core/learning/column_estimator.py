@@ -156,7 +156,7 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _check_options(self, columns: int) -> None:
         if whole("feature", self.feature, 0) >= columns:
             raise AcsError(f"feature must be below {columns}, the number of columns.")
-        for name in ("combine", "drop_shared", "fill_missing"):
+        for name in (each.name for each in attrs.fields(type(self)) if each.type is bool):
             if getattr(self, name) not in (True, False):
                 raise AcsError(f"{name} must be true or false, not {getattr(self, name)!r}.")
         if self.reads_text and (self.combine or self.fill_missing):

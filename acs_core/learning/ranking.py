@@ -15,6 +15,7 @@ from acs_core.learning.bound import Bound, check_learnable
 from acs_core.learning.contest import Entry, Trial, trials
 from acs_core.learning.curves import first_best
 from acs_core.learning.model import Model, checked_jobs
+from acs_core.learning.outcomes import Search
 from acs_core.learning.rules import Rule
 from acs_core.learning.scores import Estimate, wilson
 from acs_core.progress import track
@@ -36,6 +37,7 @@ class Ranking(Result):
         best: The winner. A row with no value counts as getting the majority class.
         simplest: The entry with the shortest rule within one standard error of the winner.
         rule: That rule, learned from every row.
+        search: The search that found its parameter, if one did.
         baseline: The accuracy of always giving the largest class.
     """
 
@@ -47,6 +49,7 @@ class Ranking(Result):
     best: Entry
     simplest: Entry
     rule: Rule = attrs.field(repr=False)
+    search: Search | None = attrs.field(repr=False)
     baseline: float
     rows: float
     label: str
@@ -97,7 +100,7 @@ def rank(
     best = tried[int(first_best(np.array([each.overall for each in tried])))]
     noise = np.sqrt(best.overall * max(1 - best.overall, 0) / specimens)
     close = [each for each in tried if each.overall >= best.overall - noise - 1e-12]
-    simplest, rule = _simplest(close, rows)
+    simplest, bound, rule = _simplest(close, rows)
     ranking = tuple(sorted((each.entry for each in tried), key=lambda e: -round(e.accuracy, 12)))
     return Ranking(
         ranking=ranking,
@@ -106,6 +109,7 @@ def rank(
         best=best.entry,
         simplest=simplest,
         rule=rule,
+        search=bound.findparameter() if getattr(bound._fitted, "curve_", None) else None,
         baseline=float(validation.class_weights(rows).max() / total),
         rows=total,
         label=rows.label,
@@ -139,15 +143,16 @@ def _specimens(data: Data) -> float:
     return float(sizes.sum() ** 2 / (sizes**2).sum())
 
 
-def _simplest(close: list[Trial], data: Data) -> tuple[Entry, Rule]:
+def _simplest(close: list[Trial], data: Data) -> tuple[Entry, Bound, Rule]:
     """The fewest pieces; then no parameter; then the best score."""
     ordered = sorted(close, key=lambda t: (t.entry.parameter is not None, -round(t.overall, 12)))
     found = []
     for each in ordered[:_MOST_RULES]:
-        found.append((each.entry, Bound(each.model, data.column(each.entry.column)).rule()))
-        if found[-1][1].size <= 2:
+        bound = Bound(each.model, data.column(each.entry.column))
+        found.append((each.entry, bound, bound.rule()))
+        if found[-1][2].size <= 2:
             break
-    return min(found, key=lambda pair: pair[1].size)
+    return min(found, key=lambda each: each[2].size)
 
 
 def _passed_over(first: Entry, best: Entry, rows: float) -> Iterator[str]:

@@ -19,7 +19,7 @@ def render(result: CrossValidation) -> RenderableType:
     detail = f"{counted(result.rows, 'row')} in {len(result.folds)} folds, {result.dealt}. "
     lines = [
         f"Balanced {percent(result.balanced_accuracy)}. "
-        f"Always giving the largest class scores {percent(result.baseline)}.",
+        f"The largest class alone scores {percent(result.baseline)}.",
         f"Each fold: {', '.join(map(percent, result.folds))}.",
     ]
     if result.parameters:

@@ -12,7 +12,7 @@ from acs_core.reports.console import counted, percent, text
 def render(score: Score) -> RenderableType:
     """The report."""
     lines = [f"Balanced {percent(score.balanced_accuracy)}."]
-    lines.append(f"Always giving the largest class scores {percent(score.baseline)}.")
+    lines.append(f"The largest training class alone scores {percent(score.baseline)}.")
     if score.ceiling is not None:
         lines.append(f"The ceiling, each value's own majority class, is {percent(score.ceiling)}.")
     if score.kind == "training":

@@ -98,7 +98,7 @@ def _two(weights: Floats, prices: Floats, step: int) -> Iterator[_Block]:
 
 
 def _many(weights: Floats, prices: Floats, step: int) -> Iterator[_Block]:
-    """SAMME (Zhu et al. 2009): after a round, the rows it got right hold 1 / classes of the weight."""
+    """SAMME (Zhu et al. 2009): a round leaves the rows it got right 1 / classes of the weight."""
     classes = np.count_nonzero(weights.any(axis=2), axis=1)
     numbers, places = np.arange(weights.shape[1])[:, None], np.arange(weights.shape[2])
     while True:

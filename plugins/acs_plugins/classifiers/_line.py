@@ -43,14 +43,14 @@ def running(weights: Floats) -> Floats:
 
 
 def stretches(values: Floats, sums: Floats, size: float) -> tuple[Floats, Floats]:
-    """The ends of the shortest stretch from each value in which a row of ``sums`` gains ``size``."""
+    """The ends of the shortest stretch from each value where a row of ``sums`` gains ``size``."""
     last = np.min([row.searchsorted(row[:-1] + (size - _ALMOST)) for row in sums], axis=0) - 1
     fits = last.searchsorted(len(values))
     return values[:fits], values[last[:fits]]
 
 
 def radius(values: Floats, sums: Floats, queries: Floats, size: float) -> Floats:
-    """How far each query must reach for a row of ``sums`` to gain ``size``; infinite if none can."""
+    """How far each query must reach for a row of ``sums`` to gain ``size``, or infinity."""
     low, high = stretches(values, sums, size)
     if not len(low):
         return np.full(len(queries), np.inf)
