@@ -54,5 +54,5 @@ class LinearSvm(acs.TableEstimator):
 @acs.hookimpl
 def acs_classifiers() -> list[acs.ClassifierSpec]:
     summary = "The paper's SVM: linear machines for each pair of classes, voting by confidence"
-    penalty = acs.Parameter("C", searchable=False)
+    penalty = acs.Parameter("C")
     return [acs.ClassifierSpec("svm", summary, LinearSvm, parameter=penalty)]
