@@ -50,5 +50,5 @@ class RbfSvm(acs.TableEstimator):
 @acs.hookimpl
 def acs_classifiers() -> list[acs.ClassifierSpec]:
     summary = "Support vector machine with a Gaussian kernel"
-    penalty = acs.Parameter("C", searchable=False)
+    penalty = acs.Parameter("C")
     return [acs.ClassifierSpec("rbf-svm", summary, RbfSvm, parameter=penalty)]
