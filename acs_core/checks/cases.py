@@ -1,0 +1,80 @@
+"""The small seeded tables that methods are tried on."""
+
+from collections.abc import Hashable
+
+import attrs
+import numpy as np
+
+from acs_core.data import Data
+
+ROUNDS = 3
+_FOLDS = 3
+
+
+@attrs.frozen
+class Case:
+    """A table in the making: Gaussian classes in a line, collected in equal rounds.
+
+    Attributes:
+        words: What is special about it, to follow "With" in a message.
+        sizes: The rows of each class.
+        gap: From one class's mean to the next, in standard deviations.
+        late: Whether the last class first came in the last round.
+    """
+
+    words: str
+    sizes: tuple[int, ...] = (18, 15, 12)
+    labels: tuple[Hashable, ...] = attrs.field()
+    gap: float = 1.0
+    rounds: int = ROUNDS
+    late: bool = False
+    seed: int = 0
+
+    @labels.default
+    def _numbered(self) -> tuple[Hashable, ...]:
+        return tuple(range(len(self.sizes)))
+
+    def data(self, takes: str = "table") -> Data:
+        """New rows each time, in the form that a ``ClassifierSpec`` takes."""
+        rng = np.random.default_rng(self.seed)
+        codes = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        places = np.concatenate([np.arange(size) for size in self.sizes])
+        rounds = places * self.rounds // np.array(self.sizes)[codes]
+        if self.late:
+            rounds[codes == codes.max()] = self.rounds - 1
+        values = rng.normal(size=(len(codes), 3 if takes == "table" else 1))
+        values[:, 0] += self.gap * codes + 10
+        return Data.from_arrays(
+            [f"level {value:.0f}" for value in values[:, 0]] if takes == "text" else values,
+            [self.labels[code] for code in codes],
+            rounds=rounds,
+            folds=places % _FOLDS,
+            classes=self.labels,
+        )
+
+
+ORDINARY = Case("three overlapping classes")
+VARIED = (
+    ORDINARY,
+    Case("two classes in one round", (14, 16), rounds=1, seed=1),
+    Case("classes that are never mistaken", gap=50, seed=2),
+    Case("five classes that cannot be told apart", (9,) * 5, gap=0, rounds=2, seed=3),
+)
+ONE_ROW = (
+    Case("a class of one row", (18, 1, 12)),
+    Case("one row of every class", (1, 1, 1), rounds=1),
+)
+EMPTY = (
+    Case("a class that has no rows", (18, 0, 12)),
+    Case("a class that had no rows until the last round", late=True),
+)
+# Each set sorts as 0, 1, 2 do, as labels and as text, so even ties must fall the same way.
+RENAMED = tuple(
+    Case(f"the labels {', '.join(map(repr, labels))}", labels=labels)
+    for labels in (
+        (-7, 10, 200),
+        ("007", "benzo[a]pyrene, 5%", "α-pinene"),
+        (0.5, 2, "nan"),
+        (("mix", 1), ("mix", 2), ("mix", 3)),
+    )
+)

@@ -1,0 +1,122 @@
+"""Each kind of method, called through the same code that plans and scores call it through."""
+
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, Protocol
+
+import attrs
+import numpy as np
+from joblib import wrap_non_picklable_objects
+
+from acs_core.arrays import Array
+from acs_core.checks.cases import Case
+from acs_core.data import Data
+from acs_core.errors import AcsError
+from acs_core.extension.specs import ClassifierSpec, SamplerSpec, StoppingRuleSpec
+from acs_core.learning.model import Model
+from acs_core.selection.curve import measure
+from acs_core.selection.forecasting import assess
+from acs_core.selection.history import History
+from acs_core.selection.lab import Lab
+from acs_core.selection.step import decide
+
+_HELPER = "lda"  # gives samplers and stopping rules their predictions, quickly
+_BATCH = 12
+_TARGETS = (None, 0.3, 0.6, 0.99)
+
+
+class Broken(Exception):
+    """A check has failed. The message says what was seen."""
+
+
+@contextmanager
+def trying(words: str) -> Iterator[None]:
+    """Whatever goes wrong inside is a failed check, which says what was being tried."""
+    try:
+        yield
+    except Broken as fault:
+        raise Broken(f"With {words}: {fault}") from fault
+    except (Exception, SystemExit) as error:
+        said = error if isinstance(error, AcsError) else f"{type(error).__name__}: {error}"
+        raise Broken(f"With {words}: {str(said).rstrip('.')}.") from error
+
+
+class Subject(Protocol):
+    """A method under test."""
+
+    kind: ClassVar[str]
+
+    @property
+    def takes(self) -> str:
+        """The form of table that it needs."""
+
+    def answer(self, data: Data, *, pickled: bool = False) -> Array:
+        """All that it says of these rows, without their labels. An invalid answer raises."""
+
+
+def asked(subject: Subject, case: Case, *, pickled: bool = False) -> Array:
+    """The subject's answer on a case."""
+    with trying(case.words):
+        return subject.answer(case.data(subject.takes), pickled=pickled)
+
+
+@attrs.frozen
+class ClassifierSubject:
+    """Its answer is the class of each of many new rows."""
+
+    kind: ClassVar[str] = "classifier"
+    spec: ClassifierSpec
+
+    @property
+    def takes(self) -> str:
+        return self.spec.takes
+
+    def answer(self, data: Data, *, pickled: bool = False) -> Array:
+        model = Model.of(self.spec.name, data)
+        if pickled:
+            model = attrs.evolve(model, prototype=_through_pickle(model.prototype))
+        fitted = model.fit(data)
+        return model.predict(_through_pickle(fitted) if pickled else fitted, self.queries())
+
+    def queries(self) -> Array:
+        """New rows among, between and beyond the training rows."""
+        return Case("new rows", (40,) * 5, gap=0.6, seed=9).data(self.takes).features
+
+
+@attrs.frozen
+class SamplerSubject:
+    """Its answer is the shares for a plain batch, and for one with prices, priors and limits."""
+
+    kind: ClassVar[str] = "sampler"
+    takes: ClassVar[str] = "table"
+    spec: SamplerSpec
+
+    def answer(self, data: Data, *, pickled: bool = False) -> Array:
+        spec = _through_pickle(self.spec) if pickled else self.spec
+        history, (first, second, *_) = History.of(data, _HELPER), data.classes
+        limited = Lab.of(data.classes, cost={first: 3}, priors={first: 0.6}, unavailable=[second])
+        labs = ((Lab.of(data.classes), False), (limited, True))
+        return np.array([decide(history, spec, lab, _BATCH, pays, 0).shares for lab, pays in labs])
+
+
+@attrs.frozen
+class RuleSubject:
+    """Its answer is the verdict with no target, and with low and high ones."""
+
+    kind: ClassVar[str] = "stopping rule"
+    takes: ClassVar[str] = "table"
+    spec: StoppingRuleSpec
+
+    def answer(self, data: Data, *, pickled: bool = False) -> Array:
+        spec = _through_pickle(self.spec) if pickled else self.spec
+        history = History.of(data, _HELPER)
+        curve = measure(history, 0)
+        return np.array(
+            [assess(history, target=each, rule=spec, curve=curve).verdict for each in _TARGETS]
+        )
+
+
+def _through_pickle(original: Any) -> Any:
+    """A copy made as joblib makes one for another process, which allows lambdas."""
+    return pickle.loads(pickle.dumps(wrap_non_picklable_objects(original, keep_wrapper=False)))

@@ -1,0 +1,52 @@
+"""The conformance checks: each one's result, and for a failure what to change."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import attrs
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from acs_core.checks.records import Conformance, Outcome
+from acs_core.reports.console import counted, table, text
+
+_STYLES = {"passed": "green", "failed": "bold red", "skipped": "dim"}
+
+
+def render(found: Conformance) -> RenderableType:
+    """The report."""
+    counts = Counter(each.status for each in found.checks)
+    if found.failures:
+        skipped = f", and {counts['skipped']} must wait for the mend" if counts["skipped"] else ""
+        headline = f"failed {counts['failed']} of {counted(len(found.checks), 'check')}{skipped}"
+    else:
+        headline = f"passed all {len(found.checks)} checks"
+    lines = table("Method", "Kind", "Check", "Result")
+    for about, outcomes in groupby(found.checks, lambda each: (each.method, each.kind)):
+        for place, each in enumerate(outcomes):
+            names = (text("" if place else name) for name in about)
+            lines.add_row(*names, each.check, text(each.status, _STYLES[each.status]))
+    explained = (line for each in found.failures for line in _explained(each))
+    return Group(text(f"{found.name} {headline}", "bold"), "", lines, *explained)
+
+
+def _explained(failure: Outcome) -> Iterator[RenderableType]:
+    yield ""
+    yield text(f"{failure.method}: {failure.check}", "bold red")
+    yield text(failure.problem)
+    if failure.where:
+        yield text(f"At {failure.where}.", "dim")
+    yield Text.assemble(("To mend: ", "bold"), text(failure.mend))
+
+
+def as_records(found: Conformance) -> list[dict[str, Any]]:
+    """A dict a check."""
+    return [attrs.asdict(each) for each in found.checks]
+
+
+def as_dict(found: Conformance) -> dict[str, Any]:
+    """The JSON."""
+    failures = [attrs.asdict(each) for each in found.failures]
+    return {"name": found.name, "failures": failures, "checks": as_records(found)}
