@@ -87,6 +87,11 @@ class Registry:
         for shelf in self.shelves:
             if isinstance(plugin, shelf.spec_type):
                 return shelf.add(plugin, _SCRIPT)
+        if callable(plugin):
+            raise PluginError(
+                "register takes a spec, not a bare function or class. Wrap it, as in "
+                "acs.register(acs.SamplerSpec(name, summary, function))."
+            )
         name = getattr(plugin, "__name__", type(plugin).__name__)
         if failures := self._load(name, _SCRIPT, lambda: plugin):
             raise PluginError(f"The plugin {name!r} did not load: {failures[0].cause}")
@@ -99,7 +104,7 @@ class Registry:
                 offers = self._offers(load())
         except (Exception, SystemExit) as error:
             offers = []
-            causes.append(f"{type(error).__name__}: {error}")
+            causes.append(_cause(error))
         for shelf, specs in zip(self.shelves, offers, strict=False):
             for spec in specs:
                 try:
@@ -118,9 +123,26 @@ class Registry:
         for hook in marked:
             if hook not in hooks:
                 raise unknown("hook", hook, hooks)
+        for hook in hooks:
+            if hook not in marked and hasattr(plugin, hook):
+                raise PluginError(f"{hook} is not marked as a hook. Put @acs.hookimpl above it.")
         if not marked:
             raise PluginError(f"It has no hook. Mark one of {', '.join(hooks)} with @acs.hookimpl.")
-        return [[s for specs in getattr(manager.hook, hook)() for s in specs] for hook in hooks]
+        return [_returned(manager, hook) if hook in marked else [] for hook in hooks]
+
+
+def _returned(manager: pluggy.PluginManager, hook: str) -> list[object]:
+    answers = getattr(manager.hook, hook)() or [None]  # pluggy drops a None
+    for answer in answers:
+        if not isinstance(answer, Iterable):
+            raise PluginError(f"{hook} must return a list of specs, not a {type(answer).__name__}.")
+    return [spec for answer in answers for spec in answer]
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, SystemExit):
+        return f"It tried to end the program: SystemExit({error.code!r})."
+    return str(error) if isinstance(error, AcsError) else f"{type(error).__name__}: {error}"
 
 
 def _source(point: EntryPoint) -> str:

@@ -1,17 +1,36 @@
 """What a plugin says about its methods. Help texts and the workbench's form come from these."""
 
 import math
+import re
 from collections.abc import Callable
 from numbers import Real
 from typing import Any, Literal
 
 import attrs
-from attrs.validators import in_, instance_of, is_callable, matches_re
 
 from acs_core.errors import AcsError
 from acs_core.protocols import Sampler, StoppingRule
 
-_NAME = matches_re(r"[A-Za-z0-9][\w.-]*")
+
+def _must_be(wanted: str, holds: Callable[[Any], object]) -> Callable[[Any, Any, Any], None]:
+    def validate(spec: object, field: Any, value: object) -> None:
+        if not holds(value):
+            raise AcsError(
+                f"A {type(spec).__name__}'s {field.name} must be {wanted}, not {value!r}."
+            )
+
+    return validate
+
+
+_NAME = _must_be(
+    "letters, digits, dots and hyphens, with no space",
+    lambda name: isinstance(name, str) and re.fullmatch(r"[A-Za-z0-9][\w.-]*", name),
+)
+_TEXT = _must_be("a string", lambda value: isinstance(value, str))
+_CALLABLE = _must_be("a function or a class", callable)
+_KIND = _must_be("int or float", lambda kind: kind in (int, float))
+_TAKES = _must_be("'table', 'number' or 'text'", lambda takes: takes in ("table", "number", "text"))
+_PARAMETER = _must_be("an acs.Parameter", lambda value: isinstance(value, Parameter | None))
 
 
 @attrs.frozen
@@ -29,7 +48,7 @@ class Parameter:
     """
 
     label: str
-    kind: type[int] | type[float] = attrs.field(default=float, validator=in_((int, float)))
+    kind: type[int] | type[float] = attrs.field(default=float, validator=_KIND)
     low: float = 0
     high: float = math.inf
     searchable: bool = attrs.field(default=True, kw_only=True)
@@ -71,13 +90,13 @@ class ClassifierSpec:
     """
 
     name: str = attrs.field(validator=_NAME)
-    summary: str = attrs.field(validator=instance_of(str))
-    factory: Callable[..., Any] = attrs.field(validator=is_callable())
-    parameter: Parameter | None = attrs.field(default=None, kw_only=True)
+    summary: str = attrs.field(validator=_TEXT)
+    factory: Callable[..., Any] = attrs.field(validator=_CALLABLE)
+    parameter: Parameter | None = attrs.field(default=None, kw_only=True, validator=_PARAMETER)
     takes: Literal["table", "number", "text"] = attrs.field(
-        default="table", kw_only=True, validator=in_(("table", "number", "text"))
+        default="table", kw_only=True, validator=_TAKES
     )
-    version: str = attrs.field(default="1", kw_only=True)
+    version: str = attrs.field(default="1", kw_only=True, validator=_TEXT)
 
 
 @attrs.frozen
@@ -85,9 +104,9 @@ class SamplerSpec:
     """A sampler, as ``acs_samplers`` returns it. The other fields are as in ``ClassifierSpec``."""
 
     name: str = attrs.field(validator=_NAME)
-    summary: str = attrs.field(validator=instance_of(str))
-    sampler: Sampler = attrs.field(validator=is_callable())
-    version: str = attrs.field(default="1", kw_only=True)
+    summary: str = attrs.field(validator=_TEXT)
+    sampler: Sampler = attrs.field(validator=_CALLABLE)
+    version: str = attrs.field(default="1", kw_only=True, validator=_TEXT)
 
 
 @attrs.frozen
@@ -95,6 +114,6 @@ class StoppingRuleSpec:
     """A stopping rule, as ``acs_stopping_rules`` returns it."""
 
     name: str = attrs.field(validator=_NAME)
-    summary: str = attrs.field(validator=instance_of(str))
-    rule: StoppingRule = attrs.field(validator=is_callable())
-    version: str = attrs.field(default="1", kw_only=True)
+    summary: str = attrs.field(validator=_TEXT)
+    rule: StoppingRule = attrs.field(validator=_CALLABLE)
+    version: str = attrs.field(default="1", kw_only=True, validator=_TEXT)

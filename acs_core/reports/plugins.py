@@ -29,7 +29,7 @@ def render(listing: Listing) -> RenderableType:
         parts += [lines, ""]
     for failure in listing.failures:
         parts.append(text(f"Broken: {failure.plugin} (from {failure.source})", "bold red"))
-        parts.append(text(f"  {failure.cause}"))
+        parts += [text(line) for line in failure.cause.splitlines()]
     return Group(*parts[: None if listing.failures else -1])
 
 
