@@ -48,6 +48,7 @@ def command(
     Example: acs classify landsat-start --classifier parzen --column p5_b2 --value 45 --value 105
 
     Args:
+        training: A table or an example to learn from, or a campaign, whose model is used.
         new: A table of rows to classify. Its columns are matched by name, and others passed over.
         value: A value to classify, or a row's values with commas between. May be repeated.
         new_sheet: The new rows' sheet, in a workbook.
@@ -92,6 +93,14 @@ def _learned(
     training: str, chosen: ClassifierOptions, reading: TableOptions
 ) -> tuple[Classifier, LabelledTable | None]:
     """The classifier to apply, and the table that it learns from."""
+    from acs_core.campaign import Campaign
+    from acs_core.campaign.store import is_campaign
+    from acs_core.learning.bound import Bound
+
+    if is_campaign(training):
+        if chosen != DEFAULT_CLASSIFIER:
+            raise AcsError("A campaign has its own classifier. Change it with `acs campaign set`.")
+        return Bound(*Campaign(training)._model()), None
     data, like = load_training(training, reading)
     return chosen.bind(data), like
 

@@ -108,7 +108,7 @@ class Rule(Result):
             yield f"{self.subject} {verb} {listed(names)}", label
 
     def picture(self, bars: int = 60) -> Picture:
-        """The classes as histograms, with the decision regions. Far outliers are left out."""
+        """The classes in about ``bars`` bars at most, and the regions. Outliers are left out."""
         if self.categories:
             edges = np.arange(len(self.categories) + 1) - 0.5
             spans = list(zip(edges[:-1], edges[1:], self.categories.values(), strict=True))
@@ -132,7 +132,8 @@ class Rule(Result):
         reach = (high - low) / 2 or np.inf
         shown = self.values[(self.values >= low - reach) & (self.values <= high + reach)]
         width = np.ptp(shown) or max(abs(shown[0]), 1)
-        step = np.diff(shown).min(initial=width)
+        bars = min(bars, 10 + int(np.sqrt(2 * shares[-1])))
+        step = max(np.diff(shown).min(initial=width), width * 1e-9)
         step *= np.ceil(width / bars / step)  # so that whole numbers fill every bar alike
         count = int(np.ptp(shown) / step + 0.5) + 1
         edges: Floats = shown[0] + step * (np.arange(count + 1) - 0.5)

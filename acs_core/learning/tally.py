@@ -5,6 +5,7 @@ and a row of weight 2 is the same as that row twice.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Self
 
 import attrs
@@ -98,10 +99,12 @@ class Pool:
         units = np.minimum(np.ceil(self.weights), _MOST_UNITS // len(self.points)).astype(np.int64)
         worth, left = self.weights / np.maximum(units, 1), units.copy()
         ends = np.cumsum([0, *units[order].sum(axis=1)])
+        light = ends[-1] < 20 * len(self.points)  # "count" is quicker, but holds every row
+        draw = partial(rng.multivariate_hypergeometric, method="count" if light else "marginals")
         for fold in range(folds):
             held = np.zeros_like(units)
             # As if the rows, class after class, went round the folds one at a time.
             for each, size in zip(order, np.diff((ends - fold - 1) // folds), strict=True):
-                held[each] = rng.multivariate_hypergeometric(left[each], size)
+                held[each] = draw(left[each], size)
             left -= held
             yield self.weighted(worth * (units - held)), self.weighted(worth * held)

@@ -44,7 +44,11 @@ def running(weights: Floats) -> Floats:
 
 def stretches(values: Floats, sums: Floats, size: float) -> tuple[Floats, Floats]:
     """The ends of the shortest stretch from each value where a row of ``sums`` gains ``size``."""
-    last = np.min([row.searchsorted(row[:-1] + (size - _ALMOST)) for row in sums], axis=0) - 1
+    last = np.full(len(values), len(values))
+    for row in sums:
+        own = np.flatnonzero(row[1:] > row[:-1])
+        last[own] = np.minimum(last[own], row.searchsorted(row[own] + (size - _ALMOST)) - 1)
+    last = np.minimum.accumulate(last[::-1])[::-1]
     fits = last.searchsorted(len(values))
     return values[:fits], values[last[:fits]]
 

@@ -37,7 +37,8 @@ class AdaBoost(acs.ColumnEstimator):
         return sides(self.values_, self.cuts_, self.sides_, values)
 
     def candidates(self, tally: acs.Tally) -> Sequence[float]:
-        return range(1, 101 if tally.weights.size > _LARGE else 301)
+        cheap = len(tally.weights) == 2 and tally.weights.size <= _LARGE
+        return range(1, 301 if cheap else 101)
 
     def sweep(
         self, tallies: Sequence[acs.Tally], queries: Sequence[Floats], candidates: Sequence[float]
