@@ -48,7 +48,7 @@ def _classes(found: Survey) -> dict[str, int] | None:
 def _decisions(found: Survey) -> Table:
     lines = table("Decision", "Taken as", "To override")
     for what, value, option in found.decisions:
-        lines.add_row(what.capitalize(), text(value), option)
+        lines.add_row(what[0].upper() + what[1:], text(value), option)
     lines.add_row("Types", "as below", "--text, --numeric")
     return lines
 

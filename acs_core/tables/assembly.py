@@ -10,9 +10,10 @@ from acs_core.arrays import Array, Ints
 from acs_core.errors import TableError
 from acs_core.tables.foot import without_foot
 from acs_core.tables.grid import Body, Decision, Declared, Grid, NumberText, Row, TextBody
-from acs_core.tables.layout import COMMENT, Layout, filled, find_layout, reach
+from acs_core.tables.head import COMMENT, filled, reach
+from acs_core.tables.layout import Layout, find_layout
 from acs_core.tables.options import ReadOptions
-from acs_core.tables.spelling import looks_numeric, shown_mark
+from acs_core.tables.spelling import looks_numeric, shown_mark, shows_grouping
 from acs_core.tables.table import Table, distinct_names, line_list, quoted
 
 _HEAD_ROWS, _HEAD_CELLS = 600, 30_000
@@ -38,7 +39,8 @@ def assemble(grid: Grid, name: str, options: ReadOptions) -> Table:
     layout = find_layout(head, name, options, spaced=grid.separator == " ")
     sample = [row.cells for row in head if row.line >= layout.start]
     typed = (cell for cells in sample for cell in cells if not isinstance(cell, NumberText))
-    decimal = options.decimal or shown_mark(islice(typed, 5_000)) or "."
+    written = list(islice(typed, 5_000))
+    decimal = options.decimal or shown_mark(written) or "."
     gathered = (decimal == "." and _plain(grid, layout, sample)) or _gather(
         grid, layout, name, options
     )
@@ -58,6 +60,7 @@ def assemble(grid: Grid, name: str, options: ReadOptions) -> Table:
         decisions=(*grid.decisions, *_decisions(layout, head, decimal, gathered, len(kept))),
         warnings=tuple(_warnings(name, layout, gathered, kept)),
         decimal=decimal,
+        groups_thousands=any(map(shows_grouping, written)),
         declared=Declared(label=kept.index(layout.label) if layout.label in kept else None),
         body=gathered.body,
         kept=kept,
@@ -141,7 +144,8 @@ def _evened(table: Table, lengths: Ints, least: int, most: int) -> Table:
             else "put quotes round a cell that holds the separator, or "
         )
         raise TableError(
-            f"{table.where(row)} has {lengths[row]} cells where {least} are expected "
+            f"{table.where(row)} has {lengths[row]} cell{'s' * int(lengths[row] > 1)} where "
+            f"{least} are expected "
             f"(it starts {quoted(table.row(row)[0])}).{others.replace('has lines', 'have lines')} "
             f"Correct the file, {mend}leave such rows out with --ragged skip. "
             "If the table was misjudged, see --separator and --header."
@@ -170,6 +174,11 @@ def _decisions(
 
 
 def _warnings(name: str, layout: Layout, gathered: _Gathered, kept: list[int]) -> Iterator[str]:
+    if layout.doubtful and layout.header:
+        yield (
+            f"{name}: skipped {line_list(layout.doubtful)}, above the header on line "
+            f"{layout.header.line}. If the table starts higher, give --header."
+        )
     if margin := sorted(set(np.flatnonzero(gathered.counts).tolist()) - set(kept)):
         row, cell = next((i, c) for i, c in enumerate(gathered.body.column(margin[0])) if c)
         yield (

@@ -12,6 +12,8 @@ from acs_core.cells import MISSING_WORDS
 from acs_core.errors import TableError
 from acs_core.tables.grid import NumberText
 from acs_core.tables.spelling import (
+    ACCOUNTANTS,
+    FAILED_READING,
     GAP_WORDS,
     ID_NAME,
     SPREADSHEET_ERROR,
@@ -22,12 +24,7 @@ from acs_core.tables.spelling import (
 )
 from acs_core.tables.table import Table, quoted
 
-# What instruments and spreadsheets put in place of a reading, or round one.
-_FAILED_READING = re.compile(
-    rf"{SPREADSHEET_ERROR.pattern}|[<>≤≥]=? ?(lo[dq]|[mi]?dl|\d*[.,]\d+)|n\.?d\.?|bdl|lo[dq]"
-    r"|[-+]?inf(inity)?|\(\d[\d.,]*\)|\d[\d.,]*-",
-    re.IGNORECASE,
-)
+_DECORATED = re.compile(r"[$€£~]? ?[-+]?\d+(?P<fraction>[.,]\d+)? ?(?![-_/:.\d])\S{0,6}")
 _MOST_GRADES = 12
 
 
@@ -57,7 +54,7 @@ def typed(table: Table, column: int) -> Column:
     if not words and (counts or set(map(str.casefold, cells)) <= sure_gaps):
         return Column(_spelt(table, column, cells))
     if len(words) == len(counts) and not any(map(SPREADSHEET_ERROR.fullmatch, words)):
-        return _text(table, column, cells)
+        return _text(table, column, cells)._replace(warning=_decorated(table, column, list(words)))
     if not ID_NAME.fullmatch(table.columns[column]) and not _are_categories(counts, words):
         return Column(_spelt(table, column, cells))
     name, key = table.columns[column], shlex.quote(table.columns[column])
@@ -85,13 +82,26 @@ def _declared_missing(table: Table) -> set[str]:
 def _are_categories(counts: Counter[str], words: dict[str, int]) -> bool:
     """Whether a mix of numbers and words is like 2, 3, 4, 5more, or like codes, not readings."""
     figures = [cell for cell in counts if cell not in words]
-    if not figures or any(map(_FAILED_READING.fullmatch, words)):
+    if not figures or any(map(FAILED_READING.fullmatch, words)):
         return False
     share = sum(words.values()) / counts.total()
     if not all(cell.lstrip("+-").isdecimal() for cell in figures):
         return share > 0.9 and len(words) > len(figures)
     are_grades = len(figures) <= _MOST_GRADES and min(counts.values()) > 2 and share >= 0.1
     return are_grades or (share >= 0.5 and len(words) >= len(figures))
+
+
+def _decorated(table: Table, column: int, words: list[str]) -> str | None:
+    """A warning about readings that are all text because each carries a unit, as 1.5 mg does."""
+    found = [_DECORATED.fullmatch(word) for word in words[:100]]
+    has_fractions = any(each and each["fraction"] for each in found)
+    if not all(found) or not (has_fractions or len(words) > _MOST_GRADES):
+        return None
+    name = table.columns[column]
+    return (
+        f"Column {name!r} has cells such as {quoted(words[0])} and was read as categories. If they "
+        f"are readings, leave only the numbers; if not, confirm with --text {shlex.quote(name)}."
+    )
 
 
 def _text(table: Table, column: int, cells: list[str]) -> Column:
@@ -125,7 +135,8 @@ def _spelt(table: Table, column: int, cells: list[str]) -> Floats:
     if strays and column not in table.as_numbers:
         raise _stray(table, column, cells, strays, mark)
     grouped = [c for c in written if ("." if mark == "," else ",") in c and values[c] is not None]
-    if grouped and not table.options.decimal and shown_mark(grouped) is None:
+    is_settled = table.options.decimal or (table.groups_thousands and mark == table.decimal)
+    if grouped and not is_settled and shown_mark(grouped) is None:
         cell = grouped[0]
         raise TableError(
             f"{table.where(cells.index(cell), column)}: {quoted(cell)} may be "
@@ -137,20 +148,26 @@ def _spelt(table: Table, column: int, cells: list[str]) -> Floats:
 
 def _stray(table: Table, column: int, cells: list[str], strays: list[str], mark: str) -> TableError:
     cell, name = strays[0], shlex.quote(table.columns[column])
-    place = f"{table.where(cells.index(cell), column)}: {quoted(cell)}"
+    row = cells.index(cell)
+    place = f"{table.where(row, column)}: {quoted(cell)}"
     if looks_numeric(cell):
         return TableError(
             f"{place} is not a number with a decimal {'point' if mark == '.' else 'comma'}. "
             "Use one decimal mark in the column, and name it with --decimal."
         )
+    if ACCOUNTANTS.fullmatch(cell):
+        return TableError(f"{place} may be a negative number. If so, write it with a minus first.")
     as_missing = (
         f"--missing {shlex.quote(cell)}"
         if len(strays) == 1 and len(cell) <= 40
         else f"--numeric {name} (all {len(strays)} such words) or --missing WORD"
     )
+    line = table.lines[row]
+    is_names = not any(map(looks_numeric, table.row(row))) and len(table.columns) > 2
     return TableError(
         f"{place} is not a number. Correct it, read it as missing with {as_missing}, "
         f"or read the column as categories with --text {name}."
+        + (f" If another table starts there, see --header {line} and --lines." if is_names else "")
     )
 
 

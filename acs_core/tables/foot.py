@@ -5,11 +5,12 @@ import re
 import numpy as np
 
 from acs_core.tables.grid import Decision
-from acs_core.tables.layout import COMMENT, filled
-from acs_core.tables.spelling import any_number, is_word
+from acs_core.tables.head import COMMENT, filled
+from acs_core.tables.spelling import FAILED_READING, any_number, is_word
 from acs_core.tables.table import Table, line_list, quoted
 
 _MOST_LINES = 12
+_FEWEST_SUMMED = 4  # 3 follows 1 and 2 without being their total
 _SUMMARY = re.compile(
     r"(grand |sub-?)?(totals?|sum(me)?|mean|average|avg|median|std\.?( ?dev\.?)?|st\.? ?dev\.?|sd"
     r"|min(imum)?|max(imum)?|count|gesamt|mittelwert|moyenne)(:| .*:)?",
@@ -59,16 +60,17 @@ def _is_foot(
         return is_odd or _follows_gap(table, at, first) or not is_word(above[-1][words[0][0]])
     if words and COMMENT.match(words[0][1]) and filled(cells) < usual:
         return True
-    if (
-        words
-        and filled(cells) == 1
-        and usual > 1
-        and ((is_sparse and usual > 2) or " " in words[0][1])
-    ):
-        return True
+    if words and filled(cells) == 1 < usual:
+        column, word = words[0]
+        if " " in word or (column == 0 and usual > 2):
+            return True
     if label is None:
         return is_sparse and _follows_gap(table, at, first) and not words[1:]
-    return (is_sparse and usual > 2) or _follows_gap(table, at, first) or _sums_up(table, at, cells)
+    if words and not any(is_word(row[words[0][0]]) for row in above):
+        return not FAILED_READING.fullmatch(words[0][1])  # a caption among numbers
+    if (is_sparse and usual > 3) or _follows_gap(table, at, first):
+        return True
+    return at >= _FEWEST_SUMMED and _sums_up(table, at, cells)
 
 
 def _follows_gap(table: Table, at: int, first: int) -> bool:

@@ -76,6 +76,12 @@ def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> 
     is_unlikely = is_guess and not LABEL_LIKE.fullmatch(name)
     rival = _rival(table, {column, *taken}) if is_unlikely else None
     table = table.noting(Decision("label", f"{name} ({why})", "--label"), rival)
+    if not apart and _may_be_header(table, cells, distinct):
+        table = table.noting(
+            Decision("first row", "data, though no other has its class", "--header"),
+            f"{table.where(0)} was read as a row, but no other has the class {quoted(cells[0])}. "
+            f"Give --header {table.lines[0]} if it holds names, or --header none if not.",
+        )
     if absent := {
         cell for cell in distinct if cell in _ABSENT or SPREADSHEET_ERROR.fullmatch(cell)
     }:
@@ -114,7 +120,8 @@ def _doubt(name: str, counts: Counter[str], is_guess: bool) -> str | None:
     if rows and (not kinds or (is_guess and counts[""] > rows / 2)):
         return "is mostly empty" if kinds else "is empty"
     values = [any_number(cell) for cell in known[:200]]
-    is_numeric = values.count(None) <= len(values) / 10
+    are_codes = kinds <= 10 and len(set(values)) < kinds  # as 01 and 1 are
+    is_numeric = values.count(None) <= len(values) / 10 and not are_codes
     once = sum(counts[cell] == 1 for cell in known)
     spread = f"has {kinds:,} different values in {rows:,} rows"
     if is_numeric and any(value % 1 for value in values if value):
@@ -140,6 +147,13 @@ def _doubt(name: str, counts: Counter[str], is_guess: bool) -> str | None:
     ):
         return "has the name of something else"
     return None
+
+
+def _may_be_header(table: Table, cells: list[str], counts: Counter[str]) -> bool:
+    """Whether the first row was judged to be data, yet is the only class of one."""
+    if table.has_header or table.options.header is not None or table.declared.label is not None:
+        return False
+    return len(cells) > 10 and counts[cells[0]] == 1 == list(counts.values()).count(1)
 
 
 def _rival(table: Table, excluded: Collection[int]) -> str | None:

@@ -1,36 +1,14 @@
-"""Where the table starts among titles, header and units, judged from a file's first rows.
-
-The rows are found first, since they are the regular part: columns that mostly hold numbers. The
-header is then the nearest row above them that has names in those columns.
-"""
-
-import re
-from collections import Counter
-from itertools import pairwise
-from statistics import median
+"""Where the table starts among titles, header and units."""
 
 import attrs
 
 from acs_core.errors import TableError
 from acs_core.tables.grid import Row
+from acs_core.tables.head import Head, filled, uncommented
 from acs_core.tables.options import ReadOptions
-from acs_core.tables.spelling import (
-    GAP_WORDS,
-    ID_NAME,
-    LABEL_LIKE,
-    any_number,
-    is_word,
-    looks_numeric,
-)
 
-COMMENT = re.compile(r"#(?![A-Z/0]{3,8}[!?]|N/A)|//|%|```")
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|[-–%]|°.?|[a-zµμ]{1,4}/\w{1,4}|[kcmnµμ]?(m|g|s|l|L|V|A|Hz|Pa|mol|[oO]hm|Ω)"
-    r"|K|min|sec|h|pp[mb]|a\.?u\.?|deg ?[CF]?|counts|[uU]nits?"
-)
 _ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time"}
 _ORANGE_FLAGS = {"", "class", "meta", "ignore", "weight", "c", "m", "i", "w"}
-_RUN = 3  # rows in succession that mark the start of the data
 
 
 @attrs.frozen(kw_only=True)
@@ -43,6 +21,7 @@ class Layout:
         width: The cells in a row, empty ones at its end included.
         unnamed: The column that a header one cell short leaves without a name.
         label: The column that the header marks as the classes.
+        doubtful: The lines above the header that look like rows.
     """
 
     header: Row | None
@@ -50,16 +29,7 @@ class Layout:
     width: int
     unnamed: int | None = None
     label: int | None = None
-
-
-def filled(cells: list[str]) -> int:
-    """The number of cells that are not empty."""
-    return len(cells) - cells.count("")
-
-
-def reach(cells: list[str]) -> int:
-    """The number of cells, without the empty ones at the end."""
-    return next((j + 1 for j in reversed(range(len(cells))) if cells[j]), 0)
+    doubtful: tuple[int, ...] = ()
 
 
 def find_layout(rows: list[Row], name: str, options: ReadOptions, spaced: bool) -> Layout:
@@ -68,7 +38,7 @@ def find_layout(rows: list[Row], name: str, options: ReadOptions, spaced: bool) 
     if options.header in (None, 1) and not first and (layout := _orange(rows)):
         return layout
     below = [row for row in rows if row.line >= (first or (options.header or 0) + 1)]
-    head = _Head(below or rows, spaced)
+    head = Head(below or rows, spaced)
     header = None
     if options.header:
         header = next((row for row in rows if row.line == options.header), None)
@@ -76,17 +46,21 @@ def find_layout(rows: list[Row], name: str, options: ReadOptions, spaced: bool) 
             raise TableError(f"{name} has no names on line {options.header}. Check --header.")
     elif options.header is None:
         above = [row for row in rows if first and row.line < first]
-        header = head.header(above or head.rows[: head.first_data + 1])
+        header = None if first else head.labelled_header()
+        header = header or head.header(above or head.rows[: head.first_data + 1])
     if header is None:
         return Layout(header=None, start=first or head.headless_start(), width=head.width)
     after = [row for row in rows if row.line > header.line]
     while after and head.is_units(after[0]) and after[0].line < head.rows[head.first_data].line:
         after.pop(0)
     start = first or (after[0].line if after else rows[-1].line + 1)
-    names, unnamed = head.aligned(_uncommented(header.cells, head.reach))
+    names, unnamed = head.aligned(uncommented(header.cells, head.reach))
     width = max(head.width, len(names))
     names += [""] * (width - len(names))
-    return Layout(header=Row(header.line, names), start=start, width=width, unnamed=unnamed)
+    doubtful = () if first or options.header else head.rows_above(header.line)
+    return Layout(
+        header=Row(header.line, names), start=start, width=width, unnamed=unnamed, doubtful=doubtful
+    )
 
 
 def _orange(rows: list[Row]) -> Layout | None:
@@ -99,165 +73,3 @@ def _orange(rows: list[Row]) -> Layout | None:
         return None
     label = flags.index("class") if "class" in flags[: len(names)] else None
     return Layout(header=Row(1, names), start=4, width=len(names), label=label)
-
-
-def _uncommented(cells: list[str], width: int) -> list[str]:
-    """A header without the # that numpy and gnuplot put before it."""
-    if cells[0] in ("#", "%") and reach(cells) > width:
-        return cells[1:]
-    return [cells[0].removeprefix("# "), *cells[1:]]
-
-
-class _Head:
-    """The first rows of a file, and what its typical row is like."""
-
-    def __init__(self, rows: list[Row], spaced: bool) -> None:
-        self.rows, self.spaced = rows, spaced
-        later = rows[len(rows) // 3 :]
-        weights: Counter[int] = Counter()
-        for row in later:
-            weights[len(row.cells)] += filled(row.cells) ** 0.5  # type: ignore[assignment]
-        self.width = max(weights, key=weights.__getitem__)
-        typical = [row.cells for row in later if len(row.cells) == self.width]
-        self.reach = max(map(reach, typical))
-        self.filled = median(map(filled, typical))
-        self.numeric = [
-            j
-            for j, cells in enumerate(zip(*typical[-40:], strict=True))
-            if sum(map(looks_numeric, cells)) >= max(1, sum(map(is_word, cells)))
-        ]
-        self.first_data = next(
-            (i for i in range(len(rows)) if all(map(self._is_data, rows[i : i + _RUN]))),
-            len(rows) - 1,
-        )
-
-    def _tally(self, row: Row) -> tuple[int, int]:
-        """The numbers and the words that a row has in the columns of numbers."""
-        cells = [row.cells[j] for j in self.numeric if j < len(row.cells)]
-        return sum(map(looks_numeric, cells)), sum(map(is_word, cells))
-
-    def _fits(self, row: Row) -> bool:
-        return len(row.cells) >= self.reach and reach(row.cells) <= self.width
-
-    def _is_full(self, row: Row) -> bool:
-        return filled(row.cells) > self.filled / 2
-
-    def _is_data(self, row: Row) -> bool:
-        if not (self._fits(row) and self._is_full(row)):
-            return False
-        if COMMENT.match(row.cells[0]) and (not self.numeric or self.numeric[0] == 0):
-            return False
-        numbers, words = self._tally(row)
-        return numbers > words or not self.numeric
-
-    def _below(self, row: Row, column: int) -> list[str]:
-        return [r.cells[column] for r in self.rows if r.line > row.line and column < len(r.cells)]
-
-    def _recurring(self, row: Row) -> int:
-        """How many of a row's words come again below them, as values do and names do not."""
-        later = [r.cells for r in self.rows if r.line > row.line and r.cells != row.cells]
-        return sum(
-            is_word(cell) and any(cells[j : j + 1] == [cell] for cells in later)
-            for j, cell in enumerate(row.cells)
-        )
-
-    def header(self, candidates: list[Row]) -> Row | None:
-        """The nearest row of names, or the one above it if that is a row of units."""
-        for i in reversed(range(len(candidates))):
-            if self._has_names(candidates[i]):
-                for above in reversed(candidates[max(0, i - 2) : i]):
-                    is_fuller = filled(above.cells) >= filled(candidates[i].cells)
-                    if is_fuller and self.is_units(candidates[i]) and self._has_names(above):
-                        return above
-                return candidates[i]
-        return None
-
-    def _has_names(self, row: Row) -> bool:
-        cells = _uncommented(row.cells, self.reach)
-        one_short = reach(cells) == self.reach - 1 and len(cells) > 1
-        fits = one_short or self._fits(Row(row.line, cells))
-        if not fits and (self.spaced or COMMENT.match(row.cells[0])):
-            return False
-        if not self._is_full(row) and not (len(cells) == 2 and not cells[0]):
-            return False
-        recurring = self._recurring(row)
-        if not self.numeric:
-            is_named = any(map(_is_heading, cells)) and recurring < filled(cells) / 2
-            return is_named or recurring <= filled(cells) / 4
-        numbers, words = self._tally(Row(row.line, cells))
-        if words and words >= numbers and (not recurring or words > 2 * recurring):
-            return True
-        return not recurring and (any(map(_is_heading, cells)) or self._is_scale(row, words))
-
-    def _is_scale(self, row: Row, words: int) -> bool:
-        """Whether a row's numbers are names, as wavelengths are, rather than readings."""
-        following = [r for r in self.rows if r.line > row.line][:20]
-        scale = _numbers(row.cells)
-        if len(scale) < 2 or not following or not _is_monotone(scale):
-            return False
-        readings = [_numbers(r.cells) for r in following]
-        is_even = len(scale) > 2 and len({round(b - a, 6) for a, b in pairwise(scale)}) == 1
-        stands_out = sum(map(_is_monotone, readings)) <= len(readings) / 4
-        apart = [self._lies_apart(row, j) for j in self.numeric[:50] if j < len(row.cells)]
-        is_far = len(following) > 1 and sum(apart) > len(apart) * 0.7
-        if words or any(map(is_word, row.cells)):
-            return bool(words) or is_far or (stands_out and len(scale) > (3 if is_even else 7))
-        is_whole = all(value == round(value) for each in readings for value in each)
-        is_counting = is_even and scale[0] in (0, 1) and scale[1] == scale[0] + 1
-        if is_counting and (not is_whole or len(scale) > 4):
-            return True
-        return len(scale) > 7 and (is_far or stands_out) if not is_even else is_far
-
-    def _lies_apart(self, row: Row, column: int) -> bool:
-        value, others = any_number(row.cells[column]), _numbers(self._below(row, column)[:50])
-        if value is None or not others:
-            return True
-        low, high = min(others), max(others)
-        return max(low - value, value - high) > 5 * max(high - low, abs(high) / 10, 0.1)
-
-    def is_units(self, row: Row) -> bool:
-        """Whether a row gives units or types rather than names or readings."""
-        cells = [cell for cell in row.cells if cell]
-        if any(map(looks_numeric, cells)) or not self.numeric or self._recurring(row):
-            return False
-        is_named = self._fits(row) and filled(row.cells) >= self.filled
-        units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
-        is_gaps = all(cell.casefold() in GAP_WORDS for cell in cells)
-        return units > len(cells) / 2 or not (is_named or is_gaps or not self._tally(row)[1])
-
-    def headless_start(self) -> int:
-        """The line of the first row, where no header marks it. A damaged row is not a title."""
-        at = self.first_data
-        while at:
-            row = self.rows[at - 1]
-            numbers, words = self._tally(row)
-            is_row = numbers > words and (self._is_full(row) or numbers == len(row.cells) > 3)
-            if COMMENT.match(row.cells[0]) or not (is_row or self._recurring(row)):
-                break
-            at -= 1
-        return self.rows[at].line
-
-    def aligned(self, names: list[str]) -> tuple[list[str], int | None]:
-        """A header's names, with a gap for the column that it leaves out if it is one short."""
-        if len(names) != self.reach - 1:
-            return list(names), None
-        firsts = [row.cells[0] for row in self.rows[self.first_data :]]
-        are_row_names = len(set(firsts)) == len(firsts) and all(map(str.isdecimal, firsts))
-        ends_unnamed = 0 in self.numeric and self.reach - 1 not in self.numeric
-        if ends_unnamed and not are_row_names and not LABEL_LIKE.fullmatch(names[-1]):
-            return [*names, ""], len(names)
-        return ["", *names], 0
-
-
-def _is_heading(cell: str) -> bool:
-    return bool(LABEL_LIKE.fullmatch(cell) or ID_NAME.fullmatch(cell)) and len(cell.split()) < 3
-
-
-def _numbers(cells: list[str]) -> list[float]:
-    return [
-        value for value in map(any_number, cells[:200]) if value is not None and abs(value) < 1e300
-    ]
-
-
-def _is_monotone(values: list[float]) -> bool:
-    return all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))

@@ -15,6 +15,7 @@ from acs_core.tables.reading import read_table
 from acs_core.tables.records import LabelledTable, Roles
 from acs_core.tables.rounds import read_rounds
 from acs_core.tables.source import Source
+from acs_core.tables.spelling import looks_numeric
 from acs_core.tables.suspicions import suspicions
 from acs_core.tables.table import Table
 
@@ -27,6 +28,8 @@ def load(source: Source, roles: Roles, options: ReadOptions) -> LabelledTable:
 def labelled(table: Table, roles: Roles) -> LabelledTable:
     """A table's rows with each column in its role."""
     special, ignored = role_columns(table, roles)
+    if "id" not in special and (own := _own_id(table, roles, {*special.values(), *ignored})):
+        table, special["id"] = own
     taken = {*special.values(), *ignored}
     labels = find_labels(table, roles.label, taken)
     table = labels.table
@@ -82,6 +85,26 @@ def role_columns(table: Table, roles: Roles) -> tuple[dict[str, int], set[int]]:
         is_list = isinstance(key, str) and "," in key and key not in table.columns
         ignored.update(map(table.find, map(str.strip, str(key).split(",")) if is_list else [key]))
     return special, ignored
+
+
+def _own_id(table: Table, roles: Roles, taken: set[int]) -> tuple[Table, int] | None:
+    """A column called id with a different cell in each row, and the table with that on record."""
+    if roles.label is not None and table.options.labels is None:
+        taken = {*taken, table.find(roles.label)}
+    free = set(range(len(table.columns))) - taken - table.as_text - table.as_numbers
+    for column in (j for j in sorted(free) if table.columns[j].casefold() == "id"):
+        cells, name = table.cells(column), table.columns[column]
+        if len(set(cells) - {""}) == len(cells) and not any(
+            "." in c for c in cells[:50] if looks_numeric(c)
+        ):
+            warning = (
+                f"Column {name!r} was taken as the ID and is not a feature. Confirm that with "
+                f"--id {name}, or make it a feature with --numeric {name}."
+            )
+            is_number = bool(cells) and looks_numeric(cells[0])
+            decision = Decision("ID", f"{name} (by its name)", "--id")
+            return table.noting(decision, warning if is_number else None), column
+    return None
 
 
 def _features(

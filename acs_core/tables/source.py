@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import math
 import os
 import re
 import sys
@@ -20,6 +21,7 @@ from acs_core.tables.options import ReadOptions
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 _CHUNK = 1 << 22
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY": bz2.open,
@@ -89,7 +91,9 @@ def decode(raw: bytes, name: str, options: ReadOptions) -> tuple[str, str]:
             return raw.decode(options.encoding), options.encoding
         except (LookupError, ValueError) as error:
             raise TableError(f"{name} cannot be read with that --encoding: {error}.") from None
-    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # The library rates prose, and on a table of signs and figures its best may be mojibake.
+    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     if match is None:
         raise _not_text(name)
     return str(match), match.encoding.replace("_", "-")
@@ -98,7 +102,7 @@ def decode(raw: bytes, name: str, options: ReadOptions) -> tuple[str, str]:
 def split_lines(text: str, name: str, options: ReadOptions) -> list[str]:
     """The lines, whatever ends them, with each accent spelt one way."""
     start = text[:1000]
-    if start.count("\0") > len(start) / 10:
+    if len(re.findall("[\0-\x08\x0e-\x19]", start)) > len(start) / 10:
         raise _not_text(name)
     if re.match(r'\s*(<(!doctype|\?xml|html|table)\b|%PDF|\[?\s*\{\s*"|\[\s*\[)', start, re.I):
         raise TableError(f"{name} is HTML, XML, PDF or JSON. Save the table as CSV or xlsx.")

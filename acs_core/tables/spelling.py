@@ -12,7 +12,7 @@ GAP_WORDS = MISSING_WORDS | {
 }
 """Missing among numbers. Among words, "none" or "-" may well be a value."""
 
-_SIGNS = str.maketrans("−–\xa0\u202f\u2009\u2019", "--   '")
+_SIGNS = str.maketrans("−–\xa0\u202f\u2009\u2019\uff0e\uff0c\uff0d\uff0b", "--   '.,-+")
 _NUMBER = {
     mark: re.compile(
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -42,6 +42,13 @@ ROLE_NAMES = {
     "group": re.compile(r"(specimen|subject|patient|participant)([ _.-]?id)?", re.IGNORECASE),
 }
 SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,8}[!?]|#N/A|Err:\d+")
+ACCOUNTANTS = re.compile(r"\(\d[\d.,]*\)|\d[\d.,]*-")
+# What instruments and spreadsheets put in place of a reading, or round one.
+FAILED_READING = re.compile(
+    rf"{SPREADSHEET_ERROR.pattern}|[<>≤≥]=? ?(lo[dq]|[mi]?dl|\d*[.,]\d+)|n\.?d\.?|bdl|lo[dq]"
+    rf"|[-+]?inf(inity)?|{ACCOUNTANTS.pattern}",
+    re.IGNORECASE,
+)
 
 
 def number(cell: str, mark: str) -> float | None:
@@ -69,6 +76,11 @@ def looks_numeric(cell: str) -> bool:
 def is_word(cell: str) -> bool:
     """Whether a cell is neither a number nor a gap."""
     return not looks_numeric(cell) and cell.casefold() not in GAP_WORDS
+
+
+def shows_grouping(cell: str) -> bool:
+    """Whether a cell can only be a number with its thousands grouped, as 1,234.5 is."""
+    return cell.count(",") + cell.count(".") > 1 and looks_numeric(cell)
 
 
 def shown_mark(cells: Iterable[str]) -> str | None:

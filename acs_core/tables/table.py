@@ -25,6 +25,7 @@ class Table:
         columns: The names. A column that has none is named by its 0-based position.
         lines: The line of the file, or the row of the sheet, on which each row starts.
         decimal: The decimal mark of columns that do not show their own.
+        groups_thousands: Whether a cell such as 1,234.5 has settled what 1,234 means.
         warnings: What may mislead, each with its mend.
     """
 
@@ -36,6 +37,7 @@ class Table:
     decisions: tuple[Decision, ...]
     warnings: tuple[str, ...] = ()
     decimal: str = "."
+    groups_thousands: bool = False
     declared: Declared = attrs.field(factory=Declared)
     _body: Body
     _kept: Sequence[int]  # the body's column for each of ours

@@ -46,7 +46,7 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Table:
             yield f"@attribute a{position} {each['values'] or 'string'}"
         yield "@data"
         for at in numbers:
-            yield lines[at - 1].replace("<null>", "?").rstrip(", \t")
+            yield _standard_row(lines[at - 1])
 
     cells = np.empty((len(numbers), len(names)), np.dtypes.StringDType())
     try:
@@ -54,16 +54,17 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Table:
         for row, values in enumerate(decoded["data"]):
             cells[row] = ["?" if value is None else value.strip() for value in values]
     except (arff.ArffException, ValueError, IndexError, AttributeError, OSError) as error:
+        line = lines[at - 1]
         raise TableError(
-            f"{name}, line {at}: {_fault(error, len(names))}, in {quoted(lines[at - 1])}. "
+            f"{name}, line {at}: {_fault(error, len(names), line)}, in {quoted(line)}. "
             "Correct the line or its @attribute, or put % before it."
         ) from None
     longest = int(np.strings.str_len(cells).max(initial=0))
     options.check("max_cell_length", longest, f"{name}: a cell")
     levels = {
-        position: tuple(value.strip() for value in values if value)
-        for position, (_, values) in enumerate(decoded["attributes"])
-        if isinstance(values, list)
+        j: tuple(value.strip() for value in values if value) if isinstance(values, list) else ()
+        for j, (_, values) in enumerate(decoded["attributes"])
+        if not attributes[j]["number"]
     }
     return Table(
         name=name,
@@ -82,13 +83,21 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Table:
     ).noting(Decision("header", f"the @attribute lines above line {start}", ""))
 
 
+def _standard_row(line: str) -> str:
+    """Weka also takes a comment after a row, and spaces for commas."""
+    if "'" not in line and '"' not in line:
+        line = line.partition(" %")[0]
+        line = line if "," in line or "{" in line else ",".join(line.split())
+    return line.replace("<null>", "?").rstrip(", \t")
+
+
 def _is_content(line: str) -> bool:
     return line.lstrip()[:1] not in ("", "%")
 
 
 def _header(lines: list[str], name: str) -> tuple[list[re.Match[str]], str | None, int]:
     """The attributes, the name that KEEL gives as the output, and the line of @data."""
-    attributes, output = [], None
+    attributes, output, inputs = [], None, set()
     for number, line in enumerate(lines, 1):
         keyword, *rest = line.split(maxsplit=1) or [""]
         if keyword.lower() == "@attribute":
@@ -100,12 +109,17 @@ def _header(lines: list[str], name: str) -> tuple[list[re.Match[str]], str | Non
             attributes.append(found)
         elif keyword.lower() in ("@output", "@outputs") and rest:
             output = rest[0].strip().strip("'\"")
+        elif keyword.lower() in ("@input", "@inputs") and rest:
+            inputs = set(map(str.strip, rest[0].split(",")))
         elif keyword.lower() == "@data" and attributes:
-            return attributes, output, number
+            others = [each["name"] for each in attributes if each["name"] not in inputs]
+            return attributes, output or (others[0] if len(others) == 1 else None), number
     raise TableError(f"{name} has no @attribute lines followed by @data. Is it the whole file?")
 
 
-def _fault(error: Exception, width: int) -> str:
+def _fault(error: Exception, width: int, line: str) -> str:
+    if re.search(r",\s*\{[\d.]+\}\s*$", line):
+        return "the row ends with a weight, which cannot be read"
     kind = type(error).__name__
     if kind == "BadNominalValue":
         value = error.message.removeprefix("Data value ").split(" not found in")[0]  # type: ignore[attr-defined]

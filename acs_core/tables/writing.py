@@ -6,6 +6,7 @@ import math
 import os
 import re
 import secrets
+import sys
 from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import chain
@@ -29,12 +30,16 @@ def write_table(
     """Write a whole file or none of it, in the format that its ending names.
 
     Strings are written as text and numbers as numbers. None and NaN leave the cell empty.
+    The path "-" is CSV on standard output.
     """
+    table = ([_plain(cell) for cell in row] for row in chain([header], rows))
+    if path == "-":
+        csv.writer(sys.stdout, lineterminator="\n").writerows(map(_defused, row) for row in table)
+        return
     target = Path(path)
     ending = target.suffix.lower()
     if ending not in (".csv", ".tsv", ".xlsx"):
         raise AcsError(f"Cannot write {target}: end its name with .csv, .tsv or .xlsx.")
-    table = ([_plain(cell) for cell in row] for row in chain([header], rows))
     content = _xlsx(table) if ending == ".xlsx" else _text(table, "," if ending == ".csv" else "\t")
     temporary = target.with_name(f".acs-{secrets.token_hex(4)}.tmp")
     try:

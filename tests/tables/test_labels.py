@@ -1,0 +1,105 @@
+"""Which column is the label, and what its cells mean."""
+
+import pytest
+
+from tests.tables.files import read, refusal, rows
+
+
+def test_labels_are_text_as_typed():
+    typed = ["None", "NA", "01", "1", "1.10", "1.1"]
+    for name in ("class", "gas"):
+        table = read(f"x,{name}\n" + "".join(f"{n}.5,{cell}\n" for n, cell in enumerate(typed)))
+        assert [(type(label), label) for label in table.labels] == [(str, each) for each in typed]
+
+
+def test_spaces_are_trimmed_and_a_difference_of_case_is_pointed_out():
+    table = read("x,class\n1,Ethanol \n2,ethanol\n3, Ethanol\n")
+    assert list(table.labels) == ["Ethanol", "ethanol", "Ethanol"]
+    assert "'Ethanol' and 'ethanol'" in table.warnings[0]
+
+
+def test_an_accent_typed_two_ways_is_one_class():
+    assert set(read("x,class\n1,caf\xe9\n2,cafe\u0301\n").labels) == {"café"}
+
+
+@pytest.mark.parametrize("cell", ["", "?"])
+@pytest.mark.parametrize(("text", "line"), [("1,a\n2,{}\n3,b\n", 3), ("1,a\n2,b\n3,{}\n", 4)])
+def test_a_missing_label_is_refused_and_never_filled_down(cell, text, line):
+    text = "x,class\n" + text.format(cell)
+    assert f"f, line {line}, column 'class'" in refusal(text)
+    assert "--drop-unlabelled" in refusal(text)
+    assert list(read(text, drop_unlabelled=True).labels) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("header", "keywords", "label"),
+    [
+        ("u,v,w", {}, "w"),
+        ("u,Label,w", {}, "Label"),
+        ("u,class,w", {"label": "U"}, "u"),
+        ("u,v,w", {"label": 1}, "v"),
+        ("u,v,w", {"label": "1"}, "v"),
+        ("u,v,w", {"ignore": ["w"]}, "v"),
+    ],
+)
+def test_the_label_is_the_one_named_or_called_so_or_last(header, keywords, label):
+    assert read(f"{header}\n1,3,5\n2,4,6\n1,4,5\n", **keywords).label == label
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "why"),
+    [
+        ("w", lambda n: n / 7, "a measurement"),
+        ("w", lambda n: n * n, "a measurement or an ID"),
+        ("w", lambda n: f"S{n}", "an ID"),
+        ("w", lambda n: f"2024-01-0{1 + n % 3}", "dates"),
+        ("batch", lambda n: n % 3, "the name of"),
+    ],
+)
+def test_a_last_column_that_is_not_classes_stops_with_a_suggestion(name, cell, why):
+    text = f"gas,x,{name}\n" + "".join(
+        f"{'ab'[n % 2]},{n * 7 % 30}.5,{cell(n)}\n" for n in range(30)
+    )
+    assert why in refusal(text)
+    assert "--label gas" in refusal(text)
+    assert read(text, text=name).label == name
+
+
+def test_a_named_label_that_is_a_measurement_stops_too():
+    text = "x,w\n" + "".join(f"{n % 2},{n / 7}\n" for n in range(30))
+    assert "measurement" in refusal(text, label="w")
+
+
+def test_many_numbered_classes_are_classes():
+    text = "".join(f"{n / 7},{n % 100}\n" for n in range(400))
+    assert len(set(read(text).labels)) == 100
+
+
+def test_a_likelier_label_than_the_last_column_is_pointed_out():
+    assert "--label species" in read("species,x,sex\ngull,1,m\ntern,2,f\ngull,3,f\n").warnings[0]
+
+
+def test_two_columns_called_class_need_a_choice():
+    assert "--label" in refusal("x,class,label\n1,a,b\n2,b,a\n")
+
+
+def test_an_unknown_column_gets_the_nearest_name():
+    assert "Did you mean 'gas'" in refusal("x,gas\n1,a\n2,b\n", label="gaz")
+
+
+@pytest.mark.parametrize("labels", ["white spirit\nair\nair\n", "gas\nwhite spirit\nair\nair\n"])
+def test_labels_come_from_a_file_of_their_own(tmp_path, labels):
+    (tmp_path / "y").write_text(labels)
+    table = read("1 2\n3 4\n5 7\n", labels=tmp_path / "y")
+    assert rows(table) == [[1, 2, "white spirit"], [3, 4, "air"], [5, 7, "air"]]
+
+
+def test_a_file_of_labels_is_matched_by_a_shared_id(tmp_path):
+    (tmp_path / "y").write_text("id,class\nS2,b\nS3,c\nS1,a\n")
+    assert rows(read("id,x\nS1,1\nS2,2\n", labels=tmp_path / "y")) == [[1, "a"], [2, "b"]]
+    assert "'S9' is not in" in refusal("id,x\nS1,1\nS9,2\n", labels=tmp_path / "y")
+
+
+def test_a_file_of_labels_must_have_one_a_row(tmp_path):
+    (tmp_path / "y").write_text("a\nb\n")
+    assert "2 labels, but f has 3 rows" in refusal("1,2\n3,4\n5,7\n", labels=tmp_path / "y")
