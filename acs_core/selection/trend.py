@@ -77,4 +77,8 @@ class Trend:
         return wilson(self._accuracy(size), size * self.trials / _DEPENDENCE).low
 
     def _accuracy(self, size: float) -> float:
-        return max(0.0, 1 - max(self.floor, self.error * math.pow(size, -self.exponent)))
+        floor = self.floor if size > 1 else 0
+        if not (rest := self.error - floor):
+            return 1 - floor
+        # Today's slope is all the work of the part that can fall, so that part falls the faster.
+        return max(0.0, 1 - floor - rest * math.pow(size, -self.exponent * self.error / rest))

@@ -46,9 +46,8 @@ def score(runs, seen):
         untargeted = dict(outlooks(run))
         _intervals(run, untargeted, seen)
         _pairs(run, untargeted, seen)
-        if len(run.rounds) > len(SIZES):
-            _plateau(run, runs, untargeted, seen)
-    for size in SIZES if len(runs[0].rounds) > len(SIZES) else ():
+        _plateau(run, runs, untargeted, seen)
+    for size in SIZES:
         if all(size in run.tested for run in runs):
             target = np.mean([run.truth(size) for run in runs])
             for run in runs:
@@ -82,6 +81,8 @@ def _plateau(run, repeats, untargeted, seen):
     gains = {n: run.truth(2 * n) - run.truth(n) for n in untargeted if 2 * n in run.tested}
     stop = next((n for n in gains if untargeted[n].verdict == "plateau"), None)
     seen["plateau false"].append(stop is not None and gains[stop] > USEFUL)
+    if len(untargeted) <= len(SIZES):
+        return
     last = max(gains)
     if gains[last] < FLAT:
         seen["plateau fires"].append(stop is not None)
@@ -97,11 +98,11 @@ def _target(run, target, level, seen):
     crossing = next((n for n in said if run.truth(n) >= target), None)
     for key in ("all", level):
         seen["target false", key].append(stop is not None and run.truth(stop) < target)
-        if crossing:
+        if crossing and len(said) > len(SIZES):  # a few rounds give it no fair chance
             seen["target fires", key].append(stop is not None)
-    if crossing and stop:
+    if crossing and stop and len(said) > len(SIZES):
         seen["lateness"].append(stop / crossing)
-    if level == SIZES[-1]:
+    if level == 4 * SIZES[0]:
         early = said[SIZES[0]]
         seen["wrongly out of reach"].append(early.out_of_reach)
         ratio = (early.rows_needed or np.inf) / early.rows * SIZES[0] / level
