@@ -145,5 +145,5 @@ def _ordered(rounds: Array) -> Array:
         return rounds.astype("datetime64[us]")
     except (TypeError, ValueError):
         raise AcsError(
-            "Rounds must be numbers or dates (as text, like 2024-03-31), so that they have an order."
+            "Rounds must have an order: give numbers, or dates such as 2024-03-31."
         ) from None

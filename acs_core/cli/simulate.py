@@ -6,6 +6,7 @@ from typing import Literal
 from acs_core.cli import options
 from acs_core.cli.lab_options import Cost, Priors, Spend, per_class
 from acs_core.cli.output import show, working
+from acs_core.cli.stop_options import StopRule, Target, fraction
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
 from acs_core.selection import defaults
 
@@ -27,6 +28,8 @@ def command(
     repeats: int = defaults.REPEATS,
     cost: Cost = (),
     priors: Priors = (),
+    stop: StopRule = None,
+    target: Target = None,
     column: options.Columns = (),
     folds: options.Folds = 10,
     seed: options.Seed = 0,
@@ -55,7 +58,10 @@ def command(
         output: Write every round of every repeat to this .csv or .xlsx file.
     """
     from acs_core.selection.simulation.running import simulate
+    from acs_core.tables.writing import check_target, write_table
 
+    if output:
+        check_target(output)
     if plot:
         from acs_core.reports import plots, simulation_plots
 
@@ -78,6 +84,8 @@ def command(
             repeats=repeats,
             cost=per_class("--cost", cost, data.classes),
             priors=shares,
+            stop=stop,
+            target=fraction(target),
             folds=folds,
             seed=seed,
             jobs=jobs,
@@ -85,4 +93,7 @@ def command(
         )
     if plot:
         plots.save(simulation_plots.figure(simulation), plot)
+    if output:
+        records = simulation.to_records()
+        write_table(output, list(records[0]), (each.values() for each in records))
     show(simulation, json)

@@ -3,11 +3,9 @@
 Users' text goes in as ``Text``: rich would read the [a] of benzo[a]pyrene as markup.
 """
 
-import io
 import re
 
 from rich import box
-from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -50,10 +48,3 @@ def table(*headers: str) -> Table:
             title, justify="right" if figures else "left", overflow="fold", no_wrap=figures
         )
     return made
-
-
-def as_html(shown: RenderableType) -> str:
-    """A report as an HTML fragment for notebooks."""
-    console = Console(file=io.StringIO(), record=True, width=100, force_jupyter=False)
-    console.print(shown)
-    return console.export_html(inline_styles=True, code_format="<pre>{code}</pre>")

@@ -15,24 +15,24 @@ from acs_core.selection.planning import ClassPlan, Plan
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# The longest class names that fit twice in 80 columns: with wide gaps, and with narrow ones.
+_ROOMY_NAME, _WHOLE_NAME = 14, 21
 
-def render(plan: Plan) -> RenderableType:
-    """The report."""
+
+def render(plan: Plan, *, accuracy: bool = True) -> RenderableType:
+    """The report; without ``accuracy`` where a forecast beside it gives that."""
     held = sum(line.held for line in plan.classes)
     price = "" if plan.cost is None else f", at a cost of {plan.cost:,.10g}"
     rounds = f" from {counted(plan.rounds, 'round')}" if plan.rounds > 1 else ""
     return Group(
         text(f"Collect {counted(sum(plan.counts.values()), 'row')} next{price}", "bold"),
-        text(
-            f"{counted(held, 'row')} held{rounds}. Label column: {plan.label}. "
-            f"Method: {plan.method}. Classifier: {plan.classifier}.",
-            "dim",
-        ),
+        text(f"{counted(held, 'row')} held{rounds}. Label column: {plan.label}.", "dim"),
+        text(f"Method: {plan.method}. Classifier: {plan.classifier}.", "dim"),
         *(text(note, "yellow") for note in _notes(plan)),
         "",
         _classes(plan),
-        "",
-        *_accuracy(plan),
+        *(("", *_accuracy(plan)) if accuracy else ()),
+        *_field(plan),
     )
 
 
@@ -46,7 +46,12 @@ def _notes(plan: Plan) -> Iterator[str]:
 
 def _classes(plan: Plan) -> RenderableType:
     lines = table("Class", ">Collect", ">Held", "Recall (90%)", "Taken for", "Why")
-    lines.columns[3].min_width = len("Recall (90%)")
+    lines.columns[3].no_wrap = True
+    longest = max(text(line.label).cell_len for line in plan.classes)
+    if longest > _ROOMY_NAME:
+        lines.padding = (0, 0, 0, 0)
+    for names in (lines.columns[0], lines.columns[4]):
+        names.no_wrap = longest <= _WHOLE_NAME  # the reasons wrap first, as they have spaces
     for line in plan.classes:
         lines.add_row(
             text(line.label),
@@ -83,12 +88,17 @@ def _accuracy(plan: Plan) -> Iterator[RenderableType]:
     yield Text.assemble(
         "In the field, at the priors: ",
         (percent(plan.in_field.accuracy), "bold"),
-        f" (90% interval {span(plan.in_field)}).\n",
+        f" (90% interval {span(plan.in_field)}).",
     )
+
+
+def _field(plan: Plan) -> Iterator[RenderableType]:
+    if plan.in_field is None:
+        return
     field = table("Class", ">Share of the field", ">Calls for it that are right")
     for line in plan.classes:
         field.add_row(text(line.label), percent(line.prior), percent(line.precision))
-    yield field
+    yield from ("", field)
 
 
 def as_records(plan: Plan) -> list[dict[str, Any]]:

@@ -38,6 +38,7 @@ def render(simulation: Simulation) -> RenderableType:
         "",
         text(f"Test {simulation.measure} by {'rows held' if unit == 'rows' else 'money spent'}"),
         _curves(simulation),
+        *_stops(simulation),
         *_mixes(simulation),
     )
 
@@ -66,7 +67,7 @@ def _comparison(simulation: Simulation) -> RenderableType:
             text(name),
             percent(curve.accuracy[-1]),
             text("" if is_baseline else _points(curve.difference), _COLOURS[curve.standing]),
-            _needed(curve.needed, simulation.sizes[-1]),
+            _needed(curve.needed, simulation.sizes[-1], with_interval=not is_baseline),
         )
     return lines
 
@@ -81,13 +82,13 @@ def _points(difference: Figure) -> str:
     return value if difference.low is None else f"{value} ({low} to {high})"
 
 
-def _needed(needed: Figure, last: float) -> str:
+def _needed(needed: Figure, last: float, *, with_interval: bool) -> str:
     digits = 0 if last >= 20 else 2
     value, low, high = (
         f"over {last:,}" if each is None else f"{each:,.{digits}f}"
         for each in attrs.astuple(needed)
     )
-    return value if needed.low is None else f"{value} ({low} to {high})"
+    return f"{value} ({low} to {high})" if with_interval and needed.low is not None else value
 
 
 def _shown(simulation: Simulation) -> list[int]:
@@ -105,6 +106,29 @@ def _curves(simulation: Simulation) -> RenderableType:
     for name, curve in simulation.methods.items():
         lines.add_row(text(name), *(percent(curve.accuracy[each]) for each in _shown(simulation)))
     return lines
+
+
+def _stops(simulation: Simulation) -> Iterator[RenderableType]:
+    if simulation.rule is None:
+        return
+    aim = "" if simulation.target is None else f", aiming for {percent(simulation.target)}"
+    yield from ("", text(f"First stop by the rule {simulation.rule}{aim}"))
+    lines = table("Method", "Verdict", ">Repeats", ">Median at", ">Test", ">Short", ">Forgone")
+    for name, curve in simulation.methods.items():
+        for stop in curve.stops:
+            lines.add_row(
+                text(name),
+                stop.verdict,
+                str(stop.repeats),
+                f"{stop.size:,.10g}",
+                percent(stop.accuracy),
+                "-" if stop.under_target is None else str(stop.under_target),
+                f"{100 * stop.forgone:+.1f}",
+            )
+        if going := len(curve.runs) - sum(stop.repeats for stop in curve.stops):
+            lines.add_row(text(name), "never stopped", str(going))
+    yield lines
+    yield text("Short: repeats under the target. Forgone: points that later rounds added.", "dim")
 
 
 def _mixes(simulation: Simulation) -> Iterator[RenderableType]:
@@ -126,6 +150,7 @@ def as_records(simulation: Simulation) -> list[dict[str, Any]]:
             "round": round + 1,
             "size": size,
             "accuracy": float(run.accuracy[round]),
+            **({"verdict": run.verdicts[round]} if run.verdicts else {}),
             **{
                 f"{kind} {label}": rows
                 for kind, counts in (("requested", run.requested), ("delivered", run.delivered))
@@ -147,6 +172,8 @@ def as_dict(simulation: Simulation) -> dict[str, Any]:
         "measure": simulation.measure,
         "unit": simulation.unit,
         "ended": simulation.ended,
+        "rule": simulation.rule,
+        "target": simulation.target,
         "classes": list(simulation.classes),
         "sizes": list(simulation.sizes),
         "methods": {name: _curve(curve) for name, curve in simulation.methods.items()},
@@ -163,6 +190,7 @@ def _curve(curve: Curve) -> dict[str, Any]:
         "difference": attrs.asdict(curve.difference),
         "standing": curve.standing,
         "needed": attrs.asdict(curve.needed),
+        "stops": [attrs.asdict(stop) for stop in curve.stops],
         "mix": curve.mix.tolist(),
         "repeats": [
             {
@@ -170,6 +198,7 @@ def _curve(curve: Curve) -> dict[str, Any]:
                 "requested": run.requested.tolist(),
                 "delivered": run.delivered.tolist(),
                 "fallbacks": run.fallbacks,
+                "verdicts": list(run.verdicts),
             }
             for run in curve.runs
         ],

@@ -37,9 +37,8 @@ def write_table(
         csv.writer(sys.stdout, lineterminator="\n").writerows(map(_defused, row) for row in table)
         return
     target = Path(path)
+    check_target(target)
     ending = target.suffix.lower()
-    if ending not in (".csv", ".tsv", ".xlsx"):
-        raise AcsError(f"Cannot write {target}: end its name with .csv, .tsv or .xlsx.")
     content = _xlsx(table) if ending == ".xlsx" else _text(table, "," if ending == ".csv" else "\t")
     temporary = target.with_name(f".acs-{secrets.token_hex(4)}.tmp")
     try:
@@ -56,6 +55,14 @@ def write_table(
     finally:
         if os.path.exists(temporary):
             temporary.unlink()
+
+
+def check_target(target: Path) -> None:
+    """Refuse a name that cannot be written, which long work should ask before it starts."""
+    if target.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        raise AcsError(f"Cannot write {target}: end its name with .csv, .tsv or .xlsx.")
+    if not target.parent.is_dir():
+        raise AcsError(f"Cannot write {target}: its folder does not exist.")
 
 
 def _plain(cell: Any) -> str | float | None:

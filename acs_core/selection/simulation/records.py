@@ -10,6 +10,7 @@ from acs_core.arrays import Floats
 from acs_core.results import Result
 from acs_core.selection.simulation.comparison import Figure, mean_of, needed
 from acs_core.selection.simulation.replay import Run
+from acs_core.selection.simulation.stops import Stop
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -22,6 +23,7 @@ class Curve:
         needed: The size at which it reaches the baseline's final accuracy.
         standing: "better", "worse" or "no better" than the baseline, allowing for the number of
             methods that were compared.
+        stops: Where the stopping rule, if one was replayed, would have ended the repeats.
     """
 
     classifier: str
@@ -29,9 +31,10 @@ class Curve:
     difference: Figure
     needed: Figure
     standing: str
+    stops: tuple[Stop, ...] = ()
 
     @classmethod
-    def of(
+    def _of(
         cls, classifier: str, runs: Sequence[Run], against: Sequence[Run], sizes: Floats, of: int
     ) -> Self:
         """The runs compared with the baseline's, as one ``of`` that many comparisons."""
@@ -74,6 +77,7 @@ class Simulation(Result):
         unit: "rows", or "money" where batches were bought at a cost.
         measure: "balanced accuracy", or "accuracy at the priors".
         ended: Why the collection stopped.
+        rule: The stopping rule that was asked after every round, if any.
     """
 
     _report = "simulation"
@@ -86,6 +90,8 @@ class Simulation(Result):
     unit: str
     measure: str
     ended: str
+    rule: str | None
+    target: float | None
 
     @property
     def verdict(self) -> str:

@@ -7,11 +7,12 @@ import numpy as np
 
 from acs_core.arrays import Floats, Ints, read_only
 from acs_core.data import Data
-from acs_core.extension.specs import SamplerSpec
+from acs_core.extension.specs import SamplerSpec, StoppingRuleSpec
 from acs_core.learning import scores
 from acs_core.learning.folds import Dealer
 from acs_core.learning.model import Model
 from acs_core.selection.allocation import allocate
+from acs_core.selection.forecasting import assess
 from acs_core.selection.history import History
 from acs_core.selection.lab import Lab
 from acs_core.selection.simulation.schedule import Schedule
@@ -28,20 +29,23 @@ class Run:
         requested: The rows of each class that the method wanted.
         delivered: The rows of each class that the pools gave.
         fallbacks: The rounds in which the method fell back on another.
+        verdicts: What the stopping rule said, if one was asked. The replay goes on regardless.
     """
 
     accuracy: Floats = attrs.field(converter=read_only)
     requested: Ints = attrs.field(converter=read_only)
     delivered: Ints = attrs.field(converter=read_only)
     fallbacks: int
+    verdicts: tuple[str, ...]
 
-    def until(self, rounds: int) -> "Run":
+    def _until(self, rounds: int) -> "Run":
         """Only the first rounds."""
         return attrs.evolve(
             self,
             accuracy=self.accuracy[:rounds],
             requested=self.requested[:rounds],
             delivered=self.delivered[:rounds],
+            verdicts=self.verdicts[:rounds],
         )
 
 
@@ -57,21 +61,34 @@ class Replay:
     schedule: Schedule
     folds: int
     supply: int
+    rule: StoppingRuleSpec | None
+    target: float | None
 
     def run(self, trial: Trial, sampler: SamplerSpec, model: Model) -> Run:
         """Collect, and score the model on the test set after every round."""
         test = trial.data.take(trial.test)
         accuracy, requested, delivered, fallbacks = [], [], [], 0
+        verdicts: list[str] = []
         for history, wanted, got, fell_back in self._rounds(trial, sampler, model):
             accuracy.append(self._accuracy(history, test) if got.any() else accuracy[-1])
             requested.append(wanted)
             delivered.append(got)
             fallbacks += fell_back
+            if self.rule is not None:
+                outlook = assess(
+                    history,
+                    target=self.target,
+                    rule=self.rule,
+                    priors=self.lab.priors,
+                    seed=trial.seed,
+                )
+                verdicts.append(outlook.verdict)
         return Run(
             accuracy=np.array(accuracy),
             requested=np.array(requested),
             delivered=np.array(delivered),
             fallbacks=fallbacks,
+            verdicts=tuple(verdicts),
         )
 
     def _rounds(

@@ -13,12 +13,14 @@ from acs_core.extension.registry import registry
 from acs_core.extension.specs import SamplerSpec
 from acs_core.learning.model import Model
 from acs_core.progress import track
-from acs_core.selection.defaults import BASELINE, CLASSIFIER, METHOD, REPEATS
+from acs_core.selection.defaults import BASELINE, CLASSIFIER, METHOD, REPEATS, STOPPING_RULE
+from acs_core.selection.forecasting import checked_target
 from acs_core.selection.history import check_classes
 from acs_core.selection.lab import Lab, PerClass
 from acs_core.selection.simulation.records import Curve, Simulation
 from acs_core.selection.simulation.replay import Replay, Run
 from acs_core.selection.simulation.schedule import Schedule
+from acs_core.selection.simulation.stops import stops
 from acs_core.selection.simulation.trials import RowMaker, Trial, generate, split
 from acs_core.selection.simulation.workers import in_order
 
@@ -40,6 +42,8 @@ def simulate(
     cost: PerClass | None = None,
     priors: Mapping[Any, float] | None = None,
     classes: Iterable[Hashable] = (),
+    stop: str | None = None,
+    target: float | None = None,
     folds: int = 10,
     seed: int = 0,
     jobs: int = 1,
@@ -64,6 +68,8 @@ def simulate(
         cost: The price of a row, by class. Unless ``batch`` is given, sizes are then money.
         priors: The class shares in deployment, for the samplers, the models and the scores.
         classes: The labels to ask a generator for.
+        stop: A stopping rule to ask after every round; with ``target``, the default one.
+        target: The accuracy that the stopping rule aims for.
         folds: The folds that a sampler's held-out predictions come from.
         seed: The same seed gives the same result, whatever ``jobs`` and ``cluster`` are.
         jobs: Processes; -1 for all cores.
@@ -72,6 +78,9 @@ def simulate(
     whole("The number of repeats", repeats, 1)
     whole("The number of folds", folds, 2)
     whole("The seed", seed, 0)
+    target = checked_target(target)
+    stop = STOPPING_RULE if stop is None and target is not None else stop
+    rule = None if stop is None else registry().stopping_rules.get(stop)
     rows = _rows(data, tuple(classes))
     lab = Lab.of(rows.classes, cost=cost, priors=priors)
     sizes = np.array([max(count, 1) for count in rows.counts.values()], np.float64)
@@ -91,7 +100,9 @@ def simulate(
             f"Once the test set is taken, {supply} rows are left, and the start alone takes "
             f"{schedule.start.sum()}. Give a smaller --start."
         )
-    replay = Replay(lab=lab, schedule=schedule, folds=folds, supply=supply)
+    replay = Replay(
+        lab=lab, schedule=schedule, folds=folds, supply=supply, rule=rule, target=target
+    )
     tasks = [partial(_repeat, replay, t, [arm.bound(t, lab) for arm in arms]) for t in trials]
     outcomes = list(track(in_order(tasks, jobs, cluster), "Simulating", repeats))
     runs = dict(zip(names, zip(*outcomes, strict=True), strict=True))
@@ -152,12 +163,15 @@ def _compared(
     if not schedule.by_money:
         sizes = np.minimum(sizes, replay.supply)
     ran_out = schedule.sizes[-1] - sizes[-1] >= schedule.costs.min()
-    kept = {name: [run.until(rounds) for run in each] for name, each in runs.items()}
+    kept = {name: [run._until(rounds) for run in each] for name, each in runs.items()}
     baseline = next(iter(kept))
     return Simulation(
         sizes=tuple(round(size, 9) if size % 1 else int(size) for size in sizes.tolist()),
         methods={
-            name: Curve.of(model, kept[name], kept[baseline], sizes, max(1, len(kept) - 1))
+            name: attrs.evolve(
+                Curve._of(model, kept[name], kept[baseline], sizes, max(1, len(kept) - 1)),
+                stops=stops(kept[name], sizes, replay.target),
+            )
             for name, model in zip(kept, models, strict=True)
         },
         baseline=baseline,
@@ -166,4 +180,6 @@ def _compared(
         unit="money" if schedule.by_money else "rows",
         measure="balanced accuracy" if replay.lab.priors is None else "accuracy at the priors",
         ended="the pools ran out" if ran_out else "the budget was spent",
+        rule=replay.rule.name if replay.rule else None,
+        target=replay.target,
     )

@@ -1,12 +1,103 @@
-"""Boundary."""
+"""Boundary: the class mix with the least expected error, priced from refits on subsamples.
+
+With n rows of each class, the rows of class a that are taken for class b are modelled as
+
+    E_ab · (n_a n_b)^-¼ · (n_b / n_a)^shift.
+
+The middle factor is what rows teach: a pair's errors fall as 1 / √n. The last is what a skewed
+mix costs: the boundary moves towards the smaller class, a lot for 3-NN and hardly for LDA. E and
+the shift are measured. With no evidence E is flat, and the mix is even but for costs and priors.
+"""
+
+import numpy as np
 
 import acs_core as acs
+from acs_plugins.samplers._votes import Floats, Votes
+
+# A pull of 1 is what any classifier shows when a class's rows are merely thinned, and 3-NN's is
+# 2.3, where its errors follow the ratio of class sizes to the power 0.8.
+_SHIFT_PER_PULL = 0.6
+_UNSETTLED = 0.25  # the share of errors that come and go, on a learning curve that still climbs
+_PRIOR_ERRORS = 0.7  # rows a class, spread evenly, so that one stray error decides nothing
 
 
-def boundary(request: acs.Request) -> acs.Advice:
-    return acs.Advice(request.towards(request.priors))
+def boundary(request: acs.Request) -> acs.Advice | acs.Fallback:
+    if (request.history.counts() > 1).sum() < 2:
+        return acs.Fallback("balanced", "two classes need at least two rows each")
+    votes = Votes.gather(request)
+    if np.count_nonzero(votes.scored) < 2:
+        return acs.Fallback("balanced", "two classes need at least two specimens each")
+    shift = float(np.clip(_SHIFT_PER_PULL * (votes.pull - 1), 0, 1))
+    flat = np.sqrt(np.outer(request.priors, request.priors)) * (1 - np.eye(len(request.priors)))
+    flat /= flat.sum()
+    even = _best_mix(flat, shift, request.costs)
+    best = _best_mix(_errors(votes, request.priors, flat, shift), shift, request.costs)
+    separable = _separable(votes)
+    # As far as a class is inseparable it keeps its even share; the others divide the rest.
+    scale = (separable * even @ request.costs) / max(separable * best @ request.costs, 1e-300)
+    mix = (1 - separable) * even + separable * best * scale
+    shares = request.towards(mix)
+    return acs.Advice(shares, _reasons(votes, shares, mix / even, separable))
+
+
+def _errors(votes: Votes, priors: Floats, flat: Floats, shift: float) -> Floats:
+    """E, as it would be with equal classes. Errors that no refit mends count for no class."""
+    wrong, rows = 1 - np.eye(len(priors)), votes.scored.mean()
+    rates = priors[:, None] * votes.rates * wrong
+    unsettled = (priors[:, None] * votes.unsettled * wrong).sum()
+    trust = min(1, (unsettled / _UNSETTLED + 1 / rows / len(priors)) / (rates.sum() + 1e-12)) ** 2
+    sizes = votes.trained / votes.trained.mean()
+    rates = rates * np.outer(sizes ** (0.25 + shift), sizes ** (0.25 - shift))
+    errors: Floats = trust * rates + ((1 - trust) * rates.sum() + _PRIOR_ERRORS / rows) * flat
+    return errors
+
+
+def _best_mix(errors: Floats, shift: float, costs: Floats) -> Floats:
+    """The rows that a unit of money should buy. The model is convex in their logarithms."""
+    from scipy.optimize import minimize
+
+    own, other = -0.25 - shift, -0.25 + shift
+
+    def log_error(logs: Floats) -> tuple[float, Floats]:
+        pairs, spent = errors * np.exp(own * logs[:, None] + other * logs), costs * np.exp(logs)
+        slopes = (own * pairs.sum(axis=1) + other * pairs.sum(axis=0)) / pairs.sum()
+        return np.log(pairs.sum() * np.sqrt(spent.sum())), slopes + spent / spent.sum() / 2
+
+    rows: Floats = np.exp(minimize(log_error, np.zeros(len(costs)), jac=True, method="BFGS").x)
+    return rows / float(rows @ costs)
+
+
+def _separable(votes: Votes) -> Floats:
+    """From 0 to 1: how surely each class is told from those it is confused with, above chance.
+
+    A pair counts from one standard error above chance, and fully from two.
+    """
+    right = votes.rates.diagonal()[:, None]
+    either = right + votes.rates + 1e-9
+    lead = right / either + (right / either).T - 1
+    noise = 0.25 / (np.maximum(votes.scored, 1e-9)[:, None] * either)
+    sure = np.clip(lead / np.sqrt(noise + noise.T) - 1, 0, 1)
+    confused = (votes.rates + votes.rates.T + 1e-9) * (1 - np.eye(len(right)))
+    separable: Floats = (confused * sure).sum(axis=1) / confused.sum(axis=1)
+    return separable
+
+
+def _reasons(votes: Votes, shares: Floats, over_even: Floats, separable: Floats) -> list[str]:
+    missed = votes.rates.sum(axis=1) - votes.rates.diagonal()
+    return np.select(  # type: ignore[no-any-return]
+        [
+            (separable < 0.25) & (missed > 0.25),
+            (shares == 0) & (over_even >= 0.9),
+            over_even > 1.1,
+            (over_even < 0.9) & (missed <= missed.mean()),
+            over_even < 0.9,
+        ],
+        ["overlaps: no extra", "ahead already", "hard: rows pay", "easy", "crowds out others"],
+        "an even share",
+    ).tolist()
 
 
 @acs.hookimpl
 def acs_samplers() -> list[acs.SamplerSpec]:
-    return [acs.SamplerSpec("boundary", "x", boundary)]
+    summary = "More of the classes where rows pay, and even where there is no evidence"
+    return [acs.SamplerSpec("boundary", summary, boundary)]

@@ -1,0 +1,88 @@
+"""PAL-ACS (Kottke, Krempl et al. 2016): more of the classes that live where a label gains most.
+
+Points are drawn from each class's kernel density. The gain at a point is the expected rise in
+accuracy there from up to three more labels, given the kernel counts k of each class around it, and
+score_c = Σ_i gain_i · k_ic / Σ_j k_jc.
+
+The gain is the paper's; the loop around it is a reconstruction. The original takes one row at a
+time, of the best class. Here each row taken is assumed to land like its classmates, which raises
+that class's counts for the next choice, and the bandwidth comes from the data.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+import acs_core as acs
+
+Floats = NDArray[np.float64]
+
+_POINTS = 25  # from each class
+_MOST_ROWS = 3000  # of a larger table, a sample stands for the rest
+_MOST_STEPS = 50  # a larger batch is chosen several rows at a time
+
+
+def pal(request: acs.Request) -> acs.Advice:
+    held = request.history.counts()
+    counts = _kernel_counts(request)
+    density = counts / np.maximum(counts.sum(axis=0), 1e-300)
+    density *= np.repeat(len(held) * request.priors[held > 0], _POINTS)[:, None]
+    steps = min(request.batch, _MOST_STEPS)
+    step = (request.spend or request.batch) / steps / request.costs
+    taken = np.zeros(len(held))
+    for _ in range(steps):
+        scores = gain(counts * (1 + taken / np.maximum(held, 1))) @ density / request.costs
+        best = np.lexsort((held + taken, -scores.round(12), taken >= request.most))[0]
+        taken[best] += step[best]
+    return acs.Advice(taken, [f"gain {100 * each:.1f} points" for each in gain(counts) @ density])
+
+
+def gain(counts: Floats) -> Floats:
+    """The best expected gain a label, over 1 to 3 labels, for counts of shape (points, classes).
+
+    New labels are Dirichlet-multinomial. Summing by their pattern (all of one class, two and one,
+    all different) is exact, and avoids listing every vector of counts.
+    """
+    a = -np.sort(-(counts + 1), axis=1)
+    top, total = a[:, 0], a.sum(axis=1)
+    # How far each class would pass today's leader with one, two and three more labels.
+    one, two, three = (np.maximum(a + more - top[:, None], 0) for more in (1, 2, 3))
+    later = total[:, None] - a.cumsum(axis=1)
+    later_pairs = (later**2 - (a**2).sum(axis=1, keepdims=True) + (a**2).cumsum(axis=1)) / 2
+    with_another = np.column_stack(
+        [(a * np.maximum(one, own[:, None])).sum(axis=1) for own in two.T]
+    )
+    passing = (
+        a * one,
+        a * ((a + 1) * two + 2 * one * later),
+        a * ((a + 1) * ((a + 2) * three + 3 * (with_another - a * two)) + 6 * one * later_pairs),
+    )
+    ways, gains = np.ones(len(a)), []
+    for labels, terms in enumerate(passing, 1):
+        ways = ways * (total + labels - 1)
+        gains.append(((top + terms.sum(axis=1) / ways) / (total + labels) - top / total) / labels)
+    best: Floats = np.max(gains, axis=0).clip(0)
+    return best
+
+
+def _kernel_counts(request: acs.Request) -> Floats:
+    """k, of shape (points, classes), at the points drawn from each class that has rows."""
+    from scipy.spatial.distance import cdist
+
+    history, rng, held = request.history, request.rng, request.history.counts()
+    kept = history.subsample(max(_MOST_ROWS // len(held), _POINTS), rng)[0]
+    rows, classes = history.scaled()[kept], np.eye(len(held))[history.truth[kept]]
+    rows = (rows - rows.min(axis=0)) / np.maximum(np.ptp(rows, axis=0), 1e-300)
+    sources = np.concatenate([rng.choice(np.flatnonzero(c), _POINTS) for c in classes.T[held > 0]])
+    apart = cdist(rows[sources], rows)
+    nearest = apart.min(axis=1, initial=np.sqrt(rows.shape[1]), where=apart > 0)
+    sigma = np.median(nearest) / np.sqrt(2)
+    # A point lies about σ from its row, in any number of dimensions.
+    points = rng.normal(rows[sources], sigma / np.sqrt(rows.shape[1]))
+    kernels = np.exp(-cdist(points, rows, "sqeuclidean") / (2 * sigma**2))
+    counts: Floats = kernels @ classes * held / np.maximum(classes.sum(axis=0), 1)
+    return counts
+
+
+@acs.hookimpl
+def acs_samplers() -> list[acs.SamplerSpec]:
+    return [acs.SamplerSpec("pal", "PAL-ACS: more of the classes where a label gains most", pal)]
