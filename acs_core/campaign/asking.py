@@ -1,0 +1,128 @@
+"""Issuing a plan with its run sheet, and giving the same one again while it is open."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import count
+from typing import Any
+
+import attrs
+import numpy as np
+
+from acs_core.campaign import ledger, store
+from acs_core.campaign.fitting import Fits, method_versions
+from acs_core.campaign.records import RoundPlan, Run
+from acs_core.campaign.rows import storable
+from acs_core.campaign.state import Issued, State
+from acs_core.errors import AcsError
+from acs_core.learning.scores import Estimate
+from acs_core.protocols import Fallback
+from acs_core.selection.planning import ClassPlan, Plan, plan_for
+
+# The stored keys, spelt out: they are part of the file's format, and a Plan's fields are not.
+_LINE = ("label", "held", "taken_for", "share", "count", "why", "prior", "precision")
+_PLAN = ("cost", "method", "classifier", "label", "rounds", "folds")
+
+
+def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, State]:
+    """The open plan if it answers the same settings, or else a new one. And the state after."""
+    before = ledger.read(db)
+    settings, round = before.settings.changed(given), before.next_round
+    earlier = [plan for plan in before.plans if plan.round == round][-1:]
+    if earlier and earlier[0].request.items() <= settings.request().items():
+        return as_plan(earlier[0]), before
+    if settings.batch is None and settings.spend is None:
+        raise AcsError(
+            "Say how much to collect: --batch, a number of rows, or --spend, a sum of money. "
+            "The campaign remembers it for next time."
+        )
+    state = attrs.evolve(before, settings=settings)
+    fits = Fits(state, store.cached(db))
+    lab = settings.lab(fits.history.classes)
+    plan = plan_for(
+        fits.history, settings.method, lab, settings.batch, settings.spend, settings.seed
+    )
+    runs, methods = _runs(plan, round, state), method_versions(state, sampler=True)
+    notes = [*plan.notes, *_upgrades(state, methods)]
+    if earlier and earlier[0].runs != runs:
+        notes.append(
+            f"This replaces round {round}'s earlier plan. Experiments done from that run sheet "
+            "can still be told."
+        )
+    advice = _stored(attrs.evolve(plan, notes=tuple(notes)))
+    issued = Issued(round=round, request=settings.request(), advice=advice, runs=runs)
+    ledger.append(
+        db,
+        "ask",
+        f"Planned {len(runs):,} for round {round}",
+        settings=settings.differences(before.settings),
+        plan=issued,
+        methods=methods,
+    )
+    store.cache(db, fits.news())
+    return as_plan(issued), state
+
+
+def as_plan(issued: Issued) -> RoundPlan:
+    """A stored plan as it was when it was made."""
+    advice = issued.advice
+    return RoundPlan(
+        round=issued.round,
+        runs=issued.runs,
+        classes=tuple(
+            ClassPlan(recall=_estimate(line["recall"]), **{key: line[key] for key in _LINE})
+            for line in advice["classes"]
+        ),
+        balanced=_estimate(advice["balanced"]),
+        in_field=_estimate(advice["in_field"]),
+        fallbacks=tuple(Fallback(*each) for each in advice["fallbacks"]),
+        notes=tuple(advice["notes"]),
+        warnings=tuple(advice["warnings"]),
+        **{key: advice[key] for key in _PLAN},
+    )
+
+
+def _stored(plan: Plan) -> dict[str, Any]:
+    return {key: getattr(plan, key) for key in _PLAN} | {
+        "classes": [
+            {key: getattr(line, key) for key in _LINE} | {"recall": _figures(line.recall)}
+            for line in plan.classes
+        ],
+        "balanced": _figures(plan.balanced),
+        "in_field": _figures(plan.in_field),
+        "fallbacks": [(each.method, each.because) for each in plan.fallbacks],
+        "notes": plan.notes,
+        "warnings": plan.warnings,
+    }
+
+
+def _figures(estimate: Estimate | None) -> list[float] | None:
+    return None if estimate is None else [estimate.accuracy, estimate.low, estimate.high]
+
+
+def _estimate(figures: list[float] | None) -> Estimate | None:
+    return None if figures is None else Estimate(*figures)
+
+
+def _runs(plan: Plan, round: int, state: State) -> tuple[Run, ...]:
+    """The experiments, shuffled so that class does not coincide with time.
+
+    An ID never comes to mean another class, since any sheet may have been printed.
+    """
+    labels = [storable(label) for label, rows in plan.counts.items() for _ in range(rows)]
+    for issued in (issued for issued in state.issued if issued.round == round):
+        is_unused = state.by_id.keys().isdisjoint(run.id for run in issued.runs)
+        if is_unused and Counter(run.label for run in issued.runs) == Counter(labels):
+            return issued.runs
+    order = np.random.default_rng([state.settings.seed, round]).permutation(len(labels))
+    ids = (f"R{round}-{number:03}" for number in count(1))
+    free = (id for id in ids if id not in state.runs and id not in state.by_id)
+    return tuple(Run(id, labels[i]) for i, id in zip(order, free, strict=False))
+
+
+def _upgrades(state: State, methods: Mapping[str, str]) -> Iterator[str]:
+    """A note for each method that is not the version that made the last plan."""
+    then = state.made_with[state.plans[-1].change if state.plans else 1]
+    for method, version in methods.items():
+        if then.get(method, version) != version:
+            yield f"The {method} is now version {version}. It was {then[method]}."

@@ -1,0 +1,244 @@
+"""``Campaign``: the public face of a campaign's file."""
+
+import os
+import warnings
+from collections.abc import Hashable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import attrs
+
+from acs_core.campaign import asking, editing, ledger, sheets, store, telling
+from acs_core.campaign.fitting import history_of
+from acs_core.campaign.intake import Sheet
+from acs_core.campaign.records import Change, Delivery, Log, RoundPlan, Status
+from acs_core.campaign.settings import as_list
+from acs_core.campaign.state import State
+from acs_core.campaign.status import status_of
+from acs_core.data import Data
+from acs_core.errors import AcsError, AcsWarning
+from acs_core.learning.model import Model
+from acs_core.results import _report_module
+from acs_core.tables.source import Source
+from acs_core.tables.writing import write_table
+
+FileName: TypeAlias = str | os.PathLike[str]
+
+
+class Campaign:
+    """A collection that lasts weeks: ``ask`` what to collect, ``tell`` what came of it.
+
+    Everything is in the file, and each call is one transaction on it. So there is nothing to save
+    or close, and scripts and commands can take turns.
+    """
+
+    def __init__(self, path: FileName) -> None:
+        """Open a campaign that exists. ``Campaign.new`` starts one."""
+        self.path = Path(path).absolute()
+        with store.reading(Path(path)):
+            pass
+
+    def __repr__(self) -> str:
+        return f"Campaign({str(self.path)!r})"
+
+    @classmethod
+    def new(cls, path: FileName, table: Data | Source | None = None, **settings: Any) -> Self:
+        """Start a campaign in a new file, from the rows so far or from ``classes=[...]`` alone.
+
+        Args:
+            table: A ``Data``, a file or an example's name.
+            settings: Keywords of ``plan``, ``target`` and ``rule`` of ``forecast``, ``column``,
+                ``classes``, and for a file those of ``Data.load``. All are remembered.
+        """
+        given = {name: value for name, value in settings.items() if value is not None}
+        return cls._started(path, telling.first_sheet(table, given), given)
+
+    @classmethod
+    def _started(cls, path: FileName, sheet: Sheet, given: Mapping[str, Any]) -> Self:
+        with store.creating(Path(path)) as db:
+            noticed = telling.start(db, sheet, given)
+        _warn(noticed)
+        return cls(path)
+
+    @property
+    def data(self) -> Data:
+        """The rows held, with their rounds, folds and IDs."""
+        return self._state().data
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """A copy of what the campaign remembers. ``set`` changes it."""
+        return attrs.asdict(self._state().settings)
+
+    def ask(
+        self,
+        batch: int | None = None,
+        *,
+        spend: float | None = None,
+        output: FileName | None = None,
+        overwrite: bool = False,
+    ) -> RoundPlan:
+        """What to collect next. After a delivery this closes the round.
+
+        Until then it gives the same plan, unless the amount or a setting has changed.
+
+        Args:
+            batch: How many rows. It is remembered, as is ``spend``, the money in its place.
+            output: A .csv or .xlsx file for the run sheet.
+            overwrite: Whether that may replace a file.
+        """
+        amounts = {"batch": batch, "spend": spend}
+        with store.changing(self.path) as db:
+            plan, state = asking.ask(db, {k: v for k, v in amounts.items() if v is not None})
+            if output is not None:  # before the commit: a name that is refused closes no round
+                sheets.write_run_sheet(Path(output), state, plan.runs, overwrite)
+        return plan
+
+    def sheet(self, output: FileName, *, overwrite: bool = False) -> RoundPlan:
+        """Write the last plan's run sheet again, without the lines delivered. No round closes."""
+        state = self._state()
+        if not state.plans:
+            raise AcsError("There is no plan yet. Make one with `acs campaign ask`.")
+        plan = asking.as_plan(state.plans[-1])
+        plan = attrs.evolve(plan, runs=tuple(r for r in plan.runs if r.id not in state.by_id))
+        sheets.write_run_sheet(Path(output), state, plan.runs, overwrite)
+        return plan
+
+    def tell(
+        self,
+        table: Data | Source,
+        *,
+        correct: bool = False,
+        keep_repeats: bool = False,
+        new_round: bool = False,
+        new_classes: Iterable[Hashable] = (),
+        read_as: Mapping[Any, Hashable] | None = None,
+        dry_run: bool = False,
+        **reading: Any,
+    ) -> Delivery:
+        """Add a table's new rows to the open round. Rows that are held already add nothing.
+
+        Args:
+            table: A ``Data`` or a file: a filled run sheet, new rows, or the whole master sheet.
+            correct: Apply what differs in rows that are held, rather than only showing it.
+            keep_repeats: Keep rows with no ID even if they equal other rows.
+            new_round: Close the open round first, as ``ask`` would.
+            new_classes: Classes that are new although they look like old ones.
+            read_as: The class to read for a label that a spreadsheet changed.
+            dry_run: Check and report, but change nothing.
+            reading: Keywords of ``Data.load``, for this table only.
+        """
+        with store.changing(self.path, keep=not dry_run) as db:
+            delivery = telling.tell(
+                db,
+                table,
+                {name: value for name, value in reading.items() if value is not None},
+                correct=correct,
+                keep_repeats=keep_repeats,
+                new_round=new_round,
+                read_as={str(found): meant for found, meant in (read_as or {}).items()},
+                new_classes=[str(label) for label in as_list(new_classes)],
+            )
+        _warn(delivery.warnings)
+        return attrs.evolve(delivery, saved=not dry_run)
+
+    def status(self) -> Status:
+        """The rows, the rounds, the forecast and the verdict. Asked again, it fits nothing."""
+        with store.reading(self.path) as db:
+            state, cached = ledger.read(db), store.cached(db)
+        status, news = status_of(self.path.name, state, cached)
+        store.cache_if_possible(self.path, news)
+        return status
+
+    def set(self, **settings: Any) -> Change:
+        """Change settings, by the keywords of ``new``. None restores a default."""
+        with store.changing(self.path) as db:
+            return editing.change_settings(db, settings)
+
+    def correct(
+        self,
+        id: str,
+        *,
+        label: Hashable | None = None,
+        values: Mapping[Any, Any] | None = None,
+        group: Hashable | None = None,
+    ) -> Change:
+        """Give one row another class, other readings by column, or another group."""
+        with store.changing(self.path) as db:
+            return editing.correct(db, id, label, values or {}, group)
+
+    def withdraw(self, *ids: str, reason: str | None = None) -> Change:
+        """Stop counting rows. They stay in the file, and telling them again adds nothing."""
+        with store.changing(self.path) as db:
+            return editing.withdraw(db, ids, reason, withdrawn=True)
+
+    def restore(self, *ids: str) -> Change:
+        """Count withdrawn rows again."""
+        with store.changing(self.path) as db:
+            return editing.withdraw(db, ids, None, withdrawn=False)
+
+    def undo(self) -> Change:
+        """Take back the last change, whatever it was. It stays in the file."""
+        with store.changing(self.path) as db:
+            return editing.undo(db)
+
+    def redo(self) -> Change:
+        """Take back the last ``undo``."""
+        with store.changing(self.path) as db:
+            return editing.redo(db)
+
+    def log(self) -> Log:
+        """Every change, undone ones too."""
+        return Log(self._state().changes)
+
+    def export(
+        self,
+        output: FileName,
+        *,
+        notes: bool = False,
+        everything: bool = False,
+        overwrite: bool = False,
+    ) -> None:
+        """Write the rows with their IDs, rounds and folds to a .csv or .xlsx file.
+
+        Args:
+            notes: With the columns that are ignored.
+            everything: Every version of every row, withdrawn and undone ones too.
+        """
+        sheets.check_free(Path(output), overwrite)
+        with store.reading(self.path) as db:
+            state = ledger.read(db)
+            grid = sheets.everything(db, state) if everything else sheets.exported(state, notes)
+        write_table(output, *grid)
+
+    def report(self, output: FileName, *, overwrite: bool = False) -> Status:
+        """Write the status as one HTML page that needs no other file."""
+        if Path(output).suffix.lower() not in (".html", ".htm"):
+            raise AcsError(f"The report is a web page: end the name {output} with .html.")
+        sheets.check_free(Path(output), overwrite)
+        status = self.status()
+        Path(output).write_text(_report_module("campaign.page").page(status), "utf-8")
+        return status
+
+    def estimator(self) -> Any:
+        """The campaign's classifier as a scikit-learn estimator, fitted on all the rows held.
+
+        It takes the features in the order of ``data.columns``.
+        """
+        model, data = self._model()
+        return model.fit(data)
+
+    def _model(self) -> tuple[Model, Data]:
+        history = history_of(self._state())
+        if (history.counts() > 0).sum() < 2:
+            raise AcsError("There is no model yet: two classes need rows. Add some with `tell`.")
+        return history.model, history.data
+
+    def _state(self) -> State:
+        with store.reading(self.path) as db:
+            return ledger.read(db)
+
+
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, AcsWarning, stacklevel=3)

@@ -1,0 +1,266 @@
+"""A table or a ``Data``, as rows in the campaign's own columns."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from acs_core.campaign import headings
+from acs_core.campaign.opening import open_table
+from acs_core.campaign.rows import Cell, Column, Label, Row, cells_of, packed, storable
+from acs_core.campaign.settings import as_list
+from acs_core.campaign.state import State
+from acs_core.data import Data
+from acs_core.datasets import example_named
+from acs_core.errors import AcsError, listed
+from acs_core.learning.folds import folds_of, numbered
+from acs_core.tables.columns import numbers
+from acs_core.tables.loading import labelled, role_columns
+from acs_core.tables.records import Roles
+from acs_core.tables.source import Source
+from acs_core.tables.spelling import LABEL_NAME
+from acs_core.tables.table import Table
+
+
+@attrs.frozen(kw_only=True)
+class Sheet:
+    """A table's rows, not yet compared with those held.
+
+    Attributes:
+        rows: Each has its rank among the table's rounds, and its given fold or -1.
+        columns: The campaign's features, which its first table decides.
+        present: The places of those that the table has.
+        blank: Lines with no readings, which are left out.
+        where: For messages, the place of a row's label.
+        learned: From a first table, the settings that say how to read the next.
+    """
+
+    name: str
+    rows: Sequence[Row] = ()
+    columns: tuple[Column, ...] = ()
+    present: Sequence[int] = ()
+    blank: int = 0
+    warnings: tuple[str, ...] = ()
+    where: Callable[[int], str] = "Row {} of the data".format
+    learned: dict[str, Any] = attrs.Factory(dict)
+
+
+def read_sheet(source: Data | Source, state: State, given: Mapping[str, Any]) -> Sheet:
+    """``given`` holds keywords of ``Data.load``, which override those remembered."""
+    if isinstance(source, Data):
+        return _from_data(source._ungrouped(), state, given)
+    table = open_table(source, state, given)
+    keys = {name: given[name] for name in attrs.fields_dict(Roles) if given.get(name) is not None}
+    keys["ignore"] = as_list(keys.get("ignore", ()))
+    if (example := example_named(source)) and example.round and example.round not in keys["ignore"]:
+        keys.setdefault("round", example.round)
+    return _from_table(table, state, Roles(**keys))
+
+
+def _from_table(table: Table, state: State, given: Roles) -> Sheet:
+    roles, features = _assigned(table, state, given)
+    filled = np.zeros(len(table), bool)
+    empty = []
+    for j in features.values():
+        has = np.array(table.cells(j), object) != "" if table.converted([j]) is None else True
+        filled |= has
+        empty += [] if np.any(has) else [j]
+    if not state.changes:  # a campaign starts from just the rows that `acs plan` would read
+        filled[:] = True
+    if not filled.any() and state.changes:
+        return Sheet(name=table.name, columns=state.columns, blank=len(table))
+    blank = int((~filled).sum())
+    table = _typed_as_held(table.take(filled) if blank else table, state, features)
+    ignored = [*roles.ignore, *(empty if state.columns else ())]
+    read = labelled(table, attrs.evolve(roles, ignore=ignored))
+    table = read.table or table
+    for column in (c for c in state.columns if c.kind == "number" and c.name in features):
+        if features[column.name] not in empty and table.converted([features[column.name]]) is None:
+            numbers(table, features[column.name])  # a column of words is refused by its first cell
+    data = Data._from_table(read)
+    asides = {role: read.roles[role] for role in ("round", "fold") if role in read.roles}
+    noted = sorted({*map(int, roles.ignore), *asides.values()})
+    notes = {table.columns[j]: table.cells(j) for j in noted}
+    if state.columns:
+        places = {name: read.positions.index(j) for name, j in features.items() if j not in empty}
+        sheet = _aligned(data, state, places, notes)
+        there = [j for j, column in enumerate(state.columns) if column.name in features]
+        sheet = attrs.evolve(sheet, present=there)
+    else:
+        sheet = _first(data, notes)
+        sheet.learned.update(
+            {
+                role: table.columns[read.roles[role]]
+                for role in ("id", "group")
+                if role in read.roles
+            },
+            ignore=[table.columns[int(j)] for j in roles.ignore],
+            asides=[table.columns[j] for j in asides.values()],
+            numeric=[table.columns[j] for j in sorted(table.as_numbers)] or None,
+        )
+    return attrs.evolve(
+        sheet,
+        name=table.name,
+        blank=blank,
+        where=lambda row: table.where(row, read.roles.get("label")),
+    )
+
+
+def _assigned(table: Table, state: State, given: Roles) -> tuple[Roles, dict[str, int]]:
+    """Each column's role, by position: as given now, or else as remembered. And the features."""
+    special, ignored = role_columns(table, given)
+    if given.label is not None and table.options.labels is None:
+        special["label"] = table.find(given.label)
+
+    def find(names: Iterable[str | None]) -> dict[str, int]:
+        found = headings.matched(filter(None, names), table.columns)
+        return {name: j for name, j in found.items() if j not in special.values()}
+
+    features = find(column.name for column in state.columns)
+    features = {name: j for name, j in features.items() if j not in ignored}
+    if state.changes:
+        remembered = {"id": state.heading("id"), "group": state.settings.group}
+        remembered["label"] = None if table.options.labels else state.label
+        for role, name in remembered.items():
+            for j in set(find([name]).values()) - {*features.values(), *ignored}:
+                ignored |= {j} if special.setdefault(role, j) != j else set()
+        own = map(state.heading, ("round", "fold") if state.columns else ())
+        aside = find([*state.settings.ignore, *state.settings.asides, *own])
+        ignored |= set(aside.values()) - set(features.values())
+    taken = {*special.values(), *ignored, *features.values()}
+    rest = [j for j in range(len(table.columns)) if j not in taken]
+    if state.columns:
+        rest = _with_label(table, state, special, [j for j in rest if any(table.cells(j))])
+        headings.check(table.name, state.wanted, features, [table.columns[j] for j in rest])
+    else:
+        features = {table.columns[j]: j for j in rest}
+    label = special.pop("label", given.label)
+    return Roles(label=label, ignore=sorted(ignored), **special), features
+
+
+def _with_label(table: Table, state: State, special: dict[str, int], rest: list[int]) -> list[int]:
+    """See that there is a label column, and return the columns that are still left over."""
+    if "label" in special or table.options.labels:
+        return rest
+    for j in (j for j in rest if LABEL_NAME.fullmatch(table.columns[j])):
+        special["label"] = j
+        return [other for other in rest if other != j]
+    raise AcsError(
+        f"{table.name} has no column {state.label!r} of classes, so nothing was added. Add it, or "
+        f"name it with --label. The columns are {listed(table.columns)}."
+    )
+
+
+def _typed_as_held(table: Table, state: State, features: Mapping[str, int]) -> Table:
+    """With each feature to be read as the kind that it was in the first table."""
+    if not state.columns:
+        return table
+    there = [column for column in state.columns if column.name in features]
+    lenient = {*headings.matched(table.options.numeric, table.columns).values()}
+    lenient |= {features[column.name] for column in there if column.name not in state.wanted}
+    text = {features[column.name] for column in there if column.kind == "text"}
+    text |= set(headings.matched([state.label], table.columns).values())
+    options = attrs.evolve(
+        table.options,
+        text=[table.columns[j] for j in text],
+        numeric=[table.columns[j] for j in lenient - text],
+    )
+    return attrs.evolve(table, options=options)
+
+
+def _from_data(data: Data, state: State, given: Mapping[str, Any]) -> Sheet:
+    for name in given.keys() - {"ignore"}:
+        raise AcsError(f"{name}= says how to read a file. Give it to Data.load instead.")
+    if (data.weights != 1).any():
+        raise AcsError("A campaign holds experiments, one a row, so rows cannot have weights.")
+    ignored = [data.columns[data._find(key)] for key in as_list(given.get("ignore", ()))]
+    if not state.columns:
+        kept = [name for name in data.columns if name not in {*ignored, *state.settings.ignore}]
+        sheet = _first(data.column(*kept), {})
+        sheet.learned["ignore"] = ignored
+        if data.groups is not None:
+            sheet.learned["group"] = state.settings.group or state.heading("group")
+        return sheet
+    places = headings.matched((column.name for column in state.columns), data.columns)
+    if data.columns == tuple(map(str, range(len(state.columns)))):  # an array has only an order
+        places = {column.name: j for j, column in enumerate(state.columns)}
+    known = {*ignored, *state.settings.ignore, *state.settings.asides}
+    extra = [n for j, n in enumerate(data.columns) if j not in places.values() and n not in known]
+    headings.check("The data", state.wanted, places, extra)
+    return _aligned(attrs.evolve(data, rounds=None, folds=None, warnings=()), state, places, {})
+
+
+def _first(data: Data, notes: Mapping[str, list[str]]) -> Sheet:
+    kinds = ("number" if levels is None else "text" for levels in data._levels)
+    columns = tuple(map(Column, data.columns, kinds, data._positions))
+    empty: list[Label] = [storable(label) for label, rows in data.counts.items() if not rows]
+    return Sheet(
+        name="the data",
+        rows=_rows(data, cells_of(data), notes),
+        columns=columns,
+        present=range(len(columns)),
+        warnings=data.warnings,
+        learned={"label": data.label, "classes": empty},
+    )
+
+
+def _aligned(
+    data: Data, state: State, places: Mapping[str, int], notes: Mapping[str, list[str]]
+) -> Sheet:
+    """``places`` has the position in ``data`` of each of the campaign's features that it has."""
+    for column in state.columns:
+        words = data._levels[places[column.name]] if column.name in places else None
+        if words and column.kind == "number":
+            raise AcsError(f"Column {column.name!r} holds numbers, and {words[0]!r} is not one.")
+    if state.rows and (data.groups is None) != (state.rows[0].specimen is None):
+        raise AcsError(
+            f"The campaign's rows are grouped by {state.settings.group!r}, and these have no "
+            "group. Add that column, or name it with --group."
+            if data.groups is None
+            else "The campaign's rows have no groups, so these cannot have any. To bring groups "
+            "in, start a new campaign with --group from `acs campaign export --notes`."
+        )
+    order = [(places.get(column.name), column.kind == "text") for column in state.columns]
+    readings = (
+        [None if j is None else _text(cells[j]) if is_text else cells[j] for j, is_text in order]
+        for cells in cells_of(data)
+    )
+    warnings = list(data.warnings)
+    if gaps := [
+        n for n in state.wanted if n not in places or np.isnan(data._values[:, places[n]]).all()
+    ]:
+        warnings.append(f"No row has a value of {listed(map(repr, gaps))}: read as missing.")
+    if data.folds is not None:
+        warnings.append("Only the first table's folds are kept. These rows are dealt into them.")
+    return Sheet(
+        name="the data",
+        rows=_rows(attrs.evolve(data, folds=None), readings, notes),
+        columns=state.columns,
+        present=[j for j, (place, _) in enumerate(order) if place is not None],
+        warnings=tuple(warnings) if len(data) else (),
+    )
+
+
+def _text(cell: Cell) -> Cell:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else cell
+
+
+def _rows(data: Data, readings: Iterable[list[Cell]], notes: Mapping[str, list[str]]) -> list[Row]:
+    labels = [storable(label) for label in data.classes]
+    rounds = numbered(data.rounds, len(data)).tolist()
+    folds = [-1] * len(data) if data.folds is None else folds_of(data, 2, 0).tolist()
+    ids = [""] * len(data) if data.ids is None else [str(each).strip() for each in data.ids]
+    return [
+        Row(
+            id=ids[i],
+            named=bool(ids[i]),
+            round=rounds[i],
+            fold=folds[i],
+            label=labels[data._codes[i]],
+            specimen=None if data.groups is None else str(data.groups[i]),
+            notes=packed({name: str(column[i]) for name, column in notes.items() if column[i]}),
+            readings=packed(cells),
+        )
+        for i, cells in enumerate(readings)
+    ]

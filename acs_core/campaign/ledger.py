@@ -1,0 +1,128 @@
+"""From the file's tables to a ``State``, and one more change to the tables."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import attrs
+
+from acs_core.campaign.records import Change, Run
+from acs_core.campaign.rows import Column, Row
+from acs_core.campaign.settings import Settings
+from acs_core.campaign.state import Issued, Receipt, State
+
+_JSON = {"versions", "value", "label", "warnings", "request", "advice", "runs"}
+
+
+@cache
+def software() -> dict[str, str]:
+    """The versions that every change records."""
+    return {name: version(name) for name in ("acs-core", "numpy", "scikit-learn")}
+
+
+def read(db: sqlite3.Connection) -> State:
+    """The campaign as it stands."""
+    log = list(_select(db, "changes"))
+    undone: set[int] = set()
+    for entry in reversed(log):  # an undo that is itself reversed undoes nothing
+        if entry["reverses"] and entry["change"] not in undone:
+            undone.add(entry["reverses"])
+
+    def standing(table: str) -> Iterator[dict[str, Any]]:
+        return (entry for entry in _select(db, table) if entry["change"] not in undone)
+
+    return State(
+        changes=tuple(_change(entry, entry["change"] in undone) for entry in log),
+        reverses={entry["change"]: entry["reverses"] for entry in log if entry["reverses"]},
+        made_with={entry["change"]: entry["versions"] for entry in log},
+        settings=Settings(**{entry["name"]: entry["value"] for entry in standing("settings")}),
+        columns=tuple(map(_column, standing("columns"))),
+        versions=tuple(Row(**entry) for entry in standing("rows")),
+        receipts=tuple(
+            Receipt(**entry | {"warnings": tuple(entry["warnings"])})
+            for entry in standing("deliveries")
+        ),
+        issued=tuple(
+            Issued(**entry | {"runs": tuple(Run(*run) for run in entry["runs"])})
+            for entry in _select(db, "plans")
+        ),
+    )
+
+
+def every_row(db: sqlite3.Connection) -> Iterator[tuple[Row, tuple[Column, ...]]]:
+    """Every version of every row, undone ones too, with the columns that it was written under."""
+    layouts: dict[int, tuple[Column, ...]] = {}
+    for entry in _select(db, "columns"):
+        layouts[entry["change"]] = (*layouts.get(entry["change"], ()), _column(entry))
+    for entry in _select(db, "rows"):
+        yield Row(**entry), layouts[max(each for each in layouts if each <= entry["change"])]
+
+
+def append(
+    db: sqlite3.Connection,
+    kind: str,
+    summary: str,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    columns: Sequence[Column] = (),
+    rows: Sequence[Row] = (),
+    receipt: Receipt | None = None,
+    plan: Issued | None = None,
+    methods: Mapping[str, str] | None = None,
+    reverses: int | None = None,
+) -> Change:
+    """Record one change with all that it brings. ``methods`` has the versions of those it used."""
+    number = db.execute("SELECT coalesce(max(change), 0) + 1 FROM changes").fetchone()[0]
+    entry = {
+        "kind": kind,
+        "time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "summary": summary.encode(errors="backslashreplace").decode(),
+        "versions": {**software(), **(methods or {})},
+        "reverses": reverses,
+    }
+    _insert(db, "changes", number, [entry])
+    _insert(db, "settings", number, ({"name": k, "value": v} for k, v in (settings or {}).items()))
+    _insert(db, "columns", number, (_fields(c) | {"place": j} for j, c in enumerate(columns)))
+    _insert(db, "rows", number, map(_fields, rows))
+    if receipt:
+        _insert(db, "deliveries", number, [_fields(receipt)])
+    if plan:
+        runs = [(run.id, run.label) for run in plan.runs]
+        _insert(db, "plans", number, [_fields(plan) | {"runs": runs}])
+    return _change(entry | {"change": number}, undone=False)
+
+
+def _select(db: sqlite3.Connection, table: str) -> Iterator[dict[str, Any]]:
+    cursor = db.execute(f'SELECT * FROM "{table}" ORDER BY 1, 2')
+    names = [column[0] for column in cursor.description]
+    nested = _JSON.intersection(names)
+    for values in cursor:
+        entry = dict(zip(names, values, strict=True))
+        yield entry | {name: json.loads(entry[name]) for name in nested}
+
+
+def _insert(
+    db: sqlite3.Connection, table: str, change: int, entries: Iterable[dict[str, Any]]
+) -> None:
+    for entry in entries:
+        cells = {k: json.dumps(v) if k in _JSON else v for k, v in entry.items()}
+        cells["change"] = change
+        names, marks = ", ".join(cells), ", ".join("?" * len(cells))
+        db.execute(f'INSERT INTO "{table}" ({names}) VALUES ({marks})', list(cells.values()))
+
+
+def _fields(record: attrs.AttrsInstance) -> dict[str, Any]:
+    return attrs.asdict(record, recurse=False)
+
+
+def _column(entry: Mapping[str, Any]) -> Column:
+    return Column(entry["name"], entry["kind"], entry["position"])
+
+
+def _change(entry: Mapping[str, Any], undone: bool) -> Change:
+    said = {name: entry[name] for name in ("kind", "time", "summary")}
+    return Change(number=entry["change"], undone=undone, **said)

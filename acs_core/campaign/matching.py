@@ -1,0 +1,185 @@
+"""Sorts a sheet's rows into new ones, repeats and corrections: by ID, or else by content."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Floats, Mask
+from acs_core.campaign.intake import Sheet
+from acs_core.campaign.records import Correction
+from acs_core.campaign.rows import Row, as_matrix, packed
+from acs_core.campaign.state import State
+from acs_core.errors import AcsError
+
+_RESAVED = 5e-9  # what a number may lose, as a fraction, when a spreadsheet saves it again
+_DISTINCT = 0.95  # where this share of rows is unique, two equal ones are no coincidence
+
+
+@attrs.define
+class Sorted:
+    """A sheet's rows by what they are to the campaign.
+
+    Attributes:
+        corrections: Each held row as the sheet has it, and what differs.
+        repeats: Rows that are held already or came twice; ``by_content`` counts those with no ID.
+        withdrawn: The IDs of the repeats that are withdrawn.
+        twins: New rows whose readings are, suspiciously, those of another row.
+    """
+
+    new: list[Row] = attrs.Factory(list)
+    corrections: list[tuple[Row, Correction]] = attrs.Factory(list)
+    repeats: int = 0
+    by_content: int = 0
+    withdrawn: list[str] = attrs.Factory(list)
+    twins: int = 0
+
+
+def digest(sheet: Sheet) -> str:
+    """The same for the same rows in any order."""
+    return hashlib.sha256(repr(sorted(map(repr, map(_content, sheet.rows)))).encode()).hexdigest()
+
+
+def check_ids(sheet: Sheet) -> None:
+    """Refuse two different rows under one ID."""
+    first: dict[str, Row] = {}
+    for i, row in enumerate(sheet.rows):
+        if row.named and _content(first.setdefault(row.id, row)) != _content(row):
+            raise AcsError(
+                f"{sheet.where(i).partition(', column')[0]}: the ID {row.id!r} is on an earlier "
+                "row too, which differs. Nothing was added. Give each row its own ID. A column "
+                "that names the specimen of several readings is the --group."
+            )
+
+
+def sort_out(sheet: Sheet, state: State, keep_repeats: bool) -> Sorted:
+    """With ``keep_repeats``, a row is a repeat only if its ID says so."""
+    check_ids(sheet)
+    if not sheet.rows:
+        return Sorted()
+    held = state.versions
+    values = as_matrix([*held, *sheet.rows], sheet.columns)[0][:, sheet.present]
+    old, told = values[: len(held)], values[len(held) :]
+    place = {row.id: i for i, row in enumerate(held)}
+    current = old[list(place.values())]
+    is_telling = len(current) > 4 and _distinct(current) >= _DISTINCT * len(current)
+    added_before = _added_before(sheet, state) if keep_repeats else Counter[object]()
+    result, seen, claimed = Sorted(), set[object](), set[int]()
+    undecided = []
+    for row, cells, alike in zip(sheet.rows, told, _alike(old, told, held), strict=True):
+        key = row.id or _content(row)
+        is_again = key in seen
+        seen.add(key)
+        if row.named and is_again:
+            result.repeats += 1
+        elif row.id in place:
+            claimed.add(state.by_id[row.id].number)
+            _compare(result, state.by_id[row.id], row, sheet, _equal(old[place[row.id]], cells))
+        elif added_before[key] > 0:
+            added_before[key] -= 1
+            result.repeats += 1
+        elif keep_repeats:
+            result.new.append(row)
+        else:
+            alike = [each for each in alike if not row.named or _may_be(each, row, state, claimed)]
+            same = next((each for each in alike if _kind(each) == _kind(row)), None)
+            if same or is_again:
+                result.repeats += 1
+                result.by_content += 1
+            else:
+                undecided.append((len(result.new), alike))
+                result.new.append(row)
+            if same:
+                claimed.add(same.number)
+                result.withdrawn += [same.id] if state.latest[same.number].withdrawn else []
+    if is_telling and claimed:  # a master sheet: a held row's readings under another class
+        for at, alike in reversed(undecided):
+            if len(others := {each.number for each in alike} - claimed) == 1:
+                claimed |= others
+                agree = np.ones(len(sheet.present), bool)
+                _compare(result, state.latest[others.pop()], result.new.pop(at), sheet, agree)
+    if is_telling and result.new and not keep_repeats:
+        both = np.vstack([current, as_matrix(result.new, sheet.columns)[0][:, sheet.present]])
+        numeric = [sheet.columns[j].kind == "number" for j in sheet.present]
+        if all(numeric):
+            result.twins = len(result.new) - (_distinct(both) - _distinct(current))
+    return result
+
+
+def _compare(result: Sorted, held: Row, told: Row, sheet: Sheet, agree: Mask) -> None:
+    """Count a row that is held as a repeat, or note how it differs."""
+    if agree.all() and _kind(held) == _kind(told):
+        result.repeats += 1
+        result.withdrawn += [held.id] if held.withdrawn else []
+        return
+    cells, theirs = held.cells, told.cells
+    differences = [
+        ("class", str(held.label), str(told.label)),
+        ("group", held.specimen, told.specimen),
+    ]
+    changed = [each for each in differences if each[1] != each[2]]
+    readings = []
+    for j in np.asarray(sheet.present)[~agree].tolist():
+        readings.append((sheet.columns[j].name, cells[j], theirs[j]))
+        cells[j] = theirs[j]
+    row = attrs.evolve(
+        held,
+        label=told.label,
+        specimen=told.specimen,
+        readings=packed(cells),
+        withdrawn=held.withdrawn and not readings,  # new readings: the experiment was done again
+    )
+    result.corrections.append((row, Correction(held.id, (*changed, *readings))))
+
+
+def _may_be(held: Row, told: Row, state: State, claimed: set[int]) -> bool:
+    """Whether a row with a new ID may be a held one: that had none, or 007 that has become 7."""
+    if held.number in claimed or told.id in state.runs:
+        return False
+    return not held.named or held.id.lstrip("0") == told.id.lstrip("0")
+
+
+def _added_before(sheet: Sheet, state: State) -> Counter[object]:
+    """What this very sheet has added, if it was last told with repeats left out."""
+    mine = digest(sheet)
+    for last in [receipt for receipt in state.receipts if receipt.digest == mine][-1:]:
+        if last.repeats:
+            return Counter(_content(row) for row in state.versions if row.change == last.change)
+    return Counter()
+
+
+def _kind(row: Row) -> tuple[str, str | None]:
+    return str(row.label), row.specimen
+
+
+def _content(row: Row) -> tuple[object, ...]:
+    return *_kind(row), row.readings
+
+
+def _distinct(values: Floats) -> int:
+    return len({row.tobytes() for row in np.nan_to_num(values, nan=np.inf) + 0.0})
+
+
+def _equal(a: Floats, b: Floats) -> Mask:
+    """Cell by cell. Whole numbers must be exactly equal, since a spreadsheet keeps them so."""
+    is_near = np.isclose(a, b, rtol=_RESAVED, atol=0, equal_nan=True)
+    equal: Mask = is_near & ~((a != b) & (a % 1 == 0) & (b % 1 == 0))
+    return equal
+
+
+def _alike(old: Floats, told: Floats, held: Sequence[Row]) -> Iterator[list[Row]]:
+    """For each told row, the held rows with equal readings.
+
+    Equal rows have nearly equal weighted sums, so only a few neighbours in that order are compared.
+    """
+    scale = np.nan_to_num(np.abs(np.vstack([old, told]))).max(axis=0)
+    weights = np.random.default_rng(0).uniform(1, 2, len(scale))
+    sums, wanted = (np.nan_to_num(v / np.where(scale, scale, 1)) @ weights for v in (old, told))
+    order = np.argsort(sums, kind="stable")
+    slack = 2 * _RESAVED * weights.sum()
+    starts, ends = np.searchsorted(sums[order], [wanted - slack, wanted + slack])
+    for cells, start, end in zip(told, starts, ends, strict=True):
+        near = order[start:end]
+        yield [held[i] for i in near[_equal(old[near], cells).all(axis=1)]] if len(near) else []

@@ -1,0 +1,170 @@
+"""What a campaign's methods return."""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import Any
+
+import attrs
+
+from acs_core.campaign.rows import Cell, Label
+from acs_core.learning.scores import Estimate, wilson
+from acs_core.protocols import VerdictName
+from acs_core.results import Result
+from acs_core.selection.forecasting import Forecast
+from acs_core.selection.planning import Plan
+
+
+@attrs.frozen
+class Run:
+    """One experiment to do: a line of a run sheet."""
+
+    id: str
+    label: Label
+
+
+@attrs.frozen(kw_only=True)
+class RoundPlan(Plan):
+    """A plan as a campaign issued it, with its experiments in the order to run them."""
+
+    _report = "campaign.plan"
+
+    round: int
+    runs: tuple[Run, ...]
+
+
+@attrs.frozen(kw_only=True)
+class Change(Result):
+    """One entry of a campaign's log. ``number`` is None where there was nothing to change."""
+
+    _report = "campaign.change"
+
+    number: int | None
+    kind: str
+    time: str
+    summary: str
+    undone: bool = False
+
+
+@attrs.frozen
+class Log(Result):
+    """Every change, oldest first."""
+
+    _report = "campaign.log"
+
+    changes: tuple[Change, ...]
+
+
+@attrs.frozen(kw_only=True)
+class Round:
+    """Planned against delivered.
+
+    Attributes:
+        planned: Rows by class in the round's last plan; None if it had no plan.
+        delivered: Rows by class, without those withdrawn since.
+        scored: How many rows the model of the rounds before was tried on, as they came in.
+        correct: How many of those it classified rightly.
+        warnings: What the checks said of the round's deliveries.
+    """
+
+    number: int
+    planned: dict[Hashable, int] | None
+    delivered: Counter[Hashable]
+    scored: int
+    correct: int
+    warnings: tuple[str, ...]
+
+    @property
+    def score(self) -> Estimate | None:
+        """The earlier model's plain accuracy on this round's rows."""
+        return wilson(self.correct / self.scored, self.scored) if self.scored else None
+
+
+@attrs.frozen
+class Correction:
+    """How a row differs from the one held under its ID: (column, held, told) for each cell."""
+
+    id: str
+    cells: tuple[tuple[str, Cell, Cell], ...]
+
+
+@attrs.frozen(kw_only=True)
+class Delivery(Result):
+    """What became of a table's rows.
+
+    Attributes:
+        added: New rows.
+        repeats: Rows that were held already, or came twice.
+        by_content: How many of the repeats had no ID to know them by.
+        withdrawn: IDs of rows that were told again but stay withdrawn.
+        blank: Lines with no readings: not delivered.
+        corrections: Rows that differ from those held. ``corrected`` says if they were applied.
+        new_classes: Classes that the campaign did not have.
+        scored: New rows on which the model of the earlier rounds was tried.
+        correct: How many of those it classified rightly.
+        round: The round so far, this delivery included.
+        rows: The rows that the campaign now holds.
+        saved: False for a dry run.
+    """
+
+    _report = "campaign.delivery"
+
+    source: str
+    added: int
+    repeats: int
+    by_content: int
+    withdrawn: tuple[str, ...]
+    blank: int
+    corrections: tuple[Correction, ...]
+    corrected: bool
+    new_classes: tuple[Hashable, ...]
+    scored: int
+    correct: int
+    round: Round
+    rows: int
+    warnings: tuple[str, ...]
+    saved: bool = True
+
+    @property
+    def score(self) -> Estimate | None:
+        """The earlier model's plain accuracy on the new rows."""
+        return wilson(self.correct / self.scored, self.scored) if self.scored else None
+
+
+@attrs.frozen(kw_only=True)
+class Status(Result):
+    """Where a campaign stands.
+
+    Attributes:
+        counts: Rows by class.
+        open_round: The round that the next delivery joins.
+        forecast: None where it cannot be made, as with a missing plugin: see ``problem``.
+        recalls: Held-out, for the classes that can be assessed.
+        confusion: Held-out rows by true class (down) and prediction (across), as in ``counts``.
+        spent: What the rows held take from the budget, in its unit; None without a budget.
+    """
+
+    _report = "campaign.status"
+
+    name: str
+    counts: dict[Hashable, int]
+    withdrawn: int
+    rounds: tuple[Round, ...]
+    open_round: int
+    settings: dict[str, Any]
+    last_change: Change
+    forecast: Forecast | None = None
+    problem: str | None = None
+    recalls: dict[Hashable, Estimate] = attrs.Factory(dict)
+    confusion: tuple[tuple[int, ...], ...] = ()
+    spent: float | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def rows(self) -> int:
+        """The rows held."""
+        return sum(self.counts.values())
+
+    @property
+    def verdict(self) -> VerdictName | None:
+        """Whether to stop; None where there is no forecast."""
+        return None if self.forecast is None else self.forecast.verdict

@@ -1,0 +1,116 @@
+"""A campaign's rows as they are stored, and as ``Data``."""
+
+import json
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Floats
+from acs_core.data import Data
+from acs_core.errors import AcsError
+from acs_core.frames import Levels
+from acs_core.tables.records import LabelledTable
+
+Label: TypeAlias = str | int | float
+Cell: TypeAlias = str | float | None
+
+
+@attrs.frozen
+class Column:
+    """A feature: "number" or "text", and its 0-based position in the first table."""
+
+    name: str
+    kind: str
+    position: int
+
+
+@attrs.frozen(kw_only=True)
+class Row:
+    """One version of a row. A correction or a withdrawal is a later version of the same number.
+
+    Attributes:
+        change: The change that wrote this version.
+        named: Whether the ID came with the row. If not, the campaign made one up.
+        readings: JSON, with a cell for each of the campaign's columns. Null is missing.
+        notes: JSON, with the cells of the columns that are not features, by name.
+    """
+
+    change: int = 0
+    number: int = 0
+    id: str = ""
+    named: bool = False
+    round: int = 0
+    fold: int = 0
+    label: Label
+    specimen: str | None = None
+    withdrawn: bool = False
+    notes: str = "{}"
+    readings: str
+
+    @property
+    def cells(self) -> list[Cell]:
+        """The readings."""
+        cells: list[Cell] = json.loads(self.readings)
+        return cells
+
+
+def storable(label: Hashable) -> Label:
+    """A label that comes back from the file as it went in, or the error that says so."""
+    plain = label.item() if isinstance(label, np.generic) else label
+    if not isinstance(plain, str | int | float) or str(plain).strip() in ("", "?"):
+        raise AcsError(f"A campaign's classes are names or numbers, and {label!r} is neither.")
+    return plain
+
+
+def packed(cells: Sequence[Cell] | Mapping[str, str]) -> str:
+    """Cells as JSON. Every number keeps all its digits."""
+    return json.dumps(cells, separators=(",", ":"), allow_nan=False)
+
+
+def cells_of(data: Data) -> Iterator[list[Cell]]:
+    """Each row's features, with None where one is missing."""
+    for features in data.features:
+        yield [cell if cell == cell else None for cell in features.tolist()]
+
+
+def as_matrix(rows: Sequence[Row], columns: Sequence[Column]) -> tuple[Floats, Levels]:
+    """The readings in the form that a file is read to: text as its position among the levels."""
+    values = np.empty((len(rows), len(columns)))
+    texts: dict[int, list[Cell]] = {j: [] for j, c in enumerate(columns) if c.kind == "text"}
+    for i, row in enumerate(rows):
+        cells = row.cells
+        for j, seen in texts.items():
+            seen.append(cells[j])
+            cells[j] = None
+        values[i] = cells
+    levels: list[tuple[str, ...] | None] = [None] * len(columns)
+    for j, seen in texts.items():
+        levels[j] = names = tuple(sorted(map(str, set(seen) - {None})))
+        codes: dict[Cell, int] = {name: code for code, name in enumerate(names)}
+        values[:, j] = [codes.get(cell, np.nan) for cell in seen]
+    return values, tuple(levels)
+
+
+def as_data(
+    rows: Sequence[Row], columns: Sequence[Column], label: str, classes: Iterable[Label]
+) -> Data:
+    """The rows with their rounds, folds, groups and IDs."""
+    values, levels = as_matrix(rows, columns)
+    is_grouped = bool(rows) and rows[0].specimen is not None
+    table = LabelledTable(
+        name="the campaign",
+        values=values,
+        columns=tuple(column.name for column in columns),
+        positions=tuple(column.position for column in columns),
+        levels=levels,
+        label=label,
+        labels=np.fromiter((row.label for row in rows), object, len(rows)),
+        declared=tuple(classes),  # type: ignore[arg-type]
+        rounds=np.array([row.round for row in rows], np.intp),
+        folds=np.array([row.fold for row in rows], np.intp),
+        groups=np.array([row.specimen for row in rows]) if is_grouped else None,
+        ids=np.array([row.id for row in rows], object),
+    )
+    return Data._from_table(table)

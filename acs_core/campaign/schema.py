@@ -1,0 +1,91 @@
+"""The format of a campaign file, as the steps that build it.
+
+A file of version N has had the first N steps, so making a file and upgrading one are the same code.
+Never edit a released step, or the meaning of a stored JSON key. Add a step, save a file of the new
+version in ``tests/campaign/saved``, and update ``docs/campaign-file.md``.
+"""
+
+import sqlite3
+from collections.abc import Callable
+
+APPLICATION_ID = int.from_bytes(b"ACSc")
+
+_FIRST_TABLES = {
+    "changes": """
+        change INTEGER PRIMARY KEY,
+        kind TEXT NOT NULL,
+        time TEXT NOT NULL,
+        summary TEXT NOT NULL,
+        versions TEXT NOT NULL,
+        reverses INTEGER REFERENCES changes""",
+    "settings": """
+        change INTEGER NOT NULL REFERENCES changes,
+        name TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (change, name)""",
+    "columns": """
+        change INTEGER NOT NULL REFERENCES changes,
+        place INTEGER NOT NULL,
+        name TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        position INTEGER NOT NULL,
+        PRIMARY KEY (change, place)""",
+    "rows": """
+        change INTEGER NOT NULL REFERENCES changes,
+        number INTEGER NOT NULL,
+        id TEXT NOT NULL,
+        named INTEGER NOT NULL,
+        round INTEGER NOT NULL,
+        fold INTEGER NOT NULL,
+        label TEXT NOT NULL,
+        specimen TEXT,
+        withdrawn INTEGER NOT NULL,
+        notes TEXT NOT NULL,
+        readings TEXT NOT NULL,
+        PRIMARY KEY (change, number)""",
+    "deliveries": """
+        change INTEGER PRIMARY KEY REFERENCES changes,
+        round INTEGER NOT NULL,
+        source TEXT NOT NULL,
+        digest TEXT NOT NULL,
+        repeats INTEGER NOT NULL,
+        scored INTEGER NOT NULL,
+        correct INTEGER NOT NULL,
+        warnings TEXT NOT NULL""",
+    "plans": """
+        change INTEGER PRIMARY KEY REFERENCES changes,
+        round INTEGER NOT NULL,
+        request TEXT NOT NULL,
+        advice TEXT NOT NULL,
+        runs TEXT NOT NULL""",
+}
+
+
+def _first(db: sqlite3.Connection) -> None:
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    for table, columns in _FIRST_TABLES.items():
+        db.execute(f'CREATE TABLE "{table}" ({columns})')
+        for verb in ("update", "delete"):
+            db.execute(
+                f'CREATE TRIGGER {table}_never_{verb} BEFORE {verb} ON "{table}" '
+                "BEGIN SELECT RAISE(ABORT, 'a campaign is only ever added to'); END"
+            )
+    db.execute("CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
+
+
+STEPS: list[Callable[[sqlite3.Connection], None]] = [_first]
+
+
+def version_of(db: sqlite3.Connection) -> int:
+    """The number of steps that a file has had."""
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def upgrade(db: sqlite3.Connection) -> None:
+    """Take the steps that a file lacks, within the caller's transaction.
+
+    A step must not use ``executescript``, which would commit that transaction.
+    """
+    for done in range(version_of(db), len(STEPS)):
+        STEPS[done](db)
+        db.execute(f"PRAGMA user_version = {done + 1}")

@@ -1,0 +1,88 @@
+"""The tables that a campaign writes: run sheets and exports."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from acs_core.campaign import ledger, store
+from acs_core.campaign.records import Run
+from acs_core.campaign.rows import Row
+from acs_core.campaign.state import State
+from acs_core.errors import AcsError
+from acs_core.tables.options import ReadOptions
+from acs_core.tables.reading import read_table
+from acs_core.tables.table import distinct_names
+from acs_core.tables.writing import write_table
+
+Grid: TypeAlias = tuple[Sequence[str], Iterable[Sequence[Any]]]
+"""A header, and rows."""
+
+
+def check_free(path: Path, overwrite: bool) -> None:
+    """Refuse to write over a file unasked, and over a campaign at all."""
+    if store.is_campaign(path):
+        raise AcsError(f"{path} is a campaign, and is never overwritten. Choose another name.")
+    if os.path.lexists(path) and not overwrite:
+        raise AcsError(f"{path} exists already. Choose another name, or give --overwrite.")
+
+
+def write_run_sheet(path: Path, state: State, runs: Sequence[Run], overwrite: bool) -> None:
+    """One line an experiment, with its readings left to fill in."""
+    group = [state.settings.group] if state.settings.group else []
+    features = state.wanted or state.settings.column
+    header = [state.heading("id"), state.label, *group, *features]
+    lines = [[run.id, str(run.label)] + [""] * (len(header) - 2) for run in runs]
+    if overwrite or not _holds(path, header, lines):
+        check_free(path, overwrite)
+        write_table(path, header, ([cell or None for cell in line] for line in lines))
+
+
+def _holds(path: Path, header: list[str], lines: list[list[str]]) -> bool:
+    """Whether the file is this very sheet, with nothing filled in."""
+    try:
+        table = read_table(path, ReadOptions(header=1))
+    except AcsError:
+        return False
+    return list(table.columns) == header and [table.row(i) for i in range(len(table))] == lines
+
+
+def exported(state: State, notes: bool) -> Grid:
+    """The rows that count. The label is last, where ``acs plan`` looks for it."""
+    kept = [j for j, c in enumerate(state.columns) if notes or c.name not in state.settings.ignore]
+    remarks = [json.loads(row.notes) if notes else {} for row in state.rows]
+    group = [state.settings.group] if state.settings.group else []
+    first = [state.heading("id"), *group, *(state.columns[j].name for j in kept)]
+    last = [state.heading("round"), state.heading("fold"), state.label]
+    noted = [n for n in dict.fromkeys(n for each in remarks for n in each) if n not in first + last]
+
+    def line(row: Row, remark: dict[str, str]) -> list[Any]:
+        cells = row.cells
+        start = [row.id, *([row.specimen] if group else []), *(cells[j] for j in kept)]
+        return [*start, *map(remark.get, noted), row.round, row.fold, str(row.label)]
+
+    return [*first, *noted, *last], map(line, state.rows, remarks)
+
+
+def everything(db: sqlite3.Connection, state: State) -> Grid:
+    """Every version of every row that was ever stored, with what became of it."""
+    stored = list(ledger.every_row(db))
+    names = list(dict.fromkeys(c.name for layout in {each for _, each in stored} for c in layout))
+    undone = {change.number for change in state.changes if change.undone}
+
+    def fate(row: Row) -> str:
+        if row.change in undone:
+            return "undone"
+        if state.latest[row.number].change != row.change:
+            return "replaced"
+        return "withdrawn" if row.withdrawn else "held"
+
+    lines = []
+    for row, layout in stored:
+        cells = dict(zip((column.name for column in layout), row.cells, strict=True))
+        about = [row.change, fate(row), row.id, row.specimen, row.round, row.fold, str(row.label)]
+        lines.append([*about, *map(cells.get, names), None if row.notes == "{}" else row.notes])
+    about = ["change", "state", "id", "group", "round", "fold", state.label]
+    return distinct_names([*about, *names, "notes"]), lines

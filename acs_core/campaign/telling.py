@@ -1,0 +1,231 @@
+"""Rows coming in: a campaign's first table, and each delivery."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Mask
+from acs_core.campaign import ledger
+from acs_core.campaign.classes import with_known_classes
+from acs_core.campaign.fitting import history_of, method_versions
+from acs_core.campaign.intake import Sheet, read_sheet
+from acs_core.campaign.matching import Sorted, check_ids, digest, sort_out
+from acs_core.campaign.placing import at_home, placed
+from acs_core.campaign.records import Delivery, Round
+from acs_core.campaign.settings import ONE_FILE, Settings
+from acs_core.campaign.shift import shift_warnings
+from acs_core.campaign.state import Receipt, State
+from acs_core.campaign.timing import time_warnings
+from acs_core.data import Data
+from acs_core.errors import AcsError, listed
+from acs_core.selection.copies import copy_warnings
+from acs_core.selection.history import check_classes
+from acs_core.tables.options import ReadOptions
+from acs_core.tables.records import Roles
+from acs_core.tables.source import Source
+
+_READING = {*attrs.fields_dict(Roles), *attrs.fields_dict(ReadOptions)}
+
+
+def first_sheet(source: Data | Source | None, given: Mapping[str, Any]) -> Sheet:
+    """The table that a campaign starts from, read with those of ``given`` that are about it."""
+    if source is None:
+        return Sheet(name="no table")
+    sheet = read_sheet(source, State(), {k: v for k, v in given.items() if k in _READING})
+    check_ids(sheet)
+    return sheet
+
+
+def start(db: sqlite3.Connection, sheet: Sheet, given: Mapping[str, Any]) -> tuple[str, ...]:
+    """Write a new campaign's first change, and return the warnings. Every row is kept."""
+    kept = {k: v for k, v in given.items() if k not in ONE_FILE or not sheet.columns}
+    settings = _learned(Settings().changed(kept), sheet)
+    state = State(settings=settings, columns=sheet.columns)
+    state = attrs.evolve(state, settings=state.with_column_names(settings))
+    spelt = {str(label): label for label in (*settings.classes, *(r.label for r in sheet.rows))}
+    once = {row.id or i: row for i, row in enumerate(sheet.rows)}.values()
+    rows = placed([attrs.evolve(row, label=spelt[str(row.label)]) for row in once], state, 1)
+    state = attrs.evolve(state, versions=tuple(rows))
+    if not sheet.rows and len(state.classes) < 2:
+        raise AcsError(
+            "A campaign needs two classes or more. Start it --from a table, or name them with "
+            "--classes A,B."
+        )
+    check_classes(state.data)
+    state.settings.check(attrs.fields_dict(Settings), state.data)
+    warnings = (*sheet.warnings, *standing_warnings(state), *copy_warnings(history_of(state)))
+    source = PurePath(sheet.name).name
+    receipt = _receipt(sheet, max((row.round for row in rows), default=1), warnings)
+    ledger.append(
+        db,
+        "new",
+        f"Started with {_rows(len(rows))} from {source}" if rows else "Started with no rows",
+        settings=attrs.asdict(state.settings),
+        columns=sheet.columns,
+        rows=rows,
+        receipt=receipt if rows else None,
+        methods=method_versions(state, sampler=True),
+    )
+    return warnings
+
+
+def tell(
+    db: sqlite3.Connection,
+    source: Data | Source,
+    given: Mapping[str, Any],
+    *,
+    correct: bool,
+    keep_repeats: bool,
+    new_round: bool,
+    read_as: Mapping[str, object],
+    new_classes: Collection[str],
+) -> Delivery:
+    """Add a table's new rows to the open round, and check them."""
+    before = ledger.read(db)
+    sheet = _without_blanks(read_sheet(source, before, given))
+    sheet = with_known_classes(sheet, before, read_as, new_classes)
+    found = sort_out(sheet, before, keep_repeats)
+    state = before
+    if found.new and not before.columns:
+        kept = {k: v for k, v in given.items() if k in _READING and k not in (*ONE_FILE, "ignore")}
+        settings = _learned(before.settings.changed(kept), sheet)
+        state = attrs.evolve(before, columns=sheet.columns, settings=settings)
+        state = attrs.evolve(state, settings=state.with_column_names(settings))
+    round = before.next_round if new_round and found.new else before.open_round
+    fixed = at_home([row for row, _ in found.corrections], state) if correct else []
+    state = attrs.evolve(state, versions=(*state.versions, *fixed))
+    added = placed(found.new, state, round)
+    state = attrs.evolve(state, versions=(*state.versions, *added))
+    warnings, scored, right = [*sheet.warnings, *_about_rows(found, state)], 0, 0
+    methods: dict[str, str] = {}
+    if added:
+        rounds = np.asarray(state.data.rounds)
+        old, new = rounds < round, np.arange(len(rounds)) >= len(rounds) - len(added)
+        warnings += shift_warnings(state.data, old, new)
+        warnings += time_warnings(state.data, [~old, old | ~old] if old.any() else [~old])
+        try:
+            scored, right = _tried(state, old, new)
+            methods = method_versions(state, sampler=False)
+        except AcsError as error:  # the rows matter more than the check
+            warnings.append(f"The earlier rounds' model was not tried on these rows. {error}")
+        round = max(row.round for row in added)
+    if added or fixed:
+        receipt = _receipt(sheet, round, warnings, found.by_content, scored, right)
+        did = [f"added {_rows(len(added))} to round {round}"] if added else []
+        did += [f"corrected {listed(row.id for row in fixed)}"] if fixed else []
+        ledger.append(
+            db,
+            "tell",
+            f"{receipt.source}: {' and '.join(did)}",
+            settings=state.settings.differences(before.settings),
+            columns=() if before.columns else state.columns,
+            rows=[*fixed, *added],
+            receipt=receipt,
+            methods=methods,
+        )
+        state = attrs.evolve(state, receipts=(*state.receipts, receipt))
+    nothing = Round(
+        number=round, planned=None, delivered=Counter(), scored=0, correct=0, warnings=()
+    )
+    return Delivery(
+        source=sheet.name,
+        added=len(added),
+        repeats=found.repeats,
+        by_content=found.by_content,
+        withdrawn=tuple(found.withdrawn),
+        blank=sheet.blank,
+        corrections=tuple(correction for _, correction in found.corrections),
+        corrected=bool(fixed),
+        new_classes=tuple(label for label in state.classes if label not in before.classes),
+        scored=scored,
+        correct=right,
+        round=next((each for each in state.rounds() if each.number == round), nothing),
+        rows=len(state.rows),
+        warnings=tuple(warnings),
+    )
+
+
+def standing_warnings(state: State) -> tuple[str, ...]:
+    """What may make the accuracy of all the rows held mislead."""
+    rounds = np.asarray(state.data.rounds)
+    spans = [rounds == each for each in np.unique(rounds)]
+    return tuple(time_warnings(state.data, [rounds > 0, *spans] if spans[1:] else spans))
+
+
+def _learned(settings: Settings, sheet: Sheet) -> Settings:
+    """With what a first table shows of how to read the later ones."""
+    if not sheet.learned:
+        return settings
+    learned = dict(sheet.learned)
+    asides = learned.pop("asides", [])
+    learned["classes"] = [*settings.classes, *learned["classes"]]
+    by_name = [name for name in settings.ignore if not name.lstrip("-").isdecimal()]
+    learned["ignore"] = [*by_name, *learned["ignore"]]
+    if sheet.rows and sheet.rows[0].fold >= 0:
+        learned["folds"] = max(2, *(row.fold + 1 for row in sheet.rows))
+    return attrs.evolve(settings.changed(learned | {"text": None}), asides=asides)
+
+
+def _without_blanks(sheet: Sheet) -> Sheet:
+    """A line with nothing but "n/a" was not delivered either."""
+    kept = [i for i, row in enumerate(sheet.rows) if any(cell is not None for cell in row.cells)]
+    return attrs.evolve(
+        sheet,
+        rows=[sheet.rows[i] for i in kept],
+        blank=sheet.blank + len(sheet.rows) - len(kept),
+        where=lambda row: sheet.where(kept[row]),
+    )
+
+
+def _about_rows(found: Sorted, state: State) -> Iterator[str]:
+    if found.twins:
+        yield (
+            f"{_rows(found.twins)} kept as new {'have' if found.twins > 1 else 'has'} exactly the "
+            "readings of another row. Check that nothing was pasted twice."
+        )
+    planned = state.runs
+    if others := [row.id for row in found.new if planned.get(row.id, row.label) != row.label]:
+        yield (
+            f"The class of {listed(others)} is not the one on the run sheet, and is kept as told. "
+            "Check that no column was sorted by itself."
+        )
+
+
+def _tried(state: State, old: Mask, new: Mask) -> tuple[int, int]:
+    """How many new rows the earlier rounds' model could be tried on, and how many it got right."""
+    data = state.data
+    fair = new & np.isin(data._codes, data._codes[old])
+    if data.groups is not None:
+        fair &= ~np.isin(data.groups, data.groups[old])
+    if not fair.any() or len(np.unique(data._codes[old])) < 2:
+        return 0, 0
+    predicted = history_of(state).model.fit_predict(data, old, fair)
+    return int(fair.sum()), int((predicted == data._codes[fair]).sum())
+
+
+def _receipt(
+    sheet: Sheet,
+    round: int,
+    warnings: Sequence[str],
+    repeats: int = 0,
+    scored: int = 0,
+    correct: int = 0,
+) -> Receipt:
+    return Receipt(
+        round=round,
+        source=PurePath(sheet.name).name.encode(errors="backslashreplace").decode(),
+        digest=digest(sheet),
+        repeats=repeats,
+        scored=scored,
+        correct=correct,
+        warnings=tuple(warnings),
+    )
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'' if count == 1 else 's'}"

@@ -1,0 +1,29 @@
+"""Every change to a campaign."""
+
+from typing import Any
+
+from rich.console import RenderableType
+
+from acs_core.campaign.records import Log
+from acs_core.reports.campaign import change
+from acs_core.reports.console import table, text
+
+
+def render(log: Log) -> RenderableType:
+    """The report."""
+    lines = table(">Change", "Time (UTC)", "What")
+    lines.columns[1].no_wrap = True
+    for each in log.changes:
+        what = text(f"(undone) {each.summary}", "dim") if each.undone else text(each.summary)
+        lines.add_row(str(each.number), change.minute(each), what)
+    return lines
+
+
+def as_records(log: Log) -> list[dict[str, Any]]:
+    """A dict a change."""
+    return [change.as_dict(each) for each in log.changes]
+
+
+def as_dict(log: Log) -> dict[str, Any]:
+    """The JSON."""
+    return {"changes": as_records(log)}

@@ -1,0 +1,51 @@
+"""Planned against delivered, for the reports of a delivery and of the status."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import attrs
+from rich.table import Table
+
+from acs_core.campaign.records import Round
+from acs_core.data import _natural
+from acs_core.reports.console import percent, table, text
+
+
+def classes_of(round: Round) -> list[Hashable]:
+    """The classes that were planned or delivered."""
+    return sorted({*(round.planned or ()), *round.delivered}, key=_natural)
+
+
+def by_class(round: Round) -> Table:
+    """One round, a line a class."""
+    if round.planned is None:
+        lines = table("Class", f">Delivered in round {round.number}")
+        for label in classes_of(round):
+            lines.add_row(text(label), f"{round.delivered[label]:,}")
+        return lines
+    lines = table("Class", ">Planned", f">Delivered in round {round.number}", "")
+    for label in classes_of(round):
+        planned, delivered = round.planned.get(label, 0), round.delivered[label]
+        gap = f"{abs(delivered - planned):,} {'over' if delivered > planned else 'to come'}"
+        remark = text("" if delivered == planned else gap, "yellow")
+        lines.add_row(text(label), f"{planned:,}", f"{delivered:,}", remark)
+    return lines
+
+
+def score(round: Round) -> str:
+    """How the model of the rounds before did on a round's rows."""
+    if round.score is None:
+        return "-"
+    return f"{percent(round.score.accuracy, 0)} ({round.correct:,} of {round.scored:,})"
+
+
+def as_dict(round: Round) -> dict[str, Any]:
+    """The JSON."""
+    return {
+        "round": round.number,
+        "planned": None if round.planned is None else dict(round.planned),
+        "delivered": dict(round.delivered),
+        "previous_model": round.score
+        and {"rows": round.scored, "correct": round.correct, **attrs.asdict(round.score)},
+        "warnings": list(round.warnings),
+    }

@@ -1,0 +1,177 @@
+"""Where a campaign stands: the verdict, the classes and the rounds."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Group, RenderableType
+
+from acs_core.campaign.records import Status
+from acs_core.errors import AcsError
+from acs_core.reports import forecast
+from acs_core.reports.campaign import change, rounds
+from acs_core.reports.console import counted, percent, span, table, text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_ROUNDS = 10
+_ALWAYS_SHOWN = ("method", "classifier")
+_USUAL = {"folds": 10, "seed": 0, "minimum": 0, "multiple": 1}
+_SHOWN = (
+    *(*_ALWAYS_SHOWN, "parameter", "column", "target", "batch", "spend", "budget", "cost"),
+    *(
+        "priors",
+        "unavailable",
+        "minimum",
+        "maximum",
+        "multiple",
+        "group",
+        "ignore",
+        "folds",
+        "seed",
+    ),
+)
+
+
+def render(status: Status) -> RenderableType:
+    """The report."""
+    verdict = status.forecast or text(f"No verdict. {status.problem}", "yellow")
+    said = "; ".join(f"{name} {value}" for name, value in settings(status.settings))
+    last = status.last_change
+    return Group(
+        text(f"{status.name}: {holdings(status)}", "bold"),
+        *map(text, progress(status)),
+        "",
+        verdict,
+        "",
+        _classes(status),
+        *_rounds(status),
+        "",
+        text(f"Settings: {said}.", "dim"),
+        text(f"Last change, {change.minute(last)} UTC: {last.summary}.", "dim"),
+    )
+
+
+def holdings(status: Status) -> str:
+    """The rows, classes and rounds, in a line."""
+    filled = sum(bool(each.delivered) for each in status.rounds)
+    classes = counted(len(status.counts), "class", "classes")
+    said = f"{counted(status.rows, 'row')} of {classes}"
+    said += f" from {counted(filled, 'round')}" if filled else ""
+    return said + (f", and {status.withdrawn:,} withdrawn" if status.withdrawn else "")
+
+
+def progress(status: Status) -> Iterator[str]:
+    """How the open round and the budget stand."""
+    for each in (each for each in status.rounds if each.number == status.open_round):
+        planned = f"{sum(each.planned.values()):,} planned" if each.planned else "no plan"
+        yield f"Round {each.number} is open: {planned}, {each.delivered.total():,} delivered."
+    if status.spent is not None:
+        unit = " rows" if status.settings["spend"] is None else ""
+        yield f"Budget: {status.spent:,.10g} of {status.settings['budget']:,.10g}{unit} used."
+
+
+def settings(stored: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """The settings that are worth a reader's time, in words."""
+    for name in _SHOWN:
+        value = stored[name]
+        if value in (None, [], {}, _USUAL.get(name)):
+            continue
+        if isinstance(value, dict):
+            value = [f"{label}={figure:g}" for label, figure in value.items()]
+        if isinstance(value, list):
+            yield name, ", ".join(value)
+        elif name == "target":
+            yield name, f"{100 * value:g}%"
+        else:
+            yield name, value if isinstance(value, str) else f"{value:.10g}"
+
+
+def taken_for(status: Status, label: Hashable) -> Hashable | None:
+    """The class that a class's rows are most often mistaken for."""
+    if not status.confusion:
+        return None
+    calls = dict(
+        zip(status.counts, status.confusion[list(status.counts).index(label)], strict=True)
+    )
+    calls[label] = 0
+    return max(calls, key=calls.__getitem__) if any(calls.values()) else None
+
+
+def _classes(status: Status) -> RenderableType:
+    lines = table(
+        "Class", ">Held", *([">Recall", ">90% interval", "Taken for"] * bool(status.forecast))
+    )
+    for label, held in status.counts.items():
+        recall, other = status.recalls.get(label), taken_for(status, label)
+        figures = ["-", "too few to assess"]
+        if recall:
+            figures = [
+                percent(recall.accuracy, 0),
+                span(recall, 0),
+                "" if other is None else str(other),
+            ]
+        lines.add_row(*map(text, (label, f"{held:,}", *(figures if status.forecast else ()))))
+    return lines
+
+
+def _rounds(status: Status) -> Iterator[RenderableType]:
+    if not status.rounds:
+        return
+    lines = table(">Round", ">Planned", ">Delivered", ">Previous model right", ">Warnings")
+    for each in status.rounds[-_MOST_ROUNDS:]:
+        planned = f"{sum(each.planned.values()):,}" if each.planned else "-"
+        warned = str(len(each.warnings) or "")
+        delivered = f"{each.delivered.total():,}"
+        lines.add_row(str(each.number), planned, delivered, rounds.score(each), warned)
+    yield from ("", lines)
+    if len(status.rounds) > _MOST_ROUNDS or any(each.warnings for each in status.rounds):
+        yield text("`acs campaign report` has every round, with its warnings.", "dim")
+
+
+def as_records(status: Status) -> list[dict[str, Any]]:
+    """A dict a class."""
+    return [
+        {
+            "class": label,
+            "held": held,
+            "recall": (recall := status.recalls.get(label)) and recall.accuracy,
+            "low": recall and recall.low,
+            "high": recall and recall.high,
+            "taken_for": taken_for(status, label),
+        }
+        for label, held in status.counts.items()
+    ]
+
+
+def as_dict(status: Status) -> dict[str, Any]:
+    """The JSON."""
+    outlook = status.forecast
+    today = outlook.today if outlook else None
+    return {
+        "rows": status.rows,
+        "verdict": status.verdict,
+        "reason": outlook.reason if outlook else status.problem,
+        "accuracy": today and today.accuracy,
+        "low": today and today.low,
+        "high": today and today.high,
+        "counts": status.counts,
+        "withdrawn": status.withdrawn,
+        "open_round": status.open_round,
+        "spent": status.spent,
+        "forecast": outlook and forecast.as_dict(outlook),
+        "classes": as_records(status),
+        "confusion": [list(line) for line in status.confusion],
+        "rounds": [rounds.as_dict(each) for each in status.rounds],
+        "settings": status.settings,
+        "warnings": list(status.warnings),
+    }
+
+
+def draw(status: Status, ax: Axes) -> None:
+    """The learning curve and its forecast."""
+    if status.forecast is None:
+        raise AcsError(f"There is no forecast to draw. {status.problem}")
+    forecast.draw(status.forecast, ax)
