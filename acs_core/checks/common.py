@@ -28,7 +28,7 @@ def determinism(subject: Subject) -> None:
     first = [asked(subject, case) for case in cases.VARIED]
     for case, before in reversed(list(zip(cases.VARIED, first, strict=True))):
         if not _same(asked(subject, case), before):
-            raise Broken(f"With {case.words}: the same rows and seed gave two different answers.")
+            raise Broken("the same rows and seed gave two different answers.", case.words)
 
 
 def awkward_labels(subject: Subject) -> None:
@@ -36,7 +36,7 @@ def awkward_labels(subject: Subject) -> None:
     usual = asked(subject, cases.ORDINARY)
     for case in cases.RENAMED:
         if not _same(asked(subject, case), usual):
-            raise Broken(f"With {case.words}: the answer is not what it is with 0, 1, 2.")
+            raise Broken("the answer is not what it is with 0, 1, 2.", case.words)
 
 
 def one_row_class(subject: Subject) -> None:

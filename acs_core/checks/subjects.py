@@ -27,7 +27,11 @@ _TARGETS = (None, 0.3, 0.6, 0.99)
 
 
 class Broken(Exception):
-    """A check has failed. The message says what was seen."""
+    """A check has failed: what was seen, and what the method had been given."""
+
+    def __init__(self, seen: str, *given: str) -> None:
+        super().__init__(f"With {', and '.join(given)}: {seen}" if given else seen)
+        self.seen, self.given = seen, given
 
 
 @contextmanager
@@ -36,10 +40,10 @@ def trying(words: str) -> Iterator[None]:
     try:
         yield
     except Broken as fault:
-        raise Broken(f"With {words}: {fault}") from fault
+        raise Broken(fault.seen, words, *fault.given) from fault
     except (Exception, SystemExit) as error:
         said = error if isinstance(error, AcsError) else f"{type(error).__name__}: {error}"
-        raise Broken(f"With {words}: {str(said).rstrip('.')}.") from error
+        raise Broken(f"{str(said).rstrip('.: ')}.", words) from error
 
 
 class Subject(Protocol):
@@ -96,8 +100,10 @@ class SamplerSubject:
         spec = _through_pickle(self.spec) if pickled else self.spec
         history, (first, second, *_) = History.of(data, _HELPER), data.classes
         limited = Lab.of(data.classes, cost={first: 3}, priors={first: 0.6}, unavailable=[second])
-        labs = ((Lab.of(data.classes), False), (limited, True))
-        return np.array([decide(history, spec, lab, _BATCH, pays, 0).shares for lab, pays in labs])
+        plain = decide(history, spec, Lab.of(data.classes), _BATCH, False, 0)
+        with trying("prices, priors and an unavailable class"):
+            priced = decide(history, spec, limited, _BATCH, True, 0)
+        return np.array([plain.shares, priced.shares])
 
 
 @attrs.frozen

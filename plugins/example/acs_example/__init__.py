@@ -1,0 +1,1 @@
+"""A classifier, a sampler and a stopping rule for acs-core, to copy from."""
