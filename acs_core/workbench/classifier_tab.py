@@ -1,0 +1,262 @@
+"""The Classifier tab: a form made from the classifier's spec, the plot and the results."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, ClassVar
+
+from rich.console import Group
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalGroup, VerticalScroll
+from textual.content import Content
+from textual.widgets import Checkbox, Input, Select, Static
+
+from acs_core.errors import AcsError
+from acs_core.extension.registry import registry
+from acs_core.extension.specs import ClassifierSpec
+from acs_core.reports.console import text
+from acs_core.selection import defaults
+from acs_core.workbench import effort
+from acs_core.workbench.background import Job
+from acs_core.workbench.experiments import Trial, has_own_methods
+from acs_core.workbench.fields import (
+    Choice,
+    Field,
+    Invalid,
+    Typed,
+    as_number,
+    button,
+    folds_field,
+    seed_field,
+)
+from acs_core.workbench.log import Entry
+from acs_core.workbench.preview import Preview
+from acs_core.workbench.source import Opened
+from acs_core.workbench.tab import FormTab, Logged, Start
+
+_NEEDS = {"number": "one column of numbers", "text": "one column"}
+_STEP = 1.25  # of a parameter that is not a whole number
+_RECENT = 20  # entries
+
+
+def _suits(spec: ClassifierSpec, kind: str) -> bool:
+    return spec.takes in ("table", kind) or (spec.takes, kind) == ("text", "number")
+
+
+class ClassifierTab(FormTab):
+    """The window of the 1D report."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "step(1)", "More"),
+        Binding("down", "step(-1)", "Less"),
+    ]
+
+    opened: Opened
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._find, self._shuffle = button("Find", "find"), Checkbox("Shuffle", True, compact=True)
+        self._shuffle.id = "shuffle"
+        self.column = Choice("Column", "column")
+        self.classifier = Choice("Classifier", "classifier")
+        self.parameter = Typed("Parameter", "parameter", self._find, empty="automatic")
+        scores = (
+            button("Cross-validate", "crossvalidate", main=True),
+            button("Training error", "training"),
+        )
+        self.folds = folds_field("folds", *scores)
+        self.seed = seed_field("seed", self._shuffle)
+        self.value = Typed("Value", "value", button("Classify", "classify"))
+        self.preview = Preview()
+        self._searched: Trial | None = None  # the trial whose parameter was picked by its score
+
+    def compose(self) -> ComposeResult:
+        with VerticalGroup(classes="form"):
+            yield from (self.column, self.classifier, self.parameter)
+            yield from (self.folds, self.seed, self.value)
+        yield self.preview
+        with VerticalScroll(id="recent-box", classes="panel") as recent:
+            recent.border_title = "Results"
+            yield Static(text("Press Cross-validate for an accuracy to quote.", "dim"), id="recent")
+
+    def actions(self) -> dict[str, Callable[[], object]]:
+        return {
+            **dict.fromkeys(("crossvalidate", "parameter", "folds", "seed"), self._crossvalidate),
+            **dict.fromkeys(("classify", "value"), self._classify),
+            "training": self._training_error,
+            "find": self._findparameter,
+        }
+
+    def use(self, opened: Opened) -> None:
+        """Begin on another table, with the same column if it has one of that name."""
+        self.opened, names = opened, opened.data.columns
+        texts = [levels is not None for levels in opened.read.levels]
+        shown = (f"{name}{' (text)' * is_text}" for name, is_text in zip(names, texts, strict=True))
+        first = names[texts.index(False) if False in texts else 0]
+        self.column.offer(
+            [*zip(shown, names, strict=True), ("all columns", None)],
+            self.column.value if self.column.value in names else first,
+        )
+        if self.classifier.value is None:
+            specs = sorted(registry().classifiers.specs.values(), key=lambda s: s.takes == "table")
+            self.classifier.offer([(spec.name, spec.name) for spec in specs], self._simplest())
+            self._follow_classifier()
+        self._follow_column()
+
+    def pick(self, column: str, classifier: str) -> None:
+        """Show a line of the ranking."""
+        self.column.choose(column)
+        self.classifier.choose(classifier)
+        self._follow_classifier()
+        self._follow_column()
+
+    def show_log(self, entries: Sequence[Entry]) -> None:
+        """A line for each recent entry, and the latest one's notes and command."""
+        lines: list[Text] = [entry.line(n) for n, entry in enumerate(entries, 1)][-_RECENT:]
+        notes = (text(note, "yellow") for note in entries[-1].notes)
+        self.query_one("#recent", Static).update(Group(*lines, *notes, entries[-1].prompt()))
+        self.query_one("#recent-box").scroll_end(animate=False)
+
+    def on_select_changed(self, event: Select.Changed) -> None:
+        if event.select is self.classifier.select and self.classifier.value is not None:
+            self._follow_classifier()
+            self._redraw()
+        elif self.classifier.value is not None:
+            self._follow_column()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.input is self.value.input:
+            self.value.complain(None)
+        elif event.input is not self.folds.input and self.classifier.value is not None:
+            self._redraw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "step" or self.parameter.input.has_focus
+
+    def action_step(self, direction: int) -> None:
+        """Move the parameter up or down, from the value in use if none is typed."""
+        named, rule = self._spec.parameter, self.preview.rule
+        with suppress(Invalid, AcsError):  # at the end of its range, it stays
+            now = self._parameter() or (rule and rule.setup.parameter)
+            if named is None or now is None:
+                return
+            scaled = float(f"{now * _STEP**direction:.3g}")
+            self._set_parameter(named.checked(now + direction if named.kind is int else scaled))
+
+    @property
+    def _spec(self) -> ClassifierSpec:
+        return registry().classifiers.get(self.classifier.value)
+
+    def _simplest(self) -> str:
+        """A classifier made for the column, with no parameter if there is such a one."""
+        kind = self.opened.kind(self.column.value)
+        made = [spec for spec in registry().classifiers.specs.values() if spec.takes == kind]
+        if kind == "table" or not made:
+            return defaults.CLASSIFIER
+        return min(made, key=lambda spec: spec.parameter is not None).name
+
+    def _follow_column(self) -> None:
+        column = self.column.value
+        kind = self.opened.kind(column)
+        if self._spec.takes not in ("table", kind):
+            self.classifier.choose(self._simplest())
+            self._follow_classifier()
+        hints = {"number": "A number", "text": "A category", "table": "A row, with commas between"}
+        self.value.describe(f"{hints[kind]}; ? is missing.")
+        self.value.set_class(column is None, "wide")
+        self._redraw()
+
+    def _follow_classifier(self) -> None:
+        spec, named = self._spec, self._spec.parameter
+        self.classifier.describe(spec.summary)
+        self.parameter.display = named is not None
+        self._shuffle.display = not has_own_methods(spec)
+        self.parameter.input.value = ""
+        if named:
+            self.parameter.describe(named.range.capitalize(), named.label)
+            self._find.label = Content(text(f"Find {named.label}").plain)
+        self._find.display = bool(named and named.searchable)
+        self._find.refresh(layout=True)
+
+    def _parameter(self) -> float | None:
+        named = self._spec.parameter
+        if named is None:
+            return None
+        return self.parameter.read(lambda typed: named.checked(as_number(typed)) if typed else None)
+
+    def _set_parameter(self, value: float) -> None:
+        self.parameter.input.value = f"{value:.0f}" if value % 1 == 0 else f"{value:.6g}"
+
+    def _trial(self) -> tuple[Trial, float]:
+        """The form as it stands, and the seconds for one fit."""
+        spec, column = self._spec, self.column.value
+        self.classifier.complain(None)
+        try:
+            if not _suits(spec, self.opened.kind(column)):
+                raise AcsError(f"{spec.name} needs {_NEEDS[spec.takes]}. Choose one above.")
+            trial = Trial(self.opened, spec, column, self._parameter(), self.seed.count())
+            width = len(self.opened.data.columns) if column is None else 1
+            return trial, effort.of_fit(spec, len(self.opened.data), width, trial.parameter)
+        except AcsError as error:
+            self.classifier.complain(str(error))
+            raise Invalid from None
+
+    def _redraw(self) -> None:
+        self.folds.complain(None)
+        try:
+            trial, seconds = self._trial()
+        except Invalid:
+            return self.preview.say("Mend the entry that is explained in red.")
+        if trial.column is None:
+            return self.preview.say("Choose one column to see its classes and the rule.")
+        return self.preview.follow(trial, seconds)
+
+    def _start(
+        self,
+        title: str,
+        work: Callable[[], Any],
+        seconds: float,
+        field: Field,
+        done: Callable[[Any], object] | None = None,
+    ) -> None:
+        done = done or (lambda entry: self.post_message(Logged(entry)))
+        job = Job(title=title, work=work, done=done, failed=field.complain, seconds=seconds)
+        self.post_message(Start(job))
+
+    def _crossvalidate(self) -> None:
+        (trial, seconds), folds = self._trial(), self.folds.count()
+        shuffle = self._shuffle.value or has_own_methods(trial.spec)
+        flattered = "Found on these rows, the parameter flatters this. Leave it empty to be fair."
+        notes = [flattered] if trial == self._searched else []
+        work = partial(trial.crossvalidate, folds, shuffle, notes)
+        self._start("Cross-validating", work, seconds * min(folds, len(trial.data)), self.folds)
+
+    def _training_error(self) -> None:
+        trial, seconds = self._trial()
+        self._start("Training", trial.training_error, seconds, self.folds)
+
+    def _classify(self) -> None:
+        trial, seconds = self._trial()
+        if not self.value.value:
+            return self.value.complain("Type the value to classify.")
+        self.value.complain(None)
+        work = partial(trial.classify, self.value.value)
+        return self._start("Classifying", work, seconds, self.value)
+
+    def _findparameter(self) -> None:
+        self.parameter.input.value = ""
+        trial = self._trial()[0]
+
+        def found(outcome: tuple[Entry, float]) -> None:
+            entry, value = outcome
+            self.post_message(Logged(entry))
+            if (self._spec, self.column.value) == (trial.spec, trial.column):
+                self._set_parameter(value)
+                with suppress(Invalid):
+                    by_rule = getattr(entry.result, "by", None) == "rule"
+                    self._searched = None if by_rule else self._trial()[0]
+
+        seconds = effort.of_search(trial.spec, trial.data)
+        self._start("Searching", trial.findparameter, seconds, self.parameter, found)

@@ -1,0 +1,208 @@
+"""The Data tab: open a table, say which column is the label, and look at the rows."""
+
+import os
+import shlex
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import attrs
+from rich.console import Group
+from textual.app import ComposeResult
+from textual.containers import VerticalGroup, VerticalScroll
+from textual.widgets import OptionList, Select, Static
+from textual.widgets.option_list import Option
+
+from acs_core.datasets import EXAMPLES, example_named
+from acs_core.errors import AcsError, listed
+from acs_core.reports.console import text
+from acs_core.workbench.background import Job
+from acs_core.workbench.dialogs import FilePicker
+from acs_core.workbench.fields import Choice, Typed, button
+from acs_core.workbench.rows_view import RowsView
+from acs_core.workbench.source import FlagReader, Opened, Source, flags
+from acs_core.workbench.tab import FormTab, Start, TableChanged
+
+_WELCOME = (
+    "Type the path of your table above and press Enter, or press Browse. It needs a row for each "
+    "measurement and a column for its class: CSV, a workbook, ARFF or svmlight."
+)
+_NEXT = "Next: Ranking (F4) finds the best column, and Plan (F5) what to collect."
+
+
+@attrs.frozen
+class _Refusal:
+    """Why a table cannot be used, with its columns if it could be read that far."""
+
+    message: str
+    columns: tuple[str, ...]
+
+
+def _read(source: Source) -> Opened | _Refusal:
+    try:
+        return source.open()
+    except AcsError as error:
+        return _Refusal(str(error), source.columns())
+
+
+class DataTab(FormTab):
+    """Its form always shows the options that the table was last read with."""
+
+    def __init__(self, source: Source, read_flags: FlagReader) -> None:
+        super().__init__()
+        self._source, self._read_flags = source, read_flags
+        self._chosen_for: str | None = None  # the table that the label and round belong to
+        self.table = Typed(
+            "Table",
+            "table",
+            button("Open", "open", main=True),
+            button("Browse", "browse"),
+            empty="path/to/table.csv",
+        )
+        self.labels = Typed(
+            "Labels file",
+            "labels",
+            button("Browse", "browse-labels"),
+            empty="only if they are in another file",
+        )
+        self.label = Choice("Label", "label", hint="The column that holds the classes.")
+        self.round = Choice("Round", "round", hint="When each row was collected, for Plan.")
+        self.options = Typed("Options", "options", empty="such as --sheet 2 --ignore notes")
+        self._about = Static(id="about")
+
+    def compose(self) -> ComposeResult:
+        with VerticalGroup(classes="form"):
+            yield from (self.table, self.labels, self.label, self.round, self.options)
+        with VerticalScroll(id="about-box", can_focus=False):
+            yield self._about
+        examples = (
+            Option(text(name, "bold") + text(f"  {example.about}", "not bold dim"), name)
+            for name, example in EXAMPLES.items()
+        )
+        offered = OptionList(*examples, id="examples", classes="panel")
+        offered.border_title = "Or try an example"
+        yield offered
+        yield RowsView(classes="panel")
+
+    def on_mount(self) -> None:
+        self.query_one(RowsView).border_title = "Rows"
+        self._fill(self._source, ())
+        self._about.update(text(_WELCOME))
+        if self._source.table:
+            self._open(self._source)
+
+    def actions(self) -> dict[str, Callable[[], object]]:
+        return dict.fromkeys(("table", "open", "labels", "options"), self._submit) | {
+            "browse": partial(self._browse, self.table),
+            "browse-labels": partial(self._browse, self.labels),
+        }
+
+    def on_select_changed(self, event: Select.Changed) -> None:
+        if event.value != self._source.options.get(str(event.select.id)):
+            self._act("open")
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.table.input.focus()
+        self._open(Source(str(event.option_id)))
+
+    def _browse(self, field: Typed) -> None:
+        def chosen(path: str | None) -> None:
+            if path:
+                field.input.value = path
+                self._act("open")
+
+        self.app.push_screen(FilePicker(_path(field.value or self.table.value)), chosen)
+
+    def _submit(self) -> None:
+        table, labels = self.table.read(_needed), _path(self.labels.value) or None
+        options: dict[str, Any] = {"labels": labels}
+        if self._chosen_for in (None, table):
+            same_file = labels == self._source.options.get("labels")
+            options |= {"label": self.label.value if same_file else None, "round": self.round.value}
+        options |= self.options.read(self._typed_options)
+        self._open(Source(table, {k: v for k, v in options.items() if v is not None}))
+
+    def _typed_options(self, typed: str) -> dict[str, Any]:
+        try:
+            words = shlex.split(typed)
+        except ValueError as error:
+            raise AcsError(f"{error}. Quote as in a shell: --ignore 'run notes'.") from None
+        return self._read_flags(words)
+
+    def _open(self, source: Source) -> None:
+        self._source = source
+        self._fill(source, ())
+        self._about.update(text(f"Reading {source.table}", "dim"))
+        self.remove_class("open")
+        self.post_message(TableChanged(None))
+        work = partial(_read, source)
+        self.post_message(Start(Job(title="Reading", work=work, done=self._show, failed=self._say)))
+
+    def _show(self, outcome: Opened | _Refusal) -> None:
+        if isinstance(outcome, _Refusal):
+            self._chosen_for = self._source.table if outcome.columns else None
+            self._fill(self._source, outcome.columns)
+            return self._say(outcome.message)
+        read, data = outcome.read, outcome.data
+        self._chosen_for = self._source.table
+        self._fill(self._source, read.table.columns if read.table else (), outcome)
+        example = example_named(self._source.table)
+        counts = listed(f"{label} ({count:,})" for label, count in data.counts.items())
+        self._about.update(
+            Group(
+                *(text(warning, "yellow") for warning in data.warnings),
+                text(f"Classes: {counts}"),
+                *([text(example.about, "dim")] if example else []),
+                text(_NEXT, "dim"),
+            )
+        )
+        self._let_scroll()
+        self.add_class("open")
+        self.query_one(RowsView).show(outcome)
+        self.post_message(TableChanged(outcome))
+        return None
+
+    def _say(self, message: str) -> None:
+        self._about.update(Group(*(text(line, "bold red") for line in message.split("\n"))))
+        self._let_scroll()
+
+    def _let_scroll(self) -> None:
+        """Tab stops at the messages only where there are more than fit."""
+        box = self.query_one("#about-box")
+        box.scroll_home(animate=False)
+        self.call_after_refresh(lambda: setattr(box, "can_focus", box.max_scroll_y > 0))
+
+    def _fill(self, source: Source, columns: Sequence[str], opened: Opened | None = None) -> None:
+        """Put a source into the form."""
+        options = dict(source.options)
+        self.table.input.value = source.table
+        self.table.input.cursor_position = len(source.table)
+        self.labels.input.value = options.pop("labels", "")
+        roles = opened.read.roles if opened else {}
+        # With a file of labels, the label is one of that file's columns.
+        apart = "labels" in source.options
+        for field, role, usual in (
+            (self.label, "label", "automatic"),
+            (self.round, "round", "none"),
+        ):
+            given = options.pop(role, None)
+            if given is None and opened and role == "label":
+                usual = f"{opened.data.label} (automatic)"
+            elif given is None and role in roles:
+                usual = f"{columns[roles[role]]} (automatic)"
+            names = [] if apart and role == "label" else list(columns)
+            names += [] if given is None or given in names else [given]
+            field.offer([(usual, None), *((name, name) for name in names)], given)
+        self.options.input.value = shlex.join(flags(options))
+
+
+def _path(typed: str) -> str:
+    """A path as it is typed, or as a terminal pastes a file that is dropped on it."""
+    is_quoted = len(typed) > 1 and typed[0] == typed[-1] and typed[0] in "'\""
+    return os.path.expanduser(typed[1:-1] if is_quoted else typed)
+
+
+def _needed(typed: str) -> str:
+    if not typed:
+        raise AcsError("Name a file.")
+    return _path(typed)

@@ -1,0 +1,185 @@
+"""What the buttons do: each is one call to the library, logged with the command that repeats it."""
+
+import csv
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+
+from acs_core.data import Data
+from acs_core.extension.specs import ClassifierSpec
+from acs_core.learning import ranking
+from acs_core.learning.bound import Bound, classifier
+from acs_core.learning.model import Model, blamed
+from acs_core.learning.outcomes import CrossValidation, Score, as_result
+from acs_core.learning.queries import features_like
+from acs_core.learning.rules import Rule
+from acs_core.protocols import Classifier
+from acs_core.reports.classifiers import number
+from acs_core.reports.console import counted, percent
+from acs_core.selection import defaults
+from acs_core.selection.briefing import Briefing, brief
+from acs_core.selection.history import History, check_classes
+from acs_core.selection.lab import Lab
+from acs_core.workbench.log import Entry
+from acs_core.workbench.source import Opened
+
+
+def has_own_methods(spec: ClassifierSpec) -> bool:
+    """Whether a plugin implements the five methods itself, and so takes only their arguments."""
+    return isinstance(spec.factory, type) and issubclass(spec.factory, Classifier)
+
+
+@attrs.frozen
+class Trial:
+    """A classifier on one column, or with ``column`` None on all of them."""
+
+    opened: Opened
+    spec: ClassifierSpec
+    column: str | None
+    parameter: float | None
+    seed: int
+
+    @property
+    def data(self) -> Data:
+        """The rows to learn from."""
+        return self.opened.data if self.column is None else self.opened.data.column(self.column)
+
+    def crossvalidate(self, folds: int, shuffle: bool, notes: Iterable[str] = ()) -> Entry:
+        """Held-out accuracy."""
+        order = {} if shuffle else {"shuffle": False}
+        outcome = self._call("crossvalidate", folds, seed=self.seed, **order)
+        figure, detail = f"Held out {percent(outcome.accuracy)}", f", {folds} folds"
+        if isinstance(outcome, CrossValidation):
+            figure += f" ± {100 * outcome.std:.1f}"
+            dealt = "" if outcome.dealt == "shuffled" else f" {outcome.dealt}"
+            detail = f", {len(outcome.folds)} folds{dealt}"
+        return Entry(
+            figure=figure,
+            settings=self._settings() + detail,
+            command=self._command("crossvalidate", folds=folds, no_shuffle=not shuffle),
+            result=as_result(outcome, "Held-out accuracy"),
+            notes=(*_notes(outcome), *notes),
+        )
+
+    def training_error(self) -> Entry:
+        """The share of its own rows that the rule gets wrong."""
+        outcome = self._call("test", self.data)
+        used = outcome.setup.parameter if isinstance(outcome, Score) else None
+        return Entry(
+            figure=f"Training error {percent(1 - outcome.accuracy)}",
+            settings=self._settings(used),
+            command=self._command("test"),
+            result=as_result(outcome, "Training accuracy"),
+            notes=_notes(outcome),
+        )
+
+    def classify(self, value: str) -> Entry:
+        """The class of one value, or of one row with commas between its values."""
+        alone = len(self.data.columns) == 1
+        row = [value] if alone else next(csv.reader([value], skipinitialspace=True))
+        [label] = self._call("classify", features_like(self.data, [row]))
+        return Entry(
+            figure=f"{value if alone else 'The row'} is class {label}",
+            settings=self._settings(),
+            command=self._command("classify", value=value),
+        )
+
+    def findparameter(self) -> tuple[Entry, float]:
+        """The parameter, as the classifier finds it when it is given none."""
+        blank = attrs.evolve(self, parameter=None)
+        seeded = {"seed": self.seed} if self.seed and not has_own_methods(self.spec) else {}
+        outcome = blank._call("findparameter", **seeded)
+        entry = Entry(
+            figure=f"Found {self._label} {number(outcome.value)}",
+            settings=blank._settings(),
+            command=blank._command("findparameter"),
+            result=as_result(outcome, "Parameter", "value"),
+            notes=_notes(outcome),
+        )
+        return entry, outcome.value
+
+    def rule(self) -> Rule:
+        """The rule to draw. A plugin with its own methods is probed through ``classify``."""
+        bound = self._bound()
+        if not isinstance(bound, Bound):
+            model = Model.of(self.spec.name, self.data, parameter=self.parameter, seed=self.seed)
+            bound = Bound(model, self.data)
+        return bound.rule()
+
+    @property
+    def _label(self) -> str:
+        return self.spec.parameter.label if self.spec.parameter else "Parameter"
+
+    def _bound(self) -> Classifier:
+        return classifier(self.spec.name, self.data, self.parameter, seed=self.seed)
+
+    def _call(self, method: str, *arguments: Any, **keywords: Any) -> Any:
+        with blamed(f"classifier {self.spec.name!r}"):
+            return getattr(self._bound(), method)(*arguments, **keywords)
+
+    def _settings(self, used: float | None = None) -> str:
+        value = used if self.parameter is None else self.parameter
+        given = "" if value is None else f" ({self._label} {number(value)})"
+        where = "all columns" if self.column is None else f"column {self.column}"
+        return f"{self.spec.name}{given} on {where}" + (f", seed {self.seed}" if self.seed else "")
+
+    def _command(self, name: str, **options: Any) -> str:
+        column: str | int | None = self.column
+        if self.column is not None and not self.column.isprintable():  # it could not be copied
+            column = self.opened.read.positions[self.opened.read.columns.index(self.column)]
+        return self.opened.source.command(
+            name,
+            column=column,
+            classifier=self.spec.name,
+            parameter=self.parameter,
+            **options,
+            seed=self.seed or None,
+        )
+
+
+def _notes(outcome: object) -> tuple[str, ...]:
+    return tuple(getattr(outcome, "notes", ()))
+
+
+def rank(opened: Opened, folds: int, seed: int) -> tuple[Entry, ranking.Ranking]:
+    """Every column with every 1D classifier."""
+    ranked = ranking.rank(opened.data, folds=folds, seed=seed)
+    entry = Entry(
+        figure=f"Nested accuracy {percent(ranked.nested_accuracy)}",
+        settings=f"ranking: best is {ranked.best.classifier} on column {ranked.best.column}",
+        command=opened.source.command("rank", folds=folds, seed=seed or None),
+        result=ranked,
+        notes=ranked.notes,
+    )
+    return entry, ranked
+
+
+def plan(
+    opened: Opened, batch: int, target: float | None, method: str, name: str, seed: int
+) -> tuple[Entry, Briefing]:
+    """What to collect next by ``method`` for the classifier ``name``, and whether to stop."""
+    data = opened.data
+    check_classes(data)
+    history, lab = History.of(data, name, seed=seed), Lab.of(data.classes)
+    briefing = brief(
+        history, method, lab, batch, None, seed, target=target, rule=defaults.STOPPING_RULE
+    )
+    today = briefing.forecast.today
+    now = f", {percent(today.accuracy)} today" if today else ""
+    entry = Entry(
+        figure=briefing.forecast.verdict.capitalize(),
+        settings=f"plan of {counted(batch, 'row')} by {method} with {name}{now}",
+        command=opened.source.command(
+            "plan",
+            batch=batch,
+            forecast=target is None,
+            target=target,
+            method=method,
+            classifier=name,
+            seed=seed or None,
+        ),
+        result=briefing,
+        notes=briefing.warnings,
+    )
+    return entry, briefing

@@ -1,0 +1,65 @@
+"""The log's entries, and the text that they are saved as."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+from rich.console import Console, Group, RenderableType
+from rich.text import Text
+
+from acs_core.errors import AcsError
+from acs_core.reports.console import text
+
+
+@attrs.frozen(kw_only=True)
+class Entry:
+    """One result.
+
+    Attributes:
+        figure: What came out, in a few words.
+        settings: What it is a result of.
+        command: The command that repeats it.
+        result: The library's record, which shows itself as that command would.
+        notes: What should be read with the figure.
+    """
+
+    figure: str
+    settings: str
+    command: str
+    result: RenderableType | None = None
+    notes: tuple[str, ...] = ()
+
+    def line(self, number: int) -> Text:
+        """The figure and its settings, laid out for comparing with other entries."""
+        return Text.assemble(
+            (f"{number:>2} ", "dim"), text(f"{self.figure:<23}", "bold"), " ", text(self.settings)
+        )
+
+    def prompt(self) -> Text:
+        """The command, as it is shown."""
+        return text(f"$ {self.command}", "cyan")
+
+    def report(self) -> RenderableType:
+        """Everything that is known of the result."""
+        shown = self.result or text(f"{self.figure}, by {self.settings}", "bold")
+        return Group(shown, *(text(note, "yellow") for note in self.unreported()))
+
+    def unreported(self) -> list[str]:
+        """The notes that the result's own report lacks."""
+        return [note for note in self.notes if note not in getattr(self.result, "notes", ())]
+
+
+def save(entries: Sequence[Entry], path: Path) -> None:
+    """Write each entry with its command and its whole report, as plain text."""
+    out = io.StringIO()
+    console = Console(file=out, width=100, color_system=None, force_jupyter=False)
+    console.print(text(f"Workbench log. The commands run in {Path.cwd()}"), soft_wrap=True)
+    for number, entry in enumerate(entries, 1):
+        console.print("", entry.line(number), entry.prompt(), "", sep="\n", soft_wrap=True)
+        console.print(entry.report())
+    lines = (line.rstrip() + "\n" for line in out.getvalue().split("\n")[:-1])
+    try:
+        path.write_text("".join(lines), encoding="utf-8", errors="backslashreplace")
+    except OSError as error:
+        raise AcsError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None

@@ -1,0 +1,107 @@
+"""The plot's panel, which follows the form."""
+
+from functools import partial
+
+from rich.console import Group
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.timer import Timer
+from textual.widgets import Button, Static
+
+from acs_core.learning.rules import Rule
+from acs_core.reports.classifiers import title
+from acs_core.reports.console import text
+from acs_core.workbench import effort
+from acs_core.workbench.background import Job, Run
+from acs_core.workbench.experiments import Trial
+from acs_core.workbench.fields import button
+from acs_core.workbench.rule_plot import RulePlot, key
+from acs_core.workbench.tab import Start
+
+_PAUSE = 0.15  # seconds without typing before a redraw
+_UNASKED = 3.0  # seconds of work that may start by itself
+
+
+class Preview(VerticalScroll):
+    """Draws a trial's rule: by itself where that is quick, and otherwise on request."""
+
+    def __init__(self) -> None:
+        super().__init__(classes="panel")
+        self._words, self._plot = Static(id="words"), RulePlot()
+        self._draw = button("Draw it", "draw")
+        self._job: Job | None = None
+        self._run: Run | None = None
+        self._timer: Timer | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._words, self._draw, self._plot)
+
+    @property
+    def rule(self) -> Rule | None:
+        """The rule that is drawn."""
+        return self._plot.rule
+
+    @property
+    def busy(self) -> bool:
+        """Whether a redraw is still to come."""
+        return self._timer is not None or bool(self._run and self._run.active)
+
+    def follow(self, trial: Trial, seconds: float) -> None:
+        """Draw that trial's rule, which takes about so long to learn."""
+        self._stop()
+        job = self._job = Job(
+            title="Drawing the rule",
+            work=lambda: (rule := trial.rule(), key(rule)),
+            done=lambda drawn: self._job is job and self._show(*drawn),
+            failed=partial(self.say, style="red"),
+            seconds=seconds,
+        )
+        if seconds > _UNASKED:
+            self._clear(
+                text(f"This rule takes roughly {effort.in_words(seconds)} to learn.", "dim")
+            )
+            self._draw.display = True
+        else:
+            self.border_title = "Drawing…"
+            self._timer = self.set_timer(_PAUSE, self._start)
+
+    def say(self, message: str, style: str = "dim") -> None:
+        """Show words in place of a plot."""
+        self._stop()
+        self._clear(text(message, style))
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        event.stop()
+        if self._job:
+            self.post_message(Start(self._job))
+
+    def on_unmount(self) -> None:
+        self._stop()
+
+    def _start(self) -> None:
+        self._timer = None
+        if self._job:
+            self._run = Run(self._job, self, after=self._run)
+
+    def _stop(self) -> None:
+        if self._timer:
+            self._timer.stop()
+        if self._run:
+            self._run.cancel()
+        self._job = self._timer = None
+
+    def _clear(self, words: Text) -> None:
+        self.border_title, self.border_subtitle = "The rule", ""
+        self._words.update(words)
+        self._draw.display = False
+        self._plot.show(None)
+
+    def _show(self, rule: Rule, legend: str) -> None:
+        self.border_title, self.border_subtitle = text(title(rule.setup)), legend
+        words = text(rule.words, "bold")
+        words.no_wrap, words.overflow = True, "ellipsis"
+        self._words.update(Group(words, *(text(note, "yellow") for note in rule.notes)))
+        self._words.tooltip = text(rule.words)
+        self._draw.display = False
+        self._plot.show(rule)

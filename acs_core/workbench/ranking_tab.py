@@ -1,0 +1,94 @@
+"""The Ranking tab: every column with every 1D classifier."""
+
+from collections.abc import Callable
+from functools import partial
+
+from rich.console import Group
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import VerticalGroup, VerticalScroll
+from textual.widgets import DataTable, Static
+
+from acs_core.learning import contest
+from acs_core.learning.ranking import Ranking
+from acs_core.reports.classifiers import number
+from acs_core.reports.console import percent, text
+from acs_core.reports.ranking import _headline as headline
+from acs_core.workbench import effort, experiments
+from acs_core.workbench.background import Job
+from acs_core.workbench.fields import button, folds_field, seed_field
+from acs_core.workbench.log import Entry
+from acs_core.workbench.source import Opened
+from acs_core.workbench.tab import FormTab, Logged, Picked, Start
+
+_INTRODUCTION = (
+    "Which single measurement separates the classes? Press Rank to try every column with every "
+    "1D classifier, each scored on rows that it has not seen."
+)
+_FIGURES = ("Held out", "±", "Parameter", "Ceiling", "Rows")
+_MOST_LINES = 1000
+
+
+class RankingTab(FormTab):
+    """A line that is chosen opens in the Classifier tab."""
+
+    opened: Opened
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.folds = folds_field("rank-folds", button("Rank", "rank", main=True))
+        self.seed = seed_field("rank-seed")
+        self._summary = Static(id="ranked")
+        self._table: DataTable[Text] = DataTable(cursor_type="row", classes="panel")
+        self._lines: tuple[contest.Entry, ...] = ()
+
+    def compose(self) -> ComposeResult:
+        yield VerticalGroup(self.folds, self.seed, classes="form")
+        yield VerticalScroll(self._summary, id="ranked-box", can_focus=False)
+        yield self._table
+
+    def actions(self) -> dict[str, Callable[[], object]]:
+        return dict.fromkeys(("rank", "rank-folds", "rank-seed"), self._rank)
+
+    def use(self, opened: Opened) -> None:
+        """Begin on another table."""
+        self.opened = opened
+        self._summary.update(text(_INTRODUCTION))
+        self.folds.complain(None)
+        self._table.display = False
+
+    def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
+        line = self._lines[event.cursor_row]
+        self.post_message(Picked(line.column, line.classifier))
+
+    def _rank(self) -> None:
+        folds, seed = self.folds.count(), self.seed.count()
+        job = Job(
+            title="Ranking",
+            work=partial(experiments.rank, self.opened, folds, seed),
+            done=lambda outcome: self._show(*outcome),
+            failed=self.folds.complain,
+            seconds=effort.of_ranking(self.opened, min(folds, len(self.opened.data))),
+        )
+        self.post_message(Start(job))
+
+    def _show(self, entry: Entry, ranking: Ranking) -> None:
+        self.post_message(Logged(entry))
+        notes = (text(note, "yellow") for note in ranking.notes)
+        self._summary.update(Group(*(line for line in headline(ranking) if line), *notes))
+        self._lines, table = ranking.ranking[:_MOST_LINES], self._table
+        table.clear(columns=True)
+        table.add_columns("Column", "Classifier", *(Text(t, justify="right") for t in _FIGURES))
+        for line in self._lines:
+            figures = (
+                percent(line.accuracy),
+                f"{100 * line.std:.1f}",
+                number(line.parameter),
+                percent(line.ceiling),
+                f"{line.rows:,.10g}",
+            )
+            cells = (Text(each, justify="right") for each in figures)
+            table.add_row(text(line.column), text(line.classifier), *cells)
+        cut = f"The best {_MOST_LINES:,}. " if len(ranking.ranking) > _MOST_LINES else ""
+        table.border_title = f"{cut}Choose a line to see its rule"
+        table.display = True

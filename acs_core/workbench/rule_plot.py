@@ -1,0 +1,117 @@
+"""The classes and the decision regions, in a terminal's cells.
+
+Each class has a lane with its histogram, shaded where the rule gives that class: bars on a shaded
+ground are classified rightly. textual-plot can neither shade nor overlay within a cell.
+"""
+
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+from rich.style import Style
+from rich.text import Text
+from textual.color import Color
+from textual.widget import Widget
+from textual_plot import NumericAxisFormatter
+
+from acs_core.arrays import Floats, Mask
+from acs_core.learning.rules import Picture, Rule
+from acs_core.reports.console import counted, text
+
+# Okabe and Ito's colours, which stay apart for people who are colour-blind.
+_COLOURS = ("#56B4E9", "#E69F00", "#2EC49A", "#CC79A7", "#F0E442", "#E8743B", "#8C9EFF")
+_EIGHTHS = " ▁▂▃▄▅▆▇█"
+_TALLEST, _LONGEST_NAME = 8, 20
+
+
+class RulePlot(Widget):
+    """Fills the space it is given, and grows past that where there are more classes than lines."""
+
+    rule: Rule | None = None
+
+    def show(self, rule: Rule | None) -> None:
+        """Draw another rule, or none."""
+        self.rule = rule
+        self.styles.min_height = len(rule.weights) + 1 if rule else 0
+        self.refresh()
+
+    def render(self) -> Text:
+        if self.rule is None or not len(self.rule.values):
+            return Text()
+        return drawn(self.rule, *self.size, self.background_colors[1])
+
+
+def drawn(rule: Rule, width: int, height: int, ground: Color) -> Text:
+    """The lanes above their axis. Every lane has the same scale."""
+    margin = min(max(4, *(text(c).cell_len for c in rule.weights)), _LONGEST_NAME, width // 4) + 1
+    cells = max(width - margin, 2)
+    picture = rule.picture(bars=cells - 1)
+    bars = len(picture.edges) - 1
+    cells -= cells % bars if bars <= cells else 0  # so that all bars are equally wide
+    lane = min(max((height - 1) // len(picture.heights), 1), _TALLEST)
+    columns = {label: _stretched(each, cells) for label, each in picture.heights.items()}
+    tallest = max(each.max() for each in columns.values()) or 1
+    lines = []
+    for place, (label, heights) in enumerate(columns.items()):
+        colour = Color.parse(_COLOURS[place % len(_COLOURS)])
+        eighths = np.ceil(8 * lane * heights / tallest).astype(int)
+        given = _given(picture, label, cells)
+        shade = Style(bgcolor=ground.blend(colour, 0.25).rich_color)
+        for level in reversed(range(lane)):
+            line = text("" if level else label)
+            line.truncate(margin - 1, overflow="ellipsis", pad=True)
+            line.append(" " + "".join(_EIGHTHS[n] for n in np.clip(eighths - 8 * level, 0, 8)))
+            line.style = Style(color=colour.rich_color)
+            for start, end in np.flatnonzero(np.diff(given, prepend=0, append=0)).reshape(-1, 2):
+                line.stylize(shade, margin + int(start), margin + int(end))
+            lines.append(line)
+    axis = Text(" " * margin + _axis(picture, cells), "dim")
+    return Text("\n", no_wrap=True, overflow="crop").join([*lines, axis])
+
+
+def key(rule: Rule) -> str:
+    """How to read the plot."""
+    beyond = rule.picture().beyond if len(rule.values) else 0
+    return "bars: rows, shaded: class given" + (
+        f"; {counted(beyond, 'row')} further out" if beyond else ""
+    )
+
+
+def _stretched(heights: Floats, cells: int) -> Floats:
+    """A height for each cell: bars are repeated, or the tallest of those that share a cell."""
+    firsts = np.arange(cells) * len(heights) // cells
+    stretched: Floats = np.maximum.reduceat(heights, firsts)
+    return stretched
+
+
+def _given(picture: Picture, label: Hashable, cells: int) -> Mask:
+    """Whether the middle of each cell gets that class."""
+    middles = np.interp(np.arange(cells) + 0.5, [0, cells], picture.edges[[0, -1]])
+    lows = np.array([low for low, _, _ in picture.regions])
+    mine = np.array([given == label for _, _, given in picture.regions])
+    found: Mask = mine[lows.searchsorted(middles, "left") - 1]
+    return found
+
+
+def _axis(picture: Picture, cells: int) -> str:
+    """Each tick's words, centred on its place, where they do not run into the last."""
+    low, high = picture.edges[[0, -1]].tolist()
+    line = Text()
+    for value, words in _ticks(picture, cells):
+        shown = text(words)
+        middle = (value - low) / (high - low) * cells
+        start = min(max(round(middle - shown.cell_len / 2), 0), cells - shown.cell_len)
+        if start >= line.cell_len + bool(line):
+            line.append(" " * (start - line.cell_len) + shown.plain)
+    return line.plain
+
+
+def _ticks(picture: Picture, cells: int) -> Iterator[tuple[float, str]]:
+    if picture.names:
+        room = max(cells // len(picture.names) - 1, 6)
+        for place, name in enumerate(picture.names):
+            yield place, name if len(name) <= room else f"{name[: room - 1]}…"
+        return
+    low, high = picture.edges[[0, -1]].tolist()
+    for tick in NumericAxisFormatter().get_ticks(low, high, max(cells // 8, 2)):
+        if low <= tick <= high:
+            yield tick, f"{tick + 0.0:.10g}"
