@@ -1,4 +1,4 @@
-"""The default classifier."""
+"""The default classifier: kernel ridge on several learned metrics, stacked with LDA."""
 
 import attrs
 import numpy as np
@@ -8,31 +8,45 @@ from acs_plugins.classifiers._classes import Floats, Ints, softmax
 from acs_plugins.classifiers.auto.committee import Committee
 from acs_plugins.classifiers.auto.stacking import member_weights
 
+_SCORES_AT_ONCE = 2**18
+
 
 @attrs.define(slots=False, eq=False, repr=False, kw_only=True)
 class Auto(acs.TableEstimator):
-    """Kernel ridge on five learned metrics, stacked with LDA."""
+    """A committee whose members are weighted by cross-validation within the training rows.
+
+    The weights are fitted for equally common classes, so Bayes' rule gives the probabilities at
+    any ``class_priors``. The same rows in the same order always give the same model.
+    """
 
     def learn(self, features: Floats, classes: Ints) -> None:
-        self.weights_ = self._weights(features, classes)
-        self.committee_ = Committee.learn(features, classes)
+        # Where the user's zero lies after standardising. Text columns are last, and keep theirs.
+        zero = -self.encoder_.centre / self.encoder_.scale
+        zero = np.pad(zero, (0, features.shape[1] - len(zero)))
+        self.weights_ = self._weights(features, classes, zero)
+        self.committee_ = Committee.learn(features, classes, zero, self.weights_ > 0)
 
     def probabilities(self, features: Floats) -> Floats:
-        return softmax(self.committee_.scores(features) @ self.weights_ + np.log(self.priors_))
+        weights, step = self.weights_[self.weights_ > 0], _SCORES_AT_ONCE // len(self.priors_)
+        scores = [
+            self.committee_.scores(features[start : start + step]) @ weights
+            for start in range(0, len(features), step)
+        ]
+        return softmax(np.vstack(scores) + np.log(self.priors_))
 
     def tuned(self) -> "Auto":
         """An unfitted copy that keeps the members' weights."""
         return _Tuned(class_priors=self.class_priors, weights=tuple(self.weights_))
 
-    def _weights(self, features: Floats, classes: Ints) -> Floats:
-        return member_weights(features, classes)
+    def _weights(self, features: Floats, classes: Ints, zero: Floats) -> Floats:
+        return member_weights(features, classes, zero)
 
 
 @attrs.define(slots=False, eq=False, repr=False, kw_only=True)
 class _Tuned(Auto):
     weights: tuple[float, ...]
 
-    def _weights(self, features: Floats, classes: Ints) -> Floats:
+    def _weights(self, features: Floats, classes: Ints, zero: Floats) -> Floats:
         return np.array(self.weights)
 
 

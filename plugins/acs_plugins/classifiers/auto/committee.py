@@ -1,76 +1,99 @@
-"""The members of ``auto``: kernel ridge on five learned metrics, and LDA."""
+"""The members of ``auto``, which each give every class a score."""
 
 from typing import Self
 
 import attrs
 import numpy as np
-from scipy.linalg import solve_triangular
+from numpy.typing import NDArray
 
-from acs_plugins.classifiers._classes import Floats, Ints, class_means, one_hot, softmax, thinned
-from acs_plugins.classifiers.auto.ridge import Ridge, distances
+from acs_plugins.classifiers._classes import Floats, Ints, one_hot, softmax, thinned
+from acs_plugins.classifiers.auto import metrics
+from acs_plugins.classifiers.auto.regions import Halves, regional
+from acs_plugins.classifiers.auto.ridge import RIDGES, Ridge
+from acs_plugins.classifiers.auto.views import Shape, Softened, View
 from acs_plugins.classifiers.lda import Discriminant
 
-MEMBERS = 6
-_MOST_CENTRES = 500
+_SPACES = 7
+MEMBERS = _SPACES * len(RIDGES) + 1
+
+_MOST_ROWS_FOR_A_METRIC = 600
+# A row's target grows with its class's rarity to this power. At 1/2, a class with a tenth of the
+# rows is called too seldom; at 1, too often.
+_RARITY = 0.75
+
+
+@attrs.frozen(eq=False)
+class _Space:
+    """Where a kernel measures its distances."""
+
+    view: View
+    metric: metrics.Metric | None = None
+    manhattan: bool = False
+
+
+def _spaces(features: Floats, classes: Ints, zero: Floats) -> list[_Space]:
+    softened = Softened.learn(features, classes)
+    return [
+        _Space(np.asarray),
+        _Space(softened, metrics.factors),
+        _Space(softened, metrics.sharp),
+        _Space(softened, metrics.gradients),
+        _Space(softened.useful, metrics.local),
+        _Space(softened.useful, manhattan=True),
+        _Space(Shape.learn(features, classes, zero), manhattan=True),
+    ]
+
+
+@attrs.frozen(eq=False)
+class _Kernel:
+    """The members that share a space, and differ in their ridge."""
+
+    view: View
+    matrix: Floats | None
+    fit: Halves | Ridge
+
+    @classmethod
+    def learn(cls, space: _Space, features: Floats, classes: Ints, ridges: Floats) -> Self:
+        rows, matrix = space.view(features), None
+        if space.metric:
+            sample = thinned(classes, _MOST_ROWS_FOR_A_METRIC, np.random.default_rng(0))
+            matrix = metrics.learned(space.metric, rows[sample], classes[sample])
+            rows = rows @ matrix
+        counts = np.bincount(classes)
+        targets = one_hot(classes) - 1 / len(counts)
+        targets *= ((counts.mean() / counts) ** _RARITY)[classes, None]
+        return cls(space.view, matrix, regional(rows, targets, ridges, space.manhattan))
+
+    def scores(self, features: Floats) -> Floats:
+        rows = self.view(features)
+        return self.fit.scores(rows if self.matrix is None else rows @ self.matrix)
 
 
 @attrs.frozen(eq=False)
 class Committee:
-    """Every member, fitted on the same rows."""
+    """Kernel ridge in each space with each ridge, and then LDA, all fitted on the same rows."""
 
-    median: Floats
-    spread: Floats
-    maps: list[Floats]
-    ridges: list[Ridge]
-    discriminant: Discriminant
+    kernels: list[_Kernel]
+    discriminant: Discriminant | None
 
     @classmethod
-    def learn(cls, features: Floats, classes: Ints) -> Self:
-        """From standardised features."""
-        centres = thinned(classes, _MOST_CENTRES, np.random.default_rng(0))
-        low, median, high = np.percentile(features[centres], [25, 50, 75], axis=0)
-        spread = 2 * np.maximum((high - low) / 1.349, 0.1)
-        rows = np.arcsinh((features - median) / spread)
-        counts = np.bincount(classes)
-        targets = (one_hot(classes) - 1 / len(counts)) * np.sqrt(counts.mean() / counts)[
-            classes, None
+    def learn(
+        cls, features: Floats, classes: Ints, zero: Floats, wanted: NDArray[np.bool_]
+    ) -> Self:
+        """Fit the ``wanted`` members on standardised features. ``zero`` stands for no signal."""
+        spaces = zip(
+            _spaces(features, classes, zero), wanted[:-1].reshape(_SPACES, -1), strict=True
+        )
+        kernels = [
+            _Kernel.learn(space, features, classes, np.array(RIDGES)[ridges])
+            for space, ridges in spaces
+            if ridges.any()
         ]
-        residuals = rows - class_means(rows, classes)[classes]
-        within, total = residuals.var(axis=0), rows.var(axis=0) + 1e-12
-        scale = 1 / np.sqrt(within + 0.05 * total)
-        freedom = (len(rows) - 1) / max(len(rows) - len(counts), 1)
-        use = np.maximum(1 - within / total * freedom, 0) + 1e-3
-        sample, labels = rows[centres] * scale, classes[centres]
-        apart = np.where(labels[:, None] == labels, distances(sample, sample), np.inf)
-        np.fill_diagonal(apart, np.inf)
-        nearest = np.argsort(apart, axis=1)[:, :2]
-        real = np.isfinite(np.take_along_axis(apart, nearest, axis=1))
-        steps = (sample[:, None] - sample[nearest])[real]
-        local, residuals = steps.T @ steps, residuals * scale
-        half = _whitener(local, 0.5)
-        first = Ridge.learn(sample @ half, targets[centres], np.arange(len(centres)))
-        maps = [
-            scale[:, None] * _whitener(residuals.T @ residuals, 0.8),
-            scale[:, None] * _whitener(local, 0.1),
-            scale[:, None] * half @ _root(first.gradient_scatter(), 0.1),
-            np.diag(scale * use),
-            (scale * use)[:, None] * _whitener(local * use * use[:, None], 0.3),
-        ]
-        ridges = [Ridge.learn(rows @ m, targets, centres, i == 3) for i, m in enumerate(maps)]
-        return cls(median, spread, maps, ridges, Discriminant.learn(features, classes))
+        return cls(kernels, Discriminant.learn(features, classes) if wanted[-1] else None)
 
     def scores(self, features: Floats) -> Floats:
-        """Shape (rows, classes, members)."""
-        rows = np.arcsinh((features - self.median) / self.spread)
-        scores = [r.scores(rows @ m) for m, r in zip(self.maps, self.ridges, strict=True)]
-        return np.stack([*scores, softmax(self.discriminant.scores(features))], axis=-1)
-
-
-def _root(scatter: Floats, shrinkage: float) -> Floats:
-    shrunk = scatter * ((1 - shrinkage) * len(scatter) / (np.trace(scatter) + 1e-12))
-    return np.linalg.cholesky(shrunk + shrinkage * np.eye(len(scatter)))
-
-
-def _whitener(scatter: Floats, shrinkage: float) -> Floats:
-    inverse: Floats = solve_triangular(_root(scatter, shrinkage), np.eye(len(scatter)), lower=True)
-    return inverse.T
+        """Shape (rows, classes, fitted members)."""
+        scores = [kernel.scores(features) for kernel in self.kernels]
+        if self.discriminant:
+            scores.append(softmax(self.discriminant.scores(features))[..., None])
+        return np.concatenate(scores, axis=-1)
