@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+from copy import deepcopy
 from typing import Any
 
 import attrs
@@ -16,6 +17,7 @@ from acs_core.errors import AcsError, PluginError, listed, unknown, whole
 from acs_core.extension.registry import registry
 from acs_core.extension.specs import ClassifierSpec
 from acs_core.learning.adapters import BoundAdapter, PriorShift
+from acs_core.learning.table_estimator import is_plain
 from acs_core.progress import track
 from acs_core.protocols import Classifier
 
@@ -115,6 +117,8 @@ class Model:
         """A new estimator fitted on ``data``, honouring its weights."""
         features, labels, weights = data.features, self.targets[data._codes], data.weights
         with self._blamed():
+            if is_plain(self.prototype) and (weights == 1).all() and features.size:
+                return deepcopy(self.prototype)._fit_valid(features, labels)
             fitted = clone(self.prototype)
             if (weights == 1).all():
                 fitted.fit(features, labels)
@@ -130,7 +134,15 @@ class Model:
     def predict(self, fitted: Any, features: Array) -> Ints:
         """The class numbers that a fitted estimator gives to rows of features."""
         with self._blamed():
-            return self._numbers(fitted.predict(features), len(features))
+            if (
+                is_plain(fitted)
+                and features.size
+                and features.shape[1:] == (fitted.n_features_in_,)
+            ):
+                said = fitted.classes_[fitted._probabilities_valid(features).argmax(axis=1)]
+            else:
+                said = fitted.predict(features)
+            return self._numbers(said, len(features))
 
     def fit_predict(self, data: Data, train: Array, test: Array) -> Ints:
         """The classes of the rows ``test``, learned from the rows ``train``; -1 if from none."""

@@ -40,6 +40,10 @@ class TableEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Learn from rows of numbers, text and missing values."""
         features, labels = validate_data(self, X, y, dtype=None, ensure_all_finite=False)
         check_classification_targets(labels)
+        return self._fit_valid(features, labels)
+
+    def _fit_valid(self, features: Array, labels: Array) -> Self:
+        self.n_features_in_ = features.shape[1]
         self.classes_, classes = np.unique(labels, return_inverse=True)
         self.priors_ = self._priors(self.classes_)
         features = _cells(features)
@@ -52,6 +56,9 @@ class TableEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each row's probability of each class in ``classes_``."""
         check_is_fitted(self)
         features = validate_data(self, X, reset=False, dtype=None, ensure_all_finite=False)
+        return self._probabilities_valid(features)
+
+    def _probabilities_valid(self, features: Array) -> Floats:
         if len(self.classes_) == 1:
             return np.ones((len(features), 1))
         return self.probabilities(self.encoder_.encode(_cells(features)))
@@ -75,6 +82,15 @@ class TableEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
         return tags
+
+
+def is_plain(estimator: object) -> bool:
+    """Whether it fits and predicts by the base's own methods. Then the rows of a ``Data``, which
+    are valid already, can skip scikit-learn's checks: on small tables those take half the time."""
+    return all(
+        getattr(type(estimator), name, None) is getattr(TableEstimator, name)
+        for name in ("fit", "predict", "predict_proba")
+    )
 
 
 def _cells(features: Array) -> Array:
