@@ -29,6 +29,7 @@ def test_every_command_that_prints_json_has_a_sample():
         (lambda data, batch=1, *, seed=0, jobs: None, True),
         (lambda data, batch=1: None, True),
     ],
+    ids=["added", "keyword only", "default", "renamed", "moved", "required", "removed"],
 )
 def test_only_an_optional_argument_is_an_addition(changed, breaks):
     before = set(surface.signature_facts("f", lambda data, batch=1, *, seed=0: None))
