@@ -132,7 +132,7 @@ def _evened(table: Table, lengths: Ints, least: int, most: int) -> Table:
     """The table with its rows of another length refused, padded or skipped."""
     short, long = lengths < least, lengths > most
     ragged = table.options.ragged
-    refused = np.flatnonzero({"refuse": short | long, "pad": long, "skip": []}[ragged])
+    refused = np.flatnonzero((short & (ragged == "refuse")) | (long & (ragged != "skip")))
     if len(refused):
         row = refused[0]
         others = (

@@ -5,7 +5,7 @@ header is then the nearest row above them that has names in those columns.
 """
 
 import re
-from collections import Counter
+from collections import defaultdict
 from itertools import pairwise
 from statistics import median
 
@@ -27,6 +27,7 @@ _UNIT = re.compile(
     r"|K|min|sec|h|pp[mb]|a\.?u\.?|deg ?[CF]?|counts|[uU]nits?"
 )
 _RULE = re.compile(r":?[-=]{3,}:?")
+_CLASSES_LIKE_GAPS = {"-", "None", "none", "NA"}
 _RUN = 3  # rows in succession that mark the start of the data
 
 
@@ -53,18 +54,18 @@ class Head:
     def __init__(self, rows: list[Row], spaced: bool) -> None:
         self.rows, self.spaced = rows, spaced
         later = rows[len(rows) // 3 :]
-        weights: Counter[int] = Counter()
+        weights: dict[int, float] = defaultdict(float)
         for row in later:
-            weights[len(row.cells)] += filled(row.cells) ** 0.5  # type: ignore[assignment]
+            weights[len(row.cells)] += filled(row.cells) ** 0.5
         self.width = max(weights, key=weights.__getitem__)
         typical = [row.cells for row in later if len(row.cells) == self.width]
         self.reach = max(map(reach, typical))
         self.filled = median(map(filled, typical))
-        self.numeric = [
+        self.numeric = {
             j
             for j, cells in enumerate(zip(*typical[-40:], strict=True))
             if sum(map(looks_numeric, cells)) >= max(1, sum(map(is_word, cells)))
-        ]
+        }
         self.first_data = self._first_data()
 
     def _first_data(self) -> int:
@@ -97,7 +98,7 @@ class Head:
     def labelled_header(self) -> Row | None:
         """The first complete row that calls a column class or label, which settles the matter."""
         found = None
-        for row in self.rows[: self.first_data + 1]:
+        for row in self.rows[: self.first_data + 1 if self.numeric else _RUN]:
             is_names = not any(map(looks_numeric, row.cells))
             calls = self._is_complete(row) and any(map(LABEL_NAME.fullmatch, row.cells))
             if calls and is_names and not COMMENT.match(row.cells[0]) and not self.is_units(row):
@@ -125,7 +126,7 @@ class Head:
     def _is_data(self, row: Row) -> bool:
         if not (self._fits(row) and self._is_full(row)):
             return False
-        if COMMENT.match(row.cells[0]) and (not self.numeric or self.numeric[0] == 0):
+        if COMMENT.match(row.cells[0]) and (not self.numeric or 0 in self.numeric):
             return False
         numbers, words = self._tally(row)
         return numbers > words or not self.numeric
@@ -135,10 +136,13 @@ class Head:
 
     def _recurring(self, row: Row) -> int:
         """How many of a row's words come again below them, as values do and names do not."""
-        later = [r.cells for r in self.rows if r.line > row.line and r.cells != row.cells]
+        later = [r.cells for r in self.rows if r.line > row.line]
+        if self.numeric or (later and later[0] != row.cells):  # a copy is the header again
+            later = [cells for cells in later if cells != row.cells]
         return sum(
-            is_word(cell) and any(cells[j : j + 1] == [cell] for cells in later)
+            any(cells[j : j + 1] == [cell] for cells in later)
             for j, cell in enumerate(row.cells)
+            if is_word(cell) or (cell in _CLASSES_LIKE_GAPS and j not in self.numeric)
         )
 
     def header(self, candidates: list[Row]) -> Row | None:
@@ -175,12 +179,14 @@ class Head:
         """Whether a row's numbers are names, as wavelengths are, rather than readings."""
         following = [r for r in self.rows if r.line > row.line][:20]
         scale = _numbers(row.cells)
+        if self._is_odd_one(row, following):
+            return True
         if len(scale) < 2 or not following or not _is_monotone(scale):
             return False
         readings = [_numbers(r.cells) for r in following]
         is_even = _is_even(scale)
         stands_out = sum(map(_is_monotone, readings)) <= len(readings) / 4
-        apart = [self._lies_apart(row, j) for j in self.numeric[:50] if j < len(row.cells)]
+        apart = [self._lies_apart(row, j) for j in sorted(self.numeric)[:50] if j < len(row.cells)]
         is_far = len(following) > 1 and sum(apart) > len(apart) * 0.7
         if words or any(map(is_word, row.cells)):
             is_alone = is_even and len(following) > 2 and not any(map(_is_even, readings))
@@ -196,12 +202,23 @@ class Head:
             return True
         return len(scale) > 7 and (is_far or stands_out) if not is_even else is_far
 
-    def _lies_apart(self, row: Row, column: int) -> bool:
+    def _is_odd_one(self, row: Row, following: list[Row]) -> bool:
+        """Whether a row has a word where the others repeat, and whole numbers far from theirs."""
+        scale = _numbers(row.cells)
+        if not scale or any(value % 1 for value in scale) or not _is_monotone(scale):
+            return False
+        columns = [self._below(row, j) for j, cell in enumerate(row.cells) if is_word(cell)]
+        others_repeat = columns and all(len(set(c)) <= len(c) / 2 for c in columns)
+        numeric = (j for j in sorted(self.numeric)[:50] if j < len(row.cells))
+        are_far = all(self._lies_apart(row, j, spreads=1) for j in numeric)
+        return bool(others_repeat and len(following) > 3 and are_far)
+
+    def _lies_apart(self, row: Row, column: int, spreads: int = 5) -> bool:
         value, others = any_number(row.cells[column]), _numbers(self._below(row, column)[:50])
         if value is None or not others:
             return True
         low, high = min(others), max(others)
-        return max(low - value, value - high) > 5 * max(high - low, abs(high) / 10, 0.1)
+        return max(low - value, value - high) > spreads * max(high - low, abs(high) / 10, 0.1)
 
     def is_units(self, row: Row) -> bool:
         """Whether a row gives units, or is a ruled line, rather than names or readings."""
@@ -220,10 +237,16 @@ class Head:
     def headless_start(self) -> int:
         """The line of the first row, where no header marks it. A damaged row is not a title."""
         at = self.first_data
+        for i, row in enumerate(self.rows[:at]):
+            is_joined = self.rows[at].line - row.line == at - i
+            if is_joined and self._is_data(row) and self._recurring(row):
+                at = i
+                break
         while at:
             row = self.rows[at - 1]
             numbers, words = self._tally(row)
             is_row = numbers > words and (self._is_full(row) or numbers == len(row.cells) > 3)
+            is_row |= len(row.cells) == self.width and not any(map(is_word, row.cells))
             if COMMENT.match(row.cells[0]) or not (is_row or self._recurring(row)):
                 break
             at -= 1

@@ -67,7 +67,7 @@ def _dates(
     if all(re.match(r"\d+\.\d+\.", cell) for cell in distinct):  # nobody writes month.day.year
         return moments, f"dates, {order}"
     ranks = [np.unique(np.array(each), return_inverse=True)[1] for each in (moments, swapped)]
-    if np.array_equal(*ranks):
+    if np.array_equal(ranks[0], ranks[1]):
         return moments, "dates, in the same order whether day or month is first"
     at = next(i for i in range(len(distinct)) if moments[i] != swapped[i])
     raise TableError(

@@ -44,9 +44,9 @@ def read(raw: bytes, name: str, options: ReadOptions) -> Grid:
             sheets = _xlsx(raw, name) if kind == "xlsx" else _calamine(raw, name, options)
             sheet = _choose(sheets, name, options)
             rows = _rows(sheet, name, options)
-    except (AcsError, MemoryError):
+    except (AcsError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
-    except Exception as error:  # damage surfaces as whatever the zip or XML parser raises
+    except BaseException as error:  # whatever the zip or XML parser raises, or a panic of calamine
         raise TableError(
             f"{name} is a damaged or password-protected workbook ({error}). "
             "Open it in a spreadsheet and save it again as xlsx."
@@ -72,8 +72,23 @@ def _kind(raw: bytes, name: str, options: ReadOptions) -> str:
         ("ods", "content.xml"),
     ):
         if part in parts:
+            if kind == "ods":
+                options.check("max_cells", _ods_cells(archive.read(part)), name)
             return kind
     raise TableError(f"{name} is an archive of {listed(parts)}. Unpack it, and name one table.")
+
+
+def _ods_cells(content: bytes) -> int:
+    """The cells with values, counted before calamine spells out those that are repeated."""
+    total, rows = 0, 1
+    for tag in re.finditer(rb"<table:table-(row|cell)\b([^>]*)", content):
+        repeated = re.search(rb'repeated="(\d+)"', tag[2])
+        times = int(repeated[1]) if repeated else 1
+        if tag[1] == b"row":
+            rows = times
+        elif b"value-type" in tag[2]:
+            total += rows * times
+    return total
 
 
 def _xlsx(raw: bytes, name: str) -> list[_Sheet]:

@@ -90,11 +90,29 @@ def test_a_header_of_wavelengths_is_a_header(label, body):
 
 @pytest.mark.parametrize(
     "text",
-    [BODY, "1,2,3,a\n4,5,6,b\n7,8,9,c\n", "p,x,s\ne,x,y\ne,b,y\np,x,y\n", ",,a\n1,2,b\n3,4,a\n"],
+    [
+        BODY,
+        "1,2,3,a\n4,5,6,b\n7,8,9,c\n",
+        "p,x,s\ne,x,y\ne,b,y\np,x,y\n",
+        ",,a\n1,2,b\n3,4,a\n",
+        "1,2,a\nNA,NA,b\n3,4,a\n",
+        "dry,old,a\ndry,old,a\nwet,new,b\n",
+    ],
 )
 def test_without_a_header_columns_are_named_by_position(text):
     table = read(text)
     assert (table.columns[:2], len(table.labels)) == (("0", "1"), text.count("\n"))
+
+
+def test_one_wavelength_far_from_the_readings_is_a_header():
+    assert read("400,gas\n3.4,c\n-32.2,c\n16,c\n7.5,a\n-1.8,a\n").columns == ("400",)
+
+
+@pytest.mark.parametrize(
+    "text", ["x,gas\n,-\n1,+\n2,-\n3,+\n4,-\n", ",,1\n1,2,0\n3,4,1\n5,6,0\n7,8,1\n"]
+)
+def test_a_first_row_with_no_readings_is_still_a_row(text):
+    assert len(read(text).labels) == 5
 
 
 def test_a_first_row_that_may_be_a_header_is_pointed_out():
