@@ -45,7 +45,8 @@ def _errors(votes: Votes, priors: Floats, flat: Floats, shift: float) -> Floats:
     wrong, rows = 1 - np.eye(len(priors)), votes.scored.mean()
     rates = priors[:, None] * votes.rates * wrong
     unsettled = (priors[:, None] * votes.unsettled * wrong).sum()
-    trust = min(1, (unsettled / _UNSETTLED + 1 / rows / len(priors)) / (rates.sum() + 1e-12)) ** 2
+    one_row = 1 / votes.scored.sum()
+    trust = min(1, (unsettled / _UNSETTLED + one_row) / (rates.sum() + one_row)) ** 2
     sizes = votes.trained / votes.trained.mean()
     rates = rates * np.outer(sizes ** (0.25 + shift), sizes ** (0.25 - shift))
     errors: Floats = trust * rates + ((1 - trust) * rates.sum() + _PRIOR_ERRORS / rows) * flat

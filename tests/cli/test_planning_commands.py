@@ -1,0 +1,98 @@
+import csv
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import acs_core as acs
+from tests.public_data import shared
+
+QUICK = ("--classifier", "lda")
+
+
+def write(path, labels):
+    values = np.random.default_rng(0).normal(size=(len(labels), 2)).round(3).tolist()
+    with path.open("w", newline="", encoding="utf-8") as file:
+        lines = ([*row, label] for row, label in zip(values, labels, strict=True))
+        csv.writer(file).writerows([["x", "y", "kind"], *lines])
+    return path
+
+
+def test_the_readmes_command_gives_what_the_api_gives(run):
+    printed = run("plan", "landsat-start", "--batch", 49, "--json").json()
+    assert printed == acs.plan(acs.Data.load("landsat-start"), 49).to_dict()
+    assert sum(printed["counts"].values()) == 49
+    assert printed["low"] < printed["accuracy"] < printed["high"]
+
+
+def test_the_report_names_the_label_column_and_keeps_class_names_whole(run):
+    out = run("plan", "landsat-start", "--batch", 49, *QUICK).out
+    assert "Label column: class" in out
+    assert "\nvery_damp_grey_soil " in out
+
+
+def test_30_classes_take_a_line_each_at_80_columns(run, tmp_path):
+    names = [f"compound {n}" for n in range(30)]
+    lines = run(
+        "plan", write(tmp_path / "t.csv", names * 6), "--batch", 49, *QUICK
+    ).out.splitlines()
+    assert max(map(len, lines)) <= 80
+    assert sum(line.startswith("compound") for line in lines) == 30
+    assert len(lines) < 42
+
+
+def test_redistricting_follows_a_round_column(run):
+    table = shared("data/gas_drift.csv")
+    options = ("--round", "batch", "--batch", 49, "--method", "redistricting", "--json")
+    printed = run("plan", table, *options, *QUICK).json()
+    assert (sum(printed["counts"].values()), printed["fallbacks"]) == (49, [])
+
+
+def test_prices_and_limits_are_given_by_class(run, tmp_path):
+    table = write(tmp_path / "t.csv", ["1,2-diol", "<=5", "c"] * 8)
+    limits = ("--cost", "1,2-diol=3", "--cost", "<=5=2", "--unavailable", "c", "--spend", 20)
+    printed = run("plan", table, *limits, "--method", "uniform", "--json", *QUICK).json()
+    assert (printed["counts"], printed["cost"]) == ({"1,2-diol": 4, "<=5": 4, "c": 0}, 20)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("absent.csv", "--batch", 5), "absent.csv"),
+        (("landsat-start", "--batch", 5, "--label", "clas"), "Did you mean 'class'"),
+        (("landsat-start", "--batch", 5, "--method", "invers"), "Did you mean 'inverse'"),
+        (("landsat-start", "--batch", 5, "--classifier", "neighbours"), "Did you mean 'neighbors'"),
+        (("landsat-start", "--batch", 0), "1 or more"),
+        (("landsat-start",), "--batch"),
+        (("one.csv", "--batch", 5), "only one class"),
+    ],
+)
+def test_a_mistake_gets_one_message(run, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(write(tmp_path / "one.csv", ["a"] * 9).parent)
+    result = run("plan", *arguments)
+    assert (result.status, result.out, len(result.err.splitlines())) == (1, "", 1)
+    assert message in result.err
+
+
+def test_simulate_writes_every_repeat_and_a_picture(run, tmp_path):
+    table, picture = tmp_path / "runs.csv", tmp_path / "curves.svg"
+    sizes = ("--start", 30, "--batch", 12, "--budget", 54, "--repeats", 2)
+    files = ("--output", table, "--plot", picture, "--json")
+    printed = run("simulate", "landsat", "--method", "inverse", *sizes, *files, *QUICK).json()
+    assert printed["sizes"] == [30, 42, 54]
+    with table.open(encoding="utf-8-sig") as file:
+        lines = [line for line in csv.DictReader(file) if line["method"] == "inverse"]
+    accuracies = np.array([float(line["accuracy"]) for line in lines]).reshape(2, 3)
+    assert accuracies.mean(axis=0) == pytest.approx(printed["methods"]["inverse"]["accuracy"])
+    assert "red_soil" in picture.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("flag", ["--plot", "--output"])
+def test_simulate_refuses_a_bad_file_name_before_it_reads_anything(run, flag):
+    assert "result.doc" in run("simulate", "absent.csv", flag, "result.doc").err
+
+
+def test_help_loads_no_numerical_library():
+    code = "import sys, acs_core.cli as c; c.main(['--help']); sys.exit('numpy' in sys.modules)"
+    assert b"plan" in subprocess.check_output([sys.executable, "-c", code])

@@ -1,0 +1,50 @@
+import pytest
+
+import acs_core as acs
+from tests.made_up import clouds
+
+
+def counts(batch=None, **limits):
+    plan = acs.plan(clouds([0, 5, 10], 10), batch, method="uniform", classifier="lda", **limits)
+    return list(plan.counts.values())
+
+
+@pytest.mark.parametrize(
+    ("limits", "expected"),
+    [
+        ({"batch": 12, "unavailable": ["b"]}, [6, 0, 6]),
+        ({"batch": 12, "minimum": {"c": 8}}, [2, 2, 8]),
+        ({"batch": 12, "maximum": {"a": 2}}, [2, 5, 5]),
+        ({"batch": 32, "multiple": 8}, [16, 8, 8]),
+        ({"batch": 12, "budget": 36}, [2, 2, 2]),
+        ({"spend": 24, "cost": {"a": 10}}, [2, 2, 2]),
+        ({"spend": 99, "cost": {"a": 10}, "budget": 132}, [1, 1, 1]),
+    ],
+)
+def test_limits_are_met(limits, expected):
+    assert counts(**limits) == expected
+
+
+@pytest.mark.parametrize(
+    ("limits", "conflict"),
+    [
+        ({"batch": 12, "minimum": 5}, "minimums come to 15"),
+        ({"batch": 12, "maximum": 3}, "maximums .* come to 9"),
+        ({"batch": 12, "multiple": 8}, "Use 8 or 16"),
+        (
+            {"batch": 12, "minimum": {"a": 4}, "maximum": {"a": 3}},
+            "minimum of 4 and a maximum of 3",
+        ),
+        ({"batch": 12, "minimum": {"a": 4}, "unavailable": "a"}, "unavailable, but has a minimum"),
+        ({"batch": 12, "unavailable": ["a", "b", "c"]}, "No class is available"),
+        ({"batch": 12, "budget": 30}, "budget of 30 is spent"),
+        ({"batch": 12, "priors": {"a": 0.7, "b": 0.3}}, "leaves nothing for c"),
+        ({"batch": 12, "cost": {"d": 2}}, "no class 'd'"),
+        ({"spend": 12}, "needs the price"),
+        ({"spend": 1, "cost": 2}, "buys nothing"),
+        ({"batch": 12, "spend": 12, "cost": 2}, "either --batch"),
+    ],
+)
+def test_impossible_limits_name_the_conflict(limits, conflict):
+    with pytest.raises(acs.AcsError, match=conflict):
+        counts(**limits)
