@@ -20,7 +20,7 @@ from acs_core.errors import AcsError, AcsWarning
 from acs_core.learning.model import Model
 from acs_core.results import _report_module
 from acs_core.tables.source import Source
-from acs_core.tables.writing import write_table
+from acs_core.tables.writing import check_target, write_table
 
 FileName: TypeAlias = str | os.PathLike[str]
 
@@ -87,6 +87,8 @@ class Campaign:
             output: A .csv or .xlsx file for the run sheet.
             overwrite: Whether that may replace a file.
         """
+        if output is not None:
+            check_target(output)
         amounts = {"batch": batch, "spend": spend}
         with store.changing(self.path) as db:
             plan, state = asking.ask(db, {k: v for k, v in amounts.items() if v is not None})

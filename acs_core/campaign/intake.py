@@ -125,6 +125,9 @@ def _assigned(table: Table, state: State, given: Roles) -> tuple[Roles, dict[str
         for role, name in remembered.items():
             for j in set(find([name]).values()) - {*features.values(), *ignored}:
                 ignored |= {j} if special.setdefault(role, j) != j else set()
+        for role, name in (("label", state.settings.label), ("group", state.settings.group)):
+            if name and role not in special and not state.columns and not table.options.labels:
+                special[role] = table.find(name)  # given to `new`, perhaps as a position
         own = map(state.heading, ("round", "fold") if state.columns else ())
         aside = find([*state.settings.ignore, *state.settings.asides, *own])
         ignored |= set(aside.values()) - set(features.values())
@@ -179,8 +182,10 @@ def _from_data(data: Data, state: State, given: Mapping[str, Any]) -> Sheet:
         kept = [name for name in data.columns if name not in {*ignored, *state.settings.ignore}]
         sheet = _first(data.column(*kept), {})
         sheet.learned["ignore"] = ignored
-        if data.groups is not None:
-            sheet.learned["group"] = state.settings.group or state.heading("group")
+        is_grouped = data.groups is not None
+        sheet.learned["group"] = (
+            (state.settings.group or state.heading("group")) if is_grouped else None
+        )
         return sheet
     places = headings.matched((column.name for column in state.columns), data.columns)
     if data.columns == tuple(map(str, range(len(state.columns)))):  # an array has only an order
@@ -213,7 +218,7 @@ def _aligned(
         words = data._levels[places[column.name]] if column.name in places else None
         if words and column.kind == "number":
             raise AcsError(f"Column {column.name!r} holds numbers, and {words[0]!r} is not one.")
-    if state.rows and (data.groups is None) != (state.rows[0].specimen is None):
+    if (data.groups is None) != (state.settings.group is None):
         raise AcsError(
             f"The campaign's rows are grouped by {state.settings.group!r}, and these have no "
             "group. Add that column, or name it with --group."

@@ -26,6 +26,13 @@ def software() -> dict[str, str]:
 
 def read(db: sqlite3.Connection) -> State:
     """The campaign as it stands."""
+    try:
+        return _read(db)
+    except (ValueError, TypeError, KeyError) as error:  # a cell that is not as it was written
+        raise sqlite3.DatabaseError(error) from None
+
+
+def _read(db: sqlite3.Connection) -> State:
     log = list(_select(db, "changes"))
     undone: set[int] = set()
     for entry in reversed(log):  # an undo that is itself reversed undoes nothing

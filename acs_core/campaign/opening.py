@@ -7,6 +7,7 @@ from typing import Any
 
 import attrs
 
+from acs_core.campaign.headings import matched
 from acs_core.campaign.state import State
 from acs_core.datasets import example_named
 from acs_core.errors import AcsError, unknown
@@ -35,15 +36,24 @@ def open_table(source: Source, state: State, given: Mapping[str, Any]) -> Table:
         stream.name = name_of(source)
         return read_table(stream, chosen)
 
-    if state.changes and remembered.keys() & set(_LAYOUT):
+    if state.changes:
+        # The reader has to guess where a header is, which a mostly empty sheet makes hard.
+        # The campaign knows its own.
         plain = {name: value for name, value in remembered.items() if name not in _LAYOUT}
         with suppress(AcsError):
-            if _is_own(table := read(ReadOptions(**plain | {"header": 1} | now)), state):
+            table = read(ReadOptions(**plain | {"header": 1} | now))
+            if _has_own_ids(table, state) or (plain == remembered and _has_features(table, state)):
                 return table
     return read(options)
 
 
-def _is_own(table: Table, state: State) -> bool:
-    """Whether it is a run sheet or an export: the first column has IDs that the campaign made."""
+def _has_own_ids(table: Table, state: State) -> bool:
+    """Whether it is a run sheet or an export, with IDs that the campaign made."""
     made = {*state.runs, *(row.id for row in state.versions if not row.named)}
-    return table.columns[0] == state.heading("id") and not made.isdisjoint(table.cells(0))
+    found = matched([state.heading("id")], table.columns)
+    return any(not made.isdisjoint(table.cells(j)) for j in found.values())
+
+
+def _has_features(table: Table, state: State) -> bool:
+    named = matched([*state.wanted, state.label], table.columns)
+    return bool(state.wanted) and len(named) > len(state.wanted) and not state.label.isdecimal()

@@ -1,8 +1,9 @@
 """The format of a campaign file, as the steps that build it.
 
 A file of version N has had the first N steps, so making a file and upgrading one are the same code.
-Never edit a released step, or the meaning of a stored JSON key. Add a step, save a file of the new
-version in ``tests/campaign/saved``, and update ``docs/campaign-file.md``.
+Never edit a released step, or the meaning of a stored JSON key. Add a step (an empty one for a new
+setting, so that older versions refuse the file), save a file of the new version in
+``tests/campaign/saved``, and update ``docs/campaign-file.md``.
 """
 
 import sqlite3

@@ -26,6 +26,6 @@ def opened(file: Path) -> Campaign:
     return Campaign(file)
 
 
-def say(message: str, *, aside: bool = False) -> None:
+def say(message: str) -> None:
     """Print a line whole, so that a path or a command in it can be copied."""
-    console(stderr=aside).print(text(message), soft_wrap=True)
+    console().print(text(message), soft_wrap=True)

@@ -1,8 +1,9 @@
 """``acs campaign export`` and ``report``."""
 
-import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from acs_core.cli.campaign.common import File, Flag, Overwrite, opened, say
 from acs_core.cli.output import warn, working
@@ -10,7 +11,7 @@ from acs_core.cli.output import warn, working
 
 def export(
     file: File,
-    output: Path | None = None,
+    output: Annotated[str, Parameter(allow_leading_hyphen=True)] = "-",
     *,
     notes: Flag = False,
     everything: Flag = False,
@@ -21,18 +22,13 @@ def export(
     Example: acs campaign export lab.acs rows.xlsx
 
     Args:
-        output: The .csv or .xlsx file to write. Without it, CSV goes to standard output.
+        output: The .csv or .xlsx file to write. With -, CSV goes to standard output.
         notes: With the columns that the campaign ignores.
         everything: Every version of every row, withdrawn and undone ones too.
     """
-    campaign = opened(file)
-    if output:
-        campaign.export(output, notes=notes, everything=everything, overwrite=overwrite)
+    opened(file).export(output, notes=notes, everything=everything, overwrite=overwrite)
+    if output != "-":
         say(f"Wrote {output}.")
-        return
-    with TemporaryDirectory() as folder:
-        campaign.export(rows := Path(folder, "rows.csv"), notes=notes, everything=everything)
-        sys.stdout.buffer.write(rows.read_bytes())
 
 
 def report(file: File, output: Path | None = None, *, overwrite: Overwrite = False) -> None:

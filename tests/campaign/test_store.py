@@ -1,0 +1,209 @@
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import acs_core as acs
+from acs_core.campaign import schema, store
+from tests.campaign.bench import experiments, process, read, write
+
+SAVED = Path(__file__).parent / "saved"
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        return db.execute(statement).fetchall()
+
+
+def every_use(path):
+    week = write("week.csv", experiments(1, 1))
+    yield lambda: acs.Campaign(path).status()
+    yield lambda: acs.Campaign(path).tell(week)
+    yield lambda: acs.Campaign(path).ask(6)
+    yield lambda: acs.Campaign(path).export("rows.csv")
+
+
+@pytest.mark.parametrize("version", range(1, len(schema.STEPS) + 1))
+def test_a_saved_file_of_every_version_opens_and_goes_on(version):
+    campaign = acs.Campaign(shutil.copy(SAVED / f"version-{version}.acs", "lab.acs"))
+    expected = json.loads((SAVED / f"version-{version}.json").read_text("utf-8"))
+    campaign.export("rows.csv", notes=True)
+    assert list(read("rows.csv")) == expected["export"]
+    assert campaign.settings.items() >= expected["settings"].items()
+    assert [[run.id, run.label] for run in campaign.ask().runs] == expected["open_plan"]
+    assert campaign.tell(write("week.csv", *reversed(expected["delivery"]))).added == 1
+    assert campaign.status().rows == len(expected["export"][1]) + 1
+    assert campaign.ask().round == 4
+
+
+def test_a_new_file_has_the_schema_of_the_newest_saved_one(campaign):
+    newest = shutil.copy(SAVED / f"version-{len(schema.STEPS)}.acs", "saved.acs")
+    listing = "SELECT name, sql FROM sqlite_master ORDER BY name"
+    assert sql("lab.acs", listing) == sql(newest, listing)
+
+
+def test_an_older_file_is_upgraded_by_its_first_change_and_not_by_reading(campaign, monkeypatch):
+    steps = [*schema.STEPS, lambda db: db.execute("CREATE TABLE later (x)")]
+    monkeypatch.setattr(schema, "STEPS", steps)
+    before = campaign.path.read_bytes()
+    assert campaign.status().rows == 30
+    with pytest.raises(acs.AcsError):
+        campaign.withdraw("nobody")
+    assert campaign.path.read_bytes() == before
+    campaign.withdraw("row-1")
+    assert sql("lab.acs", "PRAGMA user_version") == [(len(steps),)]
+    assert sql("lab.acs", "SELECT count(*) FROM later") == [(0,)]
+
+
+def test_a_file_from_a_newer_version_is_refused(campaign):
+    sql("lab.acs", "PRAGMA user_version = 99")
+    before = campaign.path.read_bytes()
+    for use in every_use("lab.acs"):
+        with pytest.raises(acs.AcsError, match=r"newer version.*pip install --upgrade"):
+            use()
+    assert campaign.path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda path: write(path, experiments(20, 0)),
+        lambda path: sql(path, "CREATE TABLE changes (x)"),
+        lambda path: path.write_bytes(b""),
+    ],
+    ids=["table", "database", "empty"],
+)
+def test_a_file_that_is_not_a_campaign_is_refused_and_left_alone(make):
+    make(path := Path("other.acs"))
+    before = path.read_bytes()
+    for use in every_use(path):
+        with pytest.raises(acs.AcsError, match="not a campaign"):
+            use()
+    assert path.read_bytes() == before
+
+
+def test_a_file_that_was_cut_short_is_called_damaged(campaign):
+    campaign.path.write_bytes(campaign.path.read_bytes()[:20_000])
+    with pytest.raises(acs.AcsError, match="is damaged"):
+        campaign.status()
+
+
+def test_a_wrong_path_makes_no_file():
+    with pytest.raises(acs.AcsError, match="no campaign"):
+        acs.Campaign("lab.acs")
+    with pytest.raises(acs.AcsError, match="no method"):
+        acs.Campaign.new("lab.acs", classes=["a", "b"], method="none")
+    with pytest.raises(acs.AcsError, match="folder"):
+        acs.Campaign.new("nowhere/lab.acs", classes=["a", "b"])
+    assert os.listdir() == []
+
+
+def test_nothing_overwrites_a_campaign_or_a_table(campaign):
+    shutil.copy("lab.acs", "copy.csv")
+    before = {name: Path(name).read_bytes() for name in os.listdir()}
+    for name in before:
+        with pytest.raises(acs.AcsError, match="exists already"):
+            acs.Campaign.new(name, "start.csv")
+    with pytest.raises(acs.AcsError, match="--overwrite"):
+        campaign.export("start.csv")
+    with pytest.raises(acs.AcsError, match="is a campaign"):
+        campaign.export("copy.csv", overwrite=True)
+    assert {name: Path(name).read_bytes() for name in os.listdir()} == before
+
+
+def test_an_odd_file_name_is_just_a_name():
+    acs.Campaign.new("α #1 50%&x=.acs", classes=["a", "b"])
+    assert os.listdir() == ["α #1 50%&x=.acs"]
+
+
+def test_a_read_only_file_can_be_read_but_not_changed(campaign):
+    campaign.path.chmod(0o444)
+    before = campaign.path.read_bytes()
+    with pytest.raises(acs.AcsError, match="read-only"):
+        campaign.tell(write("week.csv", experiments(1, 1)))
+    assert campaign.status().rows == 30
+    campaign.export("rows.csv")
+    assert campaign.path.read_bytes() == before
+
+
+@posix
+def test_a_full_disk_is_a_clear_error_and_changes_nothing(campaign):
+    import resource
+
+    before, week = campaign.path.read_bytes(), write("week.csv", experiments(300, 1))
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 8192,) * 2)
+
+    child = process("campaign", "tell", "lab.acs", week, preexec_fn=limit)
+    out, err = child.communicate()
+    assert (child.returncode, out) == (1, "")
+    assert "disk may be full. Nothing was changed" in err
+    assert "Traceback" not in err
+    assert campaign.path.read_bytes() == before
+    assert campaign.tell(week).added == 900
+
+
+KILLED_WHILE_WRITING = """
+import os, signal, acs_core as acs
+from acs_core.campaign import ledger
+append = ledger.append
+def killed(db, *arguments, **options):
+    db.execute("PRAGMA cache_size = 1")  # so that the pages reach the file before the commit
+    append(db, *arguments, **options)
+    os.kill(os.getpid(), signal.SIGKILL)
+ledger.append = killed
+acs.Campaign("lab.acs").tell("week.csv")
+"""
+
+
+@posix
+def test_a_kill_in_mid_import_leaves_nothing_and_the_delivery_counts_once(campaign):
+    before, week = campaign.path.read_bytes(), write("week.csv", experiments(300, 1))
+    assert (
+        subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING]).returncode == -signal.SIGKILL
+    )
+    assert campaign.path.stat().st_size > len(before)
+    assert len(campaign.data) == 30
+    assert [campaign.tell(week).rows for _ in range(2)] == [930, 930]
+
+
+@pytest.mark.filterwarnings("ignore::acs_core.AcsWarning")
+def test_writers_at_once_take_turns(campaign):
+    tables = [write(f"{i}.csv", experiments(20, 1 + i // 2)) for i in range(6)]  # each twice
+    with ThreadPoolExecutor(6) as pool:
+        added = list(pool.map(lambda table: acs.Campaign("lab.acs").tell(table).added, tables))
+    assert sorted(added) == [0, 0, 0, 60, 60, 60]
+    assert len(set(campaign.data.ids)) == 210
+
+
+def test_a_writer_that_waits_too_long_says_so_and_a_reader_need_not_wait(campaign, monkeypatch):
+    monkeypatch.setattr(store, "_PATIENCE", 0.05)
+    with store.changing(campaign.path):
+        assert campaign.status().rows == 30
+        with pytest.raises(acs.AcsError, match="in use by another command"):
+            campaign.ask(6)
+
+
+def test_the_file_holds_plain_values_and_refuses_to_lose_them(campaign):
+    campaign.ask(6)
+    campaign.status()
+    tables = [
+        name for (name,) in sql("lab.acs", "SELECT name FROM sqlite_master WHERE type='table'")
+    ]
+    rows = [row for table in tables for row in sql("lab.acs", f'SELECT * FROM "{table}"')]
+    assert {type(cell) for row in rows for cell in row} == {int, str, type(None)}
+    assert "method boundary" in sql("lab.acs", "SELECT versions FROM changes")[-1][0]
+    for table in set(tables) - {"cache"}:
+        with pytest.raises(sqlite3.IntegrityError, match="only ever added to"):
+            sql("lab.acs", f'DELETE FROM "{table}"')
+    assert sorted(os.listdir()) == ["lab.acs", "start.csv"]
