@@ -116,7 +116,7 @@ def test_a_result_plots_on_the_given_axis_alone(maker, labels):
 
 
 def test_a_campaigns_results_show_too(tmp_path):
-    rows = acs.Data.from_arrays(np.arange(36.0), NASTY * 12)
+    rows = acs.Data.from_arrays(np.arange(36.0) * 7 % 36, NASTY * 12)
     campaign = acs.Campaign.new(tmp_path / "lab.acs", rows.take(slice(30)), classifier="lda")
     change = campaign.set(method="uniform")
     plan, delivery = campaign.ask(6), campaign.tell(rows.take(slice(30, 36)))

@@ -7,7 +7,6 @@ import numpy as np
 
 from acs_core.data import Data
 
-ROUNDS = 3
 _FOLDS = 3
 
 
@@ -26,7 +25,7 @@ class Case:
     sizes: tuple[int, ...] = (18, 15, 12)
     labels: tuple[Hashable, ...] = attrs.field()
     gap: float = 1.0
-    rounds: int = ROUNDS
+    rounds: int = 3
     late: bool = False
     seed: int = 0
 
@@ -59,6 +58,7 @@ VARIED = (
     Case("two classes in one round", (14, 16), rounds=1, seed=1),
     Case("classes that are never mistaken", gap=50, seed=2),
     Case("five classes that cannot be told apart", (9,) * 5, gap=0, rounds=2, seed=3),
+    Case("240 rows in six rounds", (120, 120), gap=2, rounds=6, seed=4),
 )
 ONE_ROW = (
     Case("a class of one row", (18, 1, 12)),

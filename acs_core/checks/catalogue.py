@@ -10,11 +10,17 @@ from acs_core.checks import common, estimators
 
 @attrs.frozen
 class Check:
-    """``compares`` marks one that sets two answers side by side, and so needs determinism."""
+    """A named check, with what to change if it fails.
+
+    Attributes:
+        vital: If it fails, later checks would only repeat the fault, and are skipped.
+        compares: It sets two answers side by side, and so is skipped without determinism.
+    """
 
     name: str
     run: Callable[[Any], None]
     mend: str
+    vital: bool = False
     compares: bool = False
 
 
@@ -29,16 +35,30 @@ _NO_RECALL = (
     "with np.nan_to_num(history.recalls())."
 )
 _NO_COUNT = (
-    "A class may have a count of 0 and a recall of NaN, now or in an earlier round. Divide by "
-    "np.maximum(counts, 1), and size arrays by len(history.classes)."
+    "A class may have a count of 0 and a recall of NaN, now or in an earlier round. Use "
+    "np.maximum(counts, 1) and np.nan_to_num(recalls), and size arrays by len(history.classes)."
 )
 
 _CLASSIFIER = (
     Check(
+        "valid-spec",
+        estimators.valid_spec,
+        "The factory must make a scikit-learn classifier with no argument, and its __init__ must "
+        "only store the settings, each under its own name.",
+        vital=True,
+    ),
+    Check(
         "valid-predictions",
-        estimators.valid_predictions,
+        common.valid_answers,
         "Give one class for each row, for any number of classes: from predict a training label, "
         "from decide a row number of tally.weights, as an integer.",
+        vital=True,
+    ),
+    Check(
+        "valid-probabilities",
+        estimators.valid_probabilities,
+        "Give a column for each class, and divide each row by its sum. Before np.exp, take away "
+        "each row's largest score, so that a distant row does not give 0 / 0.",
     ),
     Check("input-unchanged", estimators.input_unchanged, _COPY),
     Check(
@@ -106,6 +126,7 @@ _SAMPLER = (
         "Return one finite share of 0 or more for each of request.history.classes. Do not scale "
         "them: the core does, and takes all zeros as uniform. Where the method cannot work yet, "
         "return acs.Fallback('uniform', why).",
+        vital=True,
     ),
     Check("input-unchanged", common.input_unchanged, _COPY),
     Check(
@@ -125,6 +146,7 @@ _STOPPING_RULE = (
         common.valid_answers,
         "Return acs.Verdict(name, reason) on every path. evidence.target may be None, and there "
         "may be only one round.",
+        vital=True,
     ),
     Check("input-unchanged", common.input_unchanged, _COPY),
     Check(
@@ -139,4 +161,4 @@ _STOPPING_RULE = (
     Check("pickling", common.pickling, _PICKLE, compares=True),
 )
 CHECKS = {"classifier": _CLASSIFIER, "sampler": _SAMPLER, "stopping rule": _STOPPING_RULE}
-"""By kind, in the order to run them. The first of each is that the method answers at all."""
+"""By kind, in the order to run them."""

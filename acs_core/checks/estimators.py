@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from acs_core.arrays import read_only
 from acs_core.checks import common
@@ -17,9 +18,27 @@ from acs_core.learning.tally import Tally
 _SINGLY = 12  # rows that are asked about on their own
 
 
-def valid_predictions(subject: ClassifierSubject) -> None:
-    """It predicts training labels, and any probabilities are a distribution for each row."""
-    common.valid_answers(subject)
+def valid_spec(subject: ClassifierSubject) -> None:
+    """The factory makes an estimator, and what the spec says of a 1D one is true."""
+    spec = subject.spec
+    with trying("no settings"):
+        made = clone(Model.of(spec.name, ORDINARY.data(spec.takes)).prototype)
+    if not isinstance(made, ColumnEstimator):
+        return
+    if spec.takes == "table" and not made.combine:
+        raise Broken("It reads one column, and would ignore the rest.", mend='Say takes="number".')
+    if spec.takes == "text" and not made.reads_text:
+        raise Broken(
+            "The spec says that it takes text.", mend="Set reads_text = True on the class."
+        )
+    if spec.parameter and spec.parameter.searchable and not made._has_parameter():
+        raise Broken(
+            "It has no way to find its parameter.", mend="Write candidates or rule_of_thumb."
+        )
+
+
+def valid_probabilities(subject: ClassifierSubject) -> None:
+    """Any probabilities are a distribution for each row."""
     data, queries = ORDINARY.data(subject.takes), subject.queries()
     with trying("predict_proba"):
         fitted = Model.of(subject.spec.name, data).fit(data)
@@ -82,12 +101,13 @@ def shortcuts(subject: ClassifierSubject) -> None:
     """``predict_folds`` and ``sweep`` give what fitting one at a time gives."""
     data = ORDINARY.data(subject.takes)
     with trying("sweep"):
-        fitted, found = _fitted(subject), None
+        model = Model.of(subject.spec.name, data)
+        fitted = model.fit(data)
         if isinstance(fitted, ColumnEstimator):
             _sweep(fitted, fitted.lesson_.tally)
-            found = fitted.parameter_ if subject.spec.parameter else None
+            model.prototype.set_params(parameter=fitted.parameter_)  # or predict_folds declines
     with trying("predict_folds"):
-        model, folds = Model.of(subject.spec.name, data, parameter=found), folds_of(data, 3, 0)
+        folds = folds_of(data, 3, 0)
         if (fast := model._predict_folds(data, folds)) is None:
             return
         for held in (folds == each for each in np.unique(folds)):

@@ -1,5 +1,6 @@
 """``check``: does a method keep the contract that the core relies on?"""
 
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,11 +32,11 @@ def check(name: str) -> Conformance:
     offered = [(s.specs[each], source) for s in found.shelves for each, source in s.sources.items()]
     specs, outcomes = [spec for spec, _ in offered if spec.name == name], []
     if not specs:
-        specs = [spec for spec, source in offered if source == name]
+        specs = [spec for spec, source in offered if _folded(source) == _folded(name)]
         outcomes = [
             Outcome(each.plugin, "plugin", "loads", "failed", each.cause, mend=_LOAD_MEND)
             for each in found.failures
-            if name in (each.plugin, each.source)
+            if name == each.plugin or _folded(name) == _folded(each.source)
         ]
     if not specs and not outcomes:
         names = dict.fromkeys(each for spec, source in offered for each in (spec.name, source))
@@ -43,6 +44,11 @@ def check(name: str) -> Conformance:
     for spec in specs:
         outcomes += _outcomes(spec)
     return Conformance(name, tuple(outcomes))
+
+
+def _folded(package: str) -> str:
+    """As pip reads a package's name."""
+    return re.sub(r"[-_.]+", "-", package).lower()
 
 
 def _outcomes(spec: Spec) -> Iterator[Outcome]:
@@ -58,12 +64,12 @@ def _outcomes(spec: Spec) -> Iterator[Outcome]:
             faults["input-unchanged"] = fault
             break
         faults[each.name] = fault
-        if fault and each is checks[0]:
+        if fault and each.vital:
             break
     for each in checks:
         about = spec.name, subject.kind, each.name
         if fault := faults.get(each.name):
-            yield Outcome(*about, "failed", str(fault), _where(fault), each.mend)
+            yield Outcome(*about, "failed", str(fault), _where(fault), fault.mend or each.mend)
         else:
             yield Outcome(*about, "passed" if each.name in faults else "skipped")
 

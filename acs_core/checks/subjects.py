@@ -27,11 +27,11 @@ _TARGETS = (None, 0.3, 0.6, 0.99)
 
 
 class Broken(Exception):
-    """A check has failed: what was seen, and what the method had been given."""
+    """A check has failed: what was seen, what was given, and a mend if the check's will not do."""
 
-    def __init__(self, seen: str, *given: str) -> None:
+    def __init__(self, seen: str, *given: str, mend: str | None = None) -> None:
         super().__init__(f"With {', and '.join(given)}: {seen}" if given else seen)
-        self.seen, self.given = seen, given
+        self.seen, self.given, self.mend = seen, given, mend
 
 
 @contextmanager

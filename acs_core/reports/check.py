@@ -19,17 +19,29 @@ def render(found: Conformance) -> RenderableType:
     """The report."""
     counts = Counter(each.status for each in found.checks)
     if found.failures:
-        skipped = f", and {counts['skipped']} must wait for the mend" if counts["skipped"] else ""
+        skipped = f" ({counts['skipped']} skipped)" if counts["skipped"] else ""
         headline = f"failed {counts['failed']} of {counted(len(found.checks), 'check')}{skipped}"
     else:
         headline = f"passed all {len(found.checks)} checks"
-    lines = table("Method", "Kind", "Check", "Result")
-    for about, outcomes in groupby(found.checks, lambda each: (each.method, each.kind)):
-        for place, each in enumerate(outcomes):
-            names = (text("" if place else name) for name in about)
-            lines.add_row(*names, each.check, text(each.status, _STYLES[each.status]))
     explained = (line for each in found.failures for line in _explained(each))
-    return Group(text(f"{found.name} {headline}", "bold"), "", lines, *explained)
+    return Group(text(f"{found.name} {headline}", "bold"), "", _summary(found), *explained)
+
+
+def _summary(found: Conformance) -> RenderableType:
+    """A line a check for one method, and a line a method for a package."""
+    by_method = groupby(found.checks, lambda each: (each.method, each.kind))
+    methods = {about: list(outcomes) for about, outcomes in by_method}
+    if len(methods) == 1:
+        lines = table(f"{found.checks[0].kind.capitalize()} check", "Result")
+        for each in found.checks:
+            lines.add_row(each.check, text(each.status, _STYLES[each.status]))
+        return lines
+    lines = table("Method", "Kind", "Result")
+    for (method, kind), outcomes in methods.items():
+        failed = ", ".join(each.check for each in outcomes if each.status == "failed")
+        status = "failed" if failed else "passed"
+        lines.add_row(text(method), kind, text(f"{status} {failed}".strip(), _STYLES[status]))
+    return lines
 
 
 def _explained(failure: Outcome) -> Iterator[RenderableType]:

@@ -69,7 +69,8 @@ def _table(table: Table) -> str:
 
 def _cell(tag: str, value: RenderableType, column: Column) -> str:
     inner = "".join(_inline(p) if isinstance(p, Text) else _block(p) for p in _parts(value))
-    return f'<{tag} style="text-align:{column.justify};white-space:pre-wrap">{inner}</{tag}>'
+    css = f"text-align:{column.justify};white-space:pre-wrap;padding:0.2em 0.6em"
+    return f'<{tag} style="{css}">{inner}</{tag}>'
 
 
 def _inline(words: Text) -> str:

@@ -1,8 +1,10 @@
 from importlib.metadata import distribution
+from pathlib import Path
 
 import pytest
 
 import acs_core as acs
+from acs_core.checks.catalogue import CHECKS
 
 BUILT_IN = [point.name for point in distribution("acs-core").entry_points.select(group="acs")]
 
@@ -12,3 +14,10 @@ def test_every_built_in_passes_every_check(name):
     found = acs.check(name)
     found.assert_passed()
     assert {each.status for each in found.checks} == {"passed"}
+
+
+def test_every_check_has_docs():
+    page = (Path(__file__).parents[2] / "docs/plugins.md").read_text("utf-8")
+    assert not [
+        each.name for kind in CHECKS.values() for each in kind if f"`{each.name}`" not in page
+    ]

@@ -39,7 +39,7 @@ def test_the_report_says_what_was_seen_and_what_to_change(run):
     assert "failed 1 of 7 checks" in done.out
     assert "'[bold]shares'" in done.out
     assert "To mend: Return one finite share" in done.out
-    assert done.out.count("skipped") == 6
+    assert "(6 skipped)" in done.out
     assert "Traceback" not in done.err
 
 

@@ -137,10 +137,17 @@ class Leaks(Centroid):
         return y
 
 
-class SweepsWrongly(Cut):
+class Doubles(Centroid):
+    def __init__(self, size=1):
+        self.size = 2 * size
+
+
+class Searches(Cut):
     def candidates(self, tally):
         return [1, 2]
 
+
+class SweepsWrongly(Searches):
     def sweep(self, tallies, queries, candidates):
         return (np.zeros((len(candidates), len(each)), int) for each in queries)
 
@@ -214,7 +221,11 @@ def rule(function):
 
 FAULTS = [
     ("valid-predictions", classifier(OneAnswer), "gave 1 values"),
-    ("valid-predictions", classifier(Scores), "do not sum to 1"),
+    ("valid-spec", acs.ClassifierSpec("mine", "", Cut), "one column"),
+    ("valid-spec", acs.ClassifierSpec("mine", "", Cut, takes="text"), "takes text"),
+    ("valid-spec", classifier(Cut, parameter=acs.Parameter("Width")), "no way to find"),
+    ("valid-spec", classifier(Doubles), "Cannot clone"),
+    ("valid-probabilities", classifier(Scores), "do not sum to 1"),
     ("input-unchanged", classifier(Centres), "read-only"),
     ("input-unchanged", classifier(Forces), "changed the features"),
     ("input-unchanged", classifier(Shifts), "With decide"),
@@ -225,7 +236,7 @@ FAULTS = [
     ("pickling", classifier(Slotted), "classes_"),
     ("row-by-row", classifier(Rescales), "one row at a time"),
     ("five-methods", classifier(Percent), "test gave an accuracy"),
-    ("parameter", classifier(Cut, parameter=acs.Parameter("Width")), "findparameter"),
+    ("parameter", classifier(Searches, parameter=acs.Parameter("K", int, 5)), "from 5 up"),
     ("parameter", classifier(Centroid, parameter=acs.Parameter("K", searchable=False)), "option"),
     ("shortcuts", classifier(Leaks), "predict_folds"),
     ("shortcuts", classifier(SweepsWrongly, parameter=acs.Parameter("K", int, 1)), "sweep"),
@@ -243,6 +254,7 @@ FAULTS = [
     ("pickling", sampler(Locked(even)), "lock"),
     ("valid-verdicts", rule(lambda evidence: "plateau"), "acs.Verdict"),
     ("valid-verdicts", rule(lambda e: e.target > 0 and keep_going(e)), "NoneType"),
+    ("valid-verdicts", rule(lambda e: "stop" if e.rows > 100 else keep_going(e)), "240 rows"),
     ("input-unchanged", rule(sorts_specimens), "read-only"),
     (
         "determinism",

@@ -50,7 +50,7 @@ def test_a_strangers_sampler_is_listed_checked_and_used(install, run):
     assert "Only the [first] class" in run("plugins").out
     assert list(run(*PLAN, "first").json()["counts"].values()) == [12, 0, 0, 0, 0, 0]
     assert {each.method for each in acs.check("stranger").checks} == {"first"}
-    assert run("check", "stranger").status == 0
+    assert run("check", "Stranger").status == 0
 
 
 OTHER = SOUND.replace('"first"', '"other"')
@@ -117,6 +117,9 @@ def test_a_reused_name_loses_only_that_method(install, run):
         "partly", SOUND.replace("return [acs", "return [acs.SamplerSpec('inverse', '', len), acs")
     )
     assert samplers(run)["first"] == "partly"
+    lines = [line.split() for line in run("check", "partly").out.splitlines()]
+    assert ["partly", "plugin", "failed", "loads"] in lines
+    assert ["first", "sampler", "passed"] in lines
 
 
 def test_a_print_on_import_does_not_spoil_the_json(install, run):
