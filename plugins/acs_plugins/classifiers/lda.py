@@ -15,10 +15,15 @@ _LEAST_SHRINKAGE = 1e-6
 
 @attrs.frozen(eq=False)
 class Discriminant:
-    """Gaussian classes that share one covariance."""
+    """Gaussian classes that share one covariance.
+
+    Attributes:
+        shrinkage: From 0 to 1: how much of the correlation within classes looks like chance.
+    """
 
     slopes: Floats
     offsets: Floats
+    shrinkage: float
 
     @classmethod
     def learn(cls, features: Floats, classes: Ints) -> Self:
@@ -30,24 +35,25 @@ class Discriminant:
         variances = np.einsum("ij,ij->j", residuals, residuals) / freedom
         deviations = np.sqrt(variances + _LEAST_VARIANCE)
         residuals /= deviations * np.sqrt(freedom)
-        slopes = _shrunk_solve(residuals, (means / deviations).T, freedom) / deviations[:, None]
-        return cls(slopes, -np.einsum("kj,jk->k", means, slopes) / 2)
+        slopes, shrinkage = _shrunk_solve(residuals, (means / deviations).T, freedom)
+        slopes /= deviations[:, None]
+        return cls(slopes, -np.einsum("kj,jk->k", means, slopes) / 2, shrinkage)
 
     def scores(self, features: Floats) -> Floats:
         """Each class's log-likelihood, up to a constant for each row."""
         return features @ self.slopes + self.offsets
 
 
-def _shrunk_solve(residuals: Floats, means: Floats, freedom: int) -> Floats:
-    """((1 − g) R'R + g I)⁻¹ means, through the smaller of R'R and RR'."""
+def _shrunk_solve(residuals: Floats, means: Floats, freedom: int) -> tuple[Floats, float]:
+    """((1 − g) R'R + g I)⁻¹ means, through the smaller of R'R and RR'; and the shrinkage g."""
     wide = residuals.shape[1] > len(residuals)
     gram = residuals @ residuals.T if wide else residuals.T @ residuals
     shrinkage = _shrinkage(residuals, gram, freedom)
     shrunk = (1 - shrinkage) * gram + shrinkage * np.eye(len(gram))
     if not wide:
-        return np.linalg.solve(shrunk, means)
+        return np.linalg.solve(shrunk, means), shrinkage
     explained = residuals.T @ np.linalg.solve(shrunk, residuals @ means)
-    return (means - (1 - shrinkage) * explained) / shrinkage
+    return (means - (1 - shrinkage) * explained) / shrinkage, shrinkage
 
 
 def _shrinkage(residuals: Floats, gram: Floats, freedom: int) -> float:

@@ -15,6 +15,11 @@ from acs_plugins.classifiers.lda import Discriminant
 
 _SPACES = 7
 MEMBERS = _SPACES * len(RIDGES) + 1
+# Shares of the weight that are expected before any row is held out. A smoothing kernel's scores
+# are flatter than an exact one's, so it gets twice as much.
+ALL_ALIKE = np.array([1, 2] * _SPACES + [1]) / (3 * _SPACES + 1)
+# LDA, and the smoothing kernel on plain distances: the two that have least to learn.
+SIMPLEST = np.array([0, 2] + [0, 0] * (_SPACES - 1) + [1]) / 3
 
 _MOST_ROWS_FOR_A_METRIC = 600
 # A row's target grows with its class's rarity to this power. At 1/2, a class with a tenth of the
@@ -95,5 +100,6 @@ class Committee:
         """Shape (rows, classes, fitted members)."""
         scores = [kernel.scores(features) for kernel in self.kernels]
         if self.discriminant:
-            scores.append(softmax(self.discriminant.scores(features))[..., None])
+            # Doubled: it is one member among many kernels, and the penalty on weights is even.
+            scores.append(2 * softmax(self.discriminant.scores(features))[..., None])
         return np.concatenate(scores, axis=-1)

@@ -73,7 +73,7 @@ def gradient_scatter(rows: Floats, targets: Floats) -> Floats:
     for dual in fit.dual[..., 0].T:
         gradients = slopes @ (dual[:, None] * rows) - (slopes @ dual)[:, None] * rows
         scatter += gradients.T @ gradients
-    return scatter
+    return scatter / fit.width**2
 
 
 def _kernel(apart: Floats, width: float) -> Floats:

@@ -4,20 +4,25 @@ import numpy as np
 from scipy.optimize import minimize
 
 from acs_plugins.classifiers._classes import Floats, Ints, softmax, thinned
-from acs_plugins.classifiers.auto.committee import MEMBERS, Committee
+from acs_plugins.classifiers.auto.committee import ALL_ALIKE, MEMBERS, SIMPLEST, Committee
+from acs_plugins.classifiers.lda import Discriminant
 
 _FOLDS = 5
 # Fifteen weights are well settled by this many rows, so a large table is tuned on a sample.
 _MOST_ROWS = 1500
 _ENOUGH_HELD_OUT = 500
-# A few dozen held-out rows say little: these pull the weights together, and their sum down.
-_EVENNESS = 0.3
+# The price of straying from the expected shares, and of confidence. Both are fixed, so they
+# steady a few dozen held-out rows and give way to hundreds.
+_LEAST_TRUST = 0.3
 _MODESTY = 0.003
-_UNTRIED = np.full(MEMBERS, 0.2)
 
 
 def member_weights(features: Floats, classes: Ints, zero: Floats) -> Floats:
-    """Non-negative weights that minimise the class-balanced log-loss of held-out rows."""
+    """Non-negative weights that minimise the class-balanced log-loss of held-out rows.
+
+    Where the columns' correlations look like chance, a learned metric is mostly noise, and the
+    simplest members are expected to win. That shows long before held-out accuracy can show it.
+    """
     rows = thinned(classes, _MOST_ROWS, np.random.default_rng(0))
     rows = rows[np.argsort(classes[rows], kind="stable")]
     features, classes = features[rows], classes[rows]
@@ -30,7 +35,11 @@ def member_weights(features: Floats, classes: Ints, zero: Floats) -> Floats:
         truth.append(classes[held])
         if sum(map(len, truth)) >= _ENOUGH_HELD_OUT:
             break
-    return _fitted(np.vstack(scores), np.concatenate(truth)) if scores else _UNTRIED
+    doubt = Discriminant.learn(features, classes).shrinkage ** 2
+    shares = (1 - doubt) * ALL_ALIKE + doubt * SIMPLEST
+    if not scores:
+        return shares
+    return _fitted(np.vstack(scores), np.concatenate(truth), shares, _LEAST_TRUST + doubt)
 
 
 def _folds(classes: Ints) -> Ints:
@@ -41,18 +50,19 @@ def _folds(classes: Ints) -> Ints:
     return np.where(counts[classes] > 1, places * _FOLDS // counts[classes], -1)
 
 
-def _fitted(scores: Floats, classes: Ints) -> Floats:
+def _fitted(scores: Floats, classes: Ints, shares: Floats, trust: float) -> Floats:
     worth = 1 / np.bincount(classes)[classes]
     worth /= worth.mean()
-    truth, flat = np.eye(scores.shape[1])[classes], scores.reshape(-1, scores.shape[2])
+    truth, flat = np.eye(scores.shape[1])[classes], scores.reshape(-1, MEMBERS)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        said, uneven = softmax((flat @ weights).reshape(truth.shape)), weights - weights.mean()
+        said, total = softmax((flat @ weights).reshape(truth.shape)), weights.sum()
+        astray = weights - shares * total
         value = -worth @ np.log((said * truth).sum(axis=1) + 1e-300)
-        value += _EVENNESS * uneven @ uneven + _MODESTY * weights.sum() ** 2
+        value += trust * astray @ astray + _MODESTY * total**2
         slope = (worth[:, None] * (said - truth)).ravel() @ flat
-        return value, slope + 2 * (_EVENNESS * uneven + _MODESTY * weights.sum())
+        return value, slope + 2 * (trust * (astray - astray @ shares) + _MODESTY * total)
 
-    found: Floats = minimize(loss, _UNTRIED, jac=True, bounds=[(0, None)] * MEMBERS, tol=1e-6).x
-    # Where no member beats chance, guess with them all, rather than always the first class.
-    return found if found.any() else _UNTRIED / 100
+    found: Floats = minimize(loss, 5 * shares, jac=True, bounds=[(0, None)] * MEMBERS, tol=1e-6).x
+    # Where, by luck, no member beats chance, still guess rather than name the first class.
+    return found + max(0.0, 1 - float(found.sum())) * shares

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from scipy.stats import norm
+from sklearn.base import clone
+from sklearn.datasets import load_digits
+from sklearn.kernel_ridge import KernelRidge
+
+import acs_core as acs
+from acs_plugins.classifiers.auto.ridge import Ridge, gradient_scatter
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def two_clouds(counts, rng, columns=3):
+    """Unit Gaussians at −1 and +1 on the first column, so the true log-odds are twice it."""
+    labels = np.repeat([0, 1], counts)
+    features = rng.normal(size=(len(labels), columns))
+    features[:, 0] += 2 * labels - 1
+    return features, labels
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
+def test_a_member_is_scikit_learns_kernel_ridge(metric):
+    rng = np.random.default_rng(0)
+    rows, targets, new = rng.normal(size=(30, 4)), rng.normal(size=(30, 3)), rng.normal(size=(9, 4))
+    width = 2 * cdist(rows, rows, metric).mean()
+    old_kernel, new_kernel = (np.exp(-cdist(x, rows, metric) / width) + 1 for x in (rows, new))
+    scores = Ridge.learn(rows, targets, np.array([0.001, 0.3]), metric == "cityblock").scores(new)
+    for index, ridge in enumerate([0.001, 0.3]):
+        peer = KernelRidge(alpha=ridge, kernel="precomputed").fit(old_kernel, targets)
+        assert scores[..., index] == pytest.approx(peer.predict(new_kernel), abs=1e-5)
+
+
+def test_gradients_match_central_differences():
+    rng = np.random.default_rng(0)
+    rows, targets = rng.normal(size=(20, 3)), rng.normal(size=(20, 2))
+    scores = Ridge.learn(rows, targets, np.array([0.001])).scores
+    slopes = [(scores(rows + h) - scores(rows - h)).ravel() / 2e-3 for h in 1e-3 * np.eye(3)]
+    assert gradient_scatter(rows, targets) == pytest.approx(np.inner(slopes, slopes), rel=0.01)
+
+
+@pytest.mark.parametrize("counts", [(150, 150), (400, 40)])
+def test_probabilities_are_near_the_true_ones_whatever_was_collected(counts):
+    rng = np.random.default_rng(0)
+    new, _ = two_clouds((1000, 1000), rng)
+    said = acs.estimator("auto").fit(*two_clouds(counts, rng)).predict_proba(new)[:, 1]
+    assert np.abs(said - 1 / (1 + np.exp(-2 * new[:, 0]))).mean() < 0.09
+    assert said.mean() == pytest.approx(0.5, abs=0.05)
+
+
+def test_with_priors_it_nears_the_bayes_rule():
+    rng, cut = np.random.default_rng(0), np.log(9) / 2
+    best = 0.9 * norm.cdf(cut + 1) + 0.1 * norm.sf(cut - 1)  # 93%, against 84% with no priors
+    model = acs.estimator("auto", class_priors={0: 0.9, 1: 0.1}).fit(*two_clouds((100, 100), rng))
+    assert model.score(*two_clouds((4500, 500), rng)) > best - 0.015
+
+
+def test_it_keeps_up_with_lda_on_overlapping_clouds():
+    rng, gaps = np.random.default_rng(0), []
+    new = two_clouds((300, 300), rng, columns=10)
+    for _ in range(15):
+        rows = two_clouds((15, 15), rng, columns=10)
+        gaps.append([acs.estimator(name).fit(*rows).score(*new) for name in ("lda", "auto")])
+    assert np.diff(gaps).mean() > -0.015
+
+
+@pytest.mark.parametrize("wrong", [0, 0.15])
+def test_it_keeps_up_with_every_rival_on_digits(wrong):
+    features, labels = load_digits(return_X_y=True)
+    rng = np.random.default_rng(0)
+    given = np.where(rng.random(len(labels)) < wrong, rng.permutation(labels), labels)
+    auto, *rivals = (
+        acs.estimator(name).fit(features[::7], given[::7]).score(features[1::7], labels[1::7])
+        for name in ("auto", "neighbors", "lda", "rbf-svm")
+    )
+    assert auto > max(rivals) - 0.015
+
+
+def test_a_large_table_keeps_detail_that_needs_every_row():
+    features = np.random.default_rng(0).uniform(0, 12, size=(7000, 2))
+    squares = features.astype(int).sum(axis=1) % 2  # a chessboard of 144 squares
+    model = acs.estimator("auto").fit(features[:6000], squares[:6000])
+    assert model.score(features[6000:], squares[6000:]) > 0.87
+
+
+def test_a_large_table_of_repeated_rows():
+    labels = np.arange(2600) % 2
+    features = np.column_stack([labels, np.ones(2600)]) * 1e6
+    assert acs.estimator("auto").fit(features, labels).predict(features[:2]).tolist() == [0, 1]
+
+
+def test_adjacent_readings_of_a_specimen_do_not_make_it_sure_of_noise():
+    rng = np.random.default_rng(0)
+    features = np.repeat(rng.normal(size=(40, 5)), 5, axis=0) + rng.normal(size=(200, 5)) / 100
+    model = acs.estimator("auto").fit(features, np.repeat([0, 1], 100))
+    assert model.predict_proba(rng.normal(size=(500, 5))).max(axis=1).mean() < 0.7
+
+
+def test_a_tuned_copy_gives_the_same_model_on_the_same_rows():
+    rows = two_clouds((20, 30), np.random.default_rng(0))
+    model = acs.estimator("auto", class_priors={0: 0.3, 1: 0.7}).fit(*rows)
+    copy = clone(model.tuned()).fit(*rows)
+    assert (copy.predict_proba(rows[0]) == model.predict_proba(rows[0])).all()
