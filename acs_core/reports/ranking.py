@@ -32,7 +32,7 @@ def render(ranking: Ranking, top: int | None = None) -> RenderableType:
     )
     more = [text(f"{counted(hidden, 'more column')}: use --top {len(columns)}.")] if hidden else []
     return Group(
-        *_headline(ranking),
+        *headline(ranking),
         *(text(note, "yellow") for note in ranking.notes),
         *_tables(ranking, columns[:top]),
         "",
@@ -41,7 +41,8 @@ def render(ranking: Ranking, top: int | None = None) -> RenderableType:
     )
 
 
-def _headline(ranking: Ranking) -> Iterator[RenderableType]:
+def headline(ranking: Ranking) -> Iterator[RenderableType]:
+    """The nested accuracy, the winner and the rule to use."""
     best, simplest, folds = ranking.best, ranking.simplest, len(ranking.picks)
     yield Text.assemble(
         (f"Nested accuracy {percent(ranking.nested_accuracy)}", "bold"),

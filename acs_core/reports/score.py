@@ -1,12 +1,24 @@
 """A test: accuracy on other rows, or on the training rows and named as such."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Group, RenderableType
 
 from acs_core.learning.outcomes import Score
-from acs_core.reports.classifiers import class_records, class_table, heading, plain_rows, setup_dict
+from acs_core.reports.classifiers import (
+    class_records,
+    class_table,
+    heading,
+    plain_rows,
+    setup_dict,
+    title,
+)
 from acs_core.reports.console import counted, percent, text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def render(score: Score) -> RenderableType:
@@ -45,3 +57,14 @@ def as_dict(score: Score) -> dict[str, Any]:
         "classes": as_records(score),
         "notes": list(score.notes),
     }
+
+
+def draw(score: Score, ax: Axes) -> None:
+    """Each class's recall."""
+    from acs_core.reports.plots import literal
+
+    places = range(len(score.classes))
+    ax.barh(places, [100 * each for each in score.recalls.values()])
+    ax.set_yticks(places, map(literal, score.classes))
+    ax.set(xlim=(0, 100), ylim=(len(places) - 0.4, -0.6), title=literal(title(score.setup)))
+    ax.set_xlabel(f"Recall on the {score.kind} rows (%)")

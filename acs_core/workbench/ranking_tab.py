@@ -13,7 +13,7 @@ from acs_core.learning import contest
 from acs_core.learning.ranking import Ranking
 from acs_core.reports.classifiers import number
 from acs_core.reports.console import percent, text
-from acs_core.reports.ranking import _headline as headline
+from acs_core.reports.ranking import headline
 from acs_core.workbench import effort, experiments
 from acs_core.workbench.background import Job
 from acs_core.workbench.fields import button, folds_field, seed_field
