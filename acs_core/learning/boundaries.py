@@ -81,6 +81,6 @@ def _rounding(values: Floats, places: Floats) -> Floats:
 def _plainest(values: Floats, low: float, high: float, room: float) -> float:
     """A training value that lies at the change, or else the number there with the fewest digits."""
     least, most = low - room, high + room
-    nearest = values[min(values.searchsorted(least), len(values) - 1)]
+    nearest = values[values[:-1].searchsorted(least)]
     choices = (nearest, 0.0, *(float(f"{low:.{count}g}") for count in range(1, 18)))
     return float(next(each for each in choices if least <= each <= most))

@@ -98,6 +98,8 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tally = self.lesson_.tally
         self.parameter_, self.curve_ = self._find(rows, tally, folds)
         self.notes_ = list(self.curve_.notes if self.curve_ else ())
+        if self._has_parameter() and tally.rows < len(tally.values) / 2:
+            self.notes_.append(f"Weights count as rows, and these sum to only {tally.rows:.3g}.")
         self.edges_ = part_edges(tally, self.parts)
         self.experts_: list[Self] = []
         if not self.lesson_.learnable:
@@ -220,7 +222,8 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not self.lesson_.learnable:
             return classes
         parts = np.where(np.isnan(values), -1, self.edges_.searchsorted(values))
-        for part, expert in enumerate(self.experts_ or [self]):
+        experts: list[Self] = self.experts_ or [self]
+        for part, expert in enumerate(experts):
             if (mine := parts == part).any():
                 classes[mine] = self.lesson_.classes[expert.decide(values[mine])]
         return classes

@@ -67,7 +67,7 @@ def trials(
     if len(np.unique(folds[known])) < 2:
         return [], [f"Column {name} is left out: too few rows have a value."]
     done, notes = [], []
-    if np.ptp(column._values[known]) == 0:
+    if len(np.unique(column._values[known])) == 1:
         notes.append(f"Column {name} is constant, so its rule is the majority class.")
     for model in models:
         try:

@@ -42,14 +42,14 @@ class Lesson:
         if drop:
             pool = pool.weighted(pool.weights * (np.count_nonzero(pool.weights, axis=0) == 1))
         pool = pool.known()
-        order = order[pool.weights.any(axis=1)[order]]
+        order = order[pool.weights.sum(axis=1)[order] > 0]
         tally = Tally(pool.points[:, 0], pool.weights[order])
         return cls(tally, order, int(order[0]) if len(order) == 1 else fallback, axis)
 
     @property
     def learnable(self) -> bool:
         """Whether there are two classes and two values."""
-        return min(self.tally.weights.shape) > 1
+        return len(self.tally.weights) > 1 and len(self.tally.values) > 1
 
     def values(self, rows: Floats) -> Floats:
         """Rows of shape (rows, columns) as values on the tally's scale, NaN where missing."""

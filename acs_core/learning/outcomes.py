@@ -44,7 +44,7 @@ def class_scores(classes: Sequence[Hashable], confusion: Floats) -> dict[Hashabl
     for place in np.flatnonzero(confusion.sum(axis=1)).tolist():
         row = confusion[place]
         wrong = np.where(np.arange(len(row)) == place, 0, row)
-        taken_for = classes[wrong.argmax()] if wrong.any() else None
+        taken_for = classes[int(wrong.argmax())] if wrong.any() else None
         label, rows = classes[place], float(row.sum())
         scores[label] = ClassScore(label, rows, float(row[place] / rows), taken_for)
     return scores

@@ -110,7 +110,7 @@ class Rule(Result):
     def picture(self, bars: int = 60) -> Picture:
         """The classes in about ``bars`` bars at most, and the regions. Outliers are left out."""
         if self.categories:
-            edges = np.arange(len(self.categories) + 1) - 0.5
+            edges: Floats = np.arange(-0.5, len(self.categories), dtype=np.float64)
             spans = list(zip(edges[:-1], edges[1:], self.categories.values(), strict=True))
         else:
             edges = self._edges(bars)
@@ -131,7 +131,7 @@ class Rule(Result):
         low, high = self.values[shares.searchsorted(shares[-1] * np.array([0.05, 0.95]))]
         reach = (high - low) / 2 or np.inf
         shown = self.values[(self.values >= low - reach) & (self.values <= high + reach)]
-        width = np.ptp(shown) or max(abs(shown[0]), 1)
+        width = np.ptp(shown) if np.ptp(shown) > 1e-300 else max(abs(shown[0]), 1)
         bars = min(bars, 10 + int(np.sqrt(2 * shares[-1])))
         step = max(np.diff(shown).min(initial=width), width * 1e-9)
         step *= np.ceil(width / bars / step)  # so that whole numbers fill every bar alike

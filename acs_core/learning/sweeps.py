@@ -44,8 +44,7 @@ class Rows:
 
         A large table is scored on only as many of ten folds as it needs.
         """
-        numbers = [] if folds is None else np.unique(folds[self.weights > 0])
-        if len(numbers) > 1:
+        if folds is not None and len(numbers := np.unique(folds[self.weights > 0])) > 1:
             given = ((self.pool(folds != each), self.pool(folds == each)) for each in numbers)
             return Splits(given, len(numbers))
         dealt = min(FOLDS, max(2, int(np.ceil(self.weights).sum())))
@@ -135,4 +134,5 @@ def part_edges(tally: Tally, parts: int) -> Floats:
     shares = tally.weights.sum(axis=0).cumsum()[:-1] / tally.rows
     last = np.unique(np.minimum(shares.searchsorted(np.arange(1, parts) / parts), len(shares) - 1))
     # Off the midpoint, where a query could fall to either side by rounding.
-    return tally.values[last] + np.diff(tally.values)[last] * np.sqrt(0.26)
+    edges: Floats = tally.values[last] + np.diff(tally.values)[last] * np.sqrt(0.26)
+    return edges

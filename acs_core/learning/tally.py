@@ -18,6 +18,10 @@ _MOST_CELLS = 50_000_000
 _MOST_UNITS = 10**9 - 1  # that numpy will draw from without replacement
 
 
+def _shared(array: Floats) -> Floats:
+    return read_only(array)
+
+
 @attrs.frozen(eq=False)
 class Tally:
     """One column's training rows.
@@ -28,8 +32,8 @@ class Tally:
             the order in which they win ties, so of two, class 0 is the negative one.
     """
 
-    values: Floats = attrs.field(converter=read_only)
-    weights: Floats = attrs.field(converter=read_only)
+    values: Floats = attrs.field(converter=_shared)
+    weights: Floats = attrs.field(converter=_shared)
 
     @property
     def rows(self) -> float:
@@ -54,20 +58,24 @@ class Pool:
         """Merge rows of shape (rows, columns). Those of weight 0 are left out."""
         if not weights.all():
             rows, codes, weights = rows[weights > 0], codes[weights > 0], weights[weights > 0]
-        keys = np.where(np.isnan(rows), np.inf, rows)  # so that gaps are equal, and last
+        gaps = np.isnan(rows)
+        keys = np.where(gaps, np.inf, rows) if gaps.any() else rows  # gaps are equal, and last
         order = np.argsort(keys[:, 0]) if keys.shape[1] == 1 else np.lexsort(keys.T[::-1])
         keys = keys.take(order, axis=0)
         starts = np.ones(len(keys), bool)
         starts[1:] = (keys[1:] != keys[:-1]).any(axis=1)
-        points = keys.compress(starts, axis=0)
+        points = keys if starts.all() else keys.compress(starts, axis=0)
         points[np.isinf(points)] = np.nan
         if classes * len(points) > _MOST_CELLS:
             raise AcsError(
                 f"{classes:,} classes by {len(points):,} distinct values is over the limit of "
                 f"{_MOST_CELLS:,} for a 1D classifier. Check the label column, or round the values."
             )
-        cells = codes[order] * len(points) + (starts.cumsum() - 1)
-        summed = np.bincount(cells, weights[order], classes * len(points))
+        cells = codes.take(order)
+        cells *= len(points)
+        cells[1:] += starts[1:].cumsum()
+        in_order = None if (weights == 1).all() else weights.take(order)
+        summed = np.bincount(cells, in_order, classes * len(points))
         return cls(points, summed.reshape(classes, len(points)).astype(np.float64, copy=False))
 
     def weighted(self, weights: Floats) -> "Pool":

@@ -21,8 +21,7 @@ from acs_core.progress import track
 
 def has_value(data: Data) -> Mask:
     """The rows that are not missing in every column."""
-    known: Mask = ~np.isnan(data._values).all(axis=1)
-    return known
+    return np.asarray(~np.isnan(data._values).all(axis=1))
 
 
 def skips_gaps(model: Model) -> bool:
@@ -83,7 +82,8 @@ def dealt(data: Data, folds: int | None, seed: int, shuffle: bool = True) -> Int
 def fold_scores(data: Data, predicted: Ints, folds: Ints, scored: Mask) -> tuple[Floats, Floats]:
     """The weight classified rightly and the weight scored, in each fold."""
     weights = data.weights * scored
-    return np.bincount(folds, weights * (predicted == data._codes)), np.bincount(folds, weights)
+    right = np.bincount(folds, weights * (predicted == data._codes))
+    return right.astype(np.float64), np.bincount(folds, weights).astype(np.float64)
 
 
 def mean_and_std(right: Floats, rows: Floats) -> tuple[float, float]:

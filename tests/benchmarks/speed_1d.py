@@ -98,6 +98,8 @@ def fit_and_predict(name, parameter, x, y):
 
 def growth():
     """Ten times the rows is 12 times the work at n log n, and 100 times at n²."""
+    small, large = (cpu(partial(np.argsort, clouds(n)[0][:, 0]), 5) for n in (100_000, 1_000_000))
+    print(f"numpy's argsort, for comparison: time {large / small:.1f}×")
     fixed = {"linear": None, "knn": 15, "parzen": 0.1, "adaboost": 100, "distance": 15}
     for name, parameter in (fixed | {"category": None}).items():
         times, peaks = [], []

@@ -177,6 +177,7 @@ def test_k_runs_to_half_the_rows_and_a_large_search_says_that_it_is_coarser():
         (lambda: acs.classifier("distance", noisy(), inverse="no").classify(1), "true or false"),
         (lambda: acs.classifier("knn", noisy()).classify("abc"), "'abc' is not one"),
         (lambda: acs.classifier("knn", noisy()).classify(np.inf), "infinite"),
+        (lambda: acs.classifier("knn", noisy()).classify(-1e308), "beyond"),
         (lambda: acs.classifier("knn", noisy()).crossvalidate(1), "2 or more"),
         (lambda: acs.classifier("knn", noisy()).crossvalidate(61), "--folds 60 or fewer"),
         (lambda: acs.classifier("knn", noisy(folds=[0] * 60)).crossvalidate(), "one fold"),

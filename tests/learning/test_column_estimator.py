@@ -55,6 +55,11 @@ def test_feature_picks_the_column_and_a_missing_value_gets_the_majority():
     assert fitted.predict([[0, 0], [0, 1], [0, np.nan]]).tolist() == list("aba")
 
 
+def test_weights_that_sum_to_one_are_pointed_out():
+    data = acs.Data.from_arrays(range(10), list("aaaaabbbbb"), weights=[0.1] * 10)
+    assert "sum to only 1" in acs.classifier("knn", data, 3).test(data).notes[0]
+
+
 def test_drop_shared_learns_from_the_other_values():
     x, y = [0, 2, 2, 2, 2, 3], "aaaabb"
     assert bound("knn", x, y, 1).classify(2).tolist() == ["a"]

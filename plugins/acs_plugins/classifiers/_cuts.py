@@ -16,19 +16,21 @@ def reluctance(classes: int, values: int) -> Floats:
     Of cuts with equal error it prefers the one that leaves the most values to the negative
     class, and then the one that puts the positive class higher.
     """
-    prices = np.exp(np.linspace(0, -0.001, values)) * (_RELUCTANCE / values)
-    return np.sqrt(np.arange(classes))[:, None] * prices
+    places = np.linspace(0, -0.001, values)
+    return np.outer(
+        np.sqrt(np.arange(classes)) * (_RELUCTANCE / values), np.exp(places, out=places)
+    )
 
 
 def best_cuts(worth: Floats) -> tuple[Ints, Ints, Ints]:
     """For each table of shape (classes, values): the cut, and the class below and above it, that
     collect the most worth."""
-    below = running(worth)
-    above = below[..., -1:] - below
-    scores = below.max(axis=1)
-    scores += above.max(axis=1)
-    cuts, tables = scores.argmax(axis=1), np.arange(len(worth))
-    return cuts, below[tables, :, cuts].argmax(axis=1), above[tables, :, cuts].argmax(axis=1)
+    sums = running(worth)
+    totals, scores = sums[..., -1].copy(), sums.max(axis=1)
+    scores += np.subtract(totals[..., None], sums, out=sums).max(axis=1)
+    cuts = scores.argmax(axis=1)
+    above = sums[np.arange(len(worth)), :, cuts]
+    return cuts, (totals - above).argmax(axis=1), above.argmax(axis=1)
 
 
 def sides(values: Floats, cuts: Ints, classes: Ints, queries: Floats) -> Ints:

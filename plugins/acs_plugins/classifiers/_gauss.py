@@ -55,7 +55,8 @@ def largest_sum(tally: acs.Tally, smoothing: float, queries: Floats) -> Ints:
         lopsided = (this - at) + (near - at)
         lopsided[np.abs(lopsided) <= rounding[query]] = 0
         with np.errstate(over="ignore"):
-            return np.exp(-0.5 * np.abs((this - near) / smoothing * lopsided / smoothing))
+            terms: Floats = np.exp(-0.5 * np.abs((this - near) / smoothing * lopsided / smoothing))
+        return terms
 
     sums = window_sums(tally.weights, start[rest], stop[rest], kernel)
     classes[rest] = first_best(sums, _TIED * sums.max(axis=0))

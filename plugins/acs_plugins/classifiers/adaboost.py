@@ -66,7 +66,7 @@ def _votes(tally: acs.Tally, rounds: Rounds, stages: Sequence[float]) -> tuple[I
         cuts.searchsorted(rounds.cuts),
     )
     steps = np.zeros((len(tally.weights), len(stages), len(cuts)))
-    np.add.at(steps, (rounds.below, stage, 0), rounds.says)
+    np.add.at(steps, (rounds.below, stage, np.zeros_like(place)), rounds.says)
     np.add.at(steps, (rounds.below, stage, place), -rounds.says)
     np.add.at(steps, (rounds.above, stage, place), rounds.says)
     return cuts[1:-1], first_best(steps.cumsum(axis=1).cumsum(axis=2)[..., :-1], _TIED)

@@ -12,7 +12,7 @@ import acs_core as acs
 from acs_plugins.classifiers import _line
 from acs_plugins.classifiers._line import Floats, Ints
 
-N = acs.Parameter("N", int, 1)
+N = acs.Parameter("N", int, 1, cost=lambda rows, _: 5e-7 * rows)
 _MOST_INVERSE = 1000  # searched: inverse distances have no running sum, so each costs N terms
 
 
@@ -86,7 +86,8 @@ class _Ballot:
 
         def nearness(query: Ints, value: Ints) -> Floats:
             far = np.abs(queries[query] - self.values[value])
-            return np.divide(nearest[query], far, out=np.ones(len(far)), where=far > 0)
+            says: Floats = np.divide(nearest[query], far, out=np.ones(len(far)), where=far > 0)
+            return says
 
         sums = _line.window_sums(self.weights, start, stop, nearness)
         inside = self.counts.take(stop, axis=1) - self.counts.take(start, axis=1)

@@ -13,8 +13,9 @@ class Linear(acs.ColumnEstimator):
     """One cut gives two sides, so of many classes it predicts at most two."""
 
     def learn(self, tally: acs.Tally) -> None:
-        worth = tally.weights / tally.rows
-        worth -= reluctance(*worth.shape)
+        worth = reluctance(*tally.weights.shape)
+        worth *= -tally.rows
+        worth += tally.weights
         [cut], [below], [above] = best_cuts(worth[None])
         if cut in (0, len(tally.values)):
             cut, below, above = (1, below, below) if cut else (1, above, above)

@@ -9,7 +9,7 @@ import acs_core as acs
 from acs_plugins.classifiers._gauss import largest_sum
 from acs_plugins.classifiers._line import Floats, Ints, radius, running
 
-SMOOTHING = acs.Parameter("Smoothing")
+SMOOTHING = acs.Parameter("Smoothing", cost=lambda rows, _: 5e-7 * rows)
 _NEIGHBOUR = 20
 
 
@@ -45,7 +45,8 @@ class Parzen(acs.ColumnEstimator):
 
     def landmarks(self) -> Floats:
         marks = np.unique(np.rint(self.tally_.values / self.smoothing_))[:, None]
-        return ((marks + np.arange(-2, 2, 1 / 8)) * self.smoothing_).ravel()
+        places: Floats = (marks + np.arange(-2, 2, 1 / 8)) * self.smoothing_
+        return places.ravel()
 
 
 @acs.hookimpl
