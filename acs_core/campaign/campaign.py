@@ -88,7 +88,7 @@ class Campaign:
             overwrite: Whether that may replace a file.
         """
         if output is not None:
-            check_target(output)
+            check_target(Path(output))
         amounts = {"batch": batch, "spend": spend}
         with store.changing(self.path) as db:
             plan, state = asking.ask(db, {k: v for k, v in amounts.items() if v is not None})

@@ -162,6 +162,7 @@ def _typed_as_held(table: Table, state: State, features: Mapping[str, int]) -> T
     there = [column for column in state.columns if column.name in features]
     lenient = {*headings.matched(table.options.numeric, table.columns).values()}
     lenient |= {features[column.name] for column in there if column.name not in state.wanted}
+    lenient |= {j for name, j in features.items() if name.casefold() == "id"}  # still a feature
     text = {features[column.name] for column in there if column.kind == "text"}
     text |= set(headings.matched([state.label], table.columns).values())
     options = attrs.evolve(

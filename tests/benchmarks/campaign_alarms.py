@@ -4,8 +4,11 @@ A clean delivery is drawn from the same data set as the rows held, in a random c
 sorted by class, which is the harder case for the check on time.
 """
 
+import tempfile
 import warnings
 from collections import defaultdict
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +16,7 @@ import acs_core as acs
 from acs_core.campaign.shift import shift_warnings
 from acs_core.campaign.timing import time_warnings
 from tests.benchmarks.suite import SUITE, load
+from tests.campaign.bench import write
 from tests.public_data import SHARED
 
 REPEATS = 40
@@ -33,37 +37,39 @@ def warned(values, labels, held):
     return any(shift_warnings(data, ~new, new)), any(time_warnings(data, [new, new | ~new]))
 
 
-def suite(rates, rng):
-    for name in SUITE:
-        data = load(name)
-        pools = [np.flatnonzero(data.labels == label) for label in data.classes]
-        varying = np.flatnonzero([len(np.unique(column)) > 20 for column in data.features.T])
-        for held, told in (
-            (h, t) for h in HELD for t in (1, 5 * len(pools)) for _ in range(REPEATS)
-        ):
-            old, new = draw(pools, held, told, rng)
-            rows, size = np.concatenate([old, new]), "one row" if told == 1 else "a batch"
-            values, labels = data.features[rows], data.labels[rows]
-            clean = any(warned(values, labels, len(old)))
-            rates[f"Clean, {size}"].append(clean)
-            rates[f"  clean, {name}"].append(clean)
-            j = rng.choice(varying)
+def clean(rates, data, pools, folder, rng):
+    """Through `tell` itself, from a file, so that every warning of any kind counts."""
+
+    def table(rows):
+        lines = [[*data.features[i].tolist(), data.labels[i]] for i in rows]
+        return write(folder / "table.csv", lines, [*data.columns, "class"])
+
+    for held, _ in product(HELD, range(REPEATS // 4)):
+        shuffled = [rng.permutation(pool) for pool in pools]
+        start = table(rng.permutation(np.concatenate([pool[:held] for pool in shuffled])))
+        campaign = acs.Campaign.new(folder / "lab.acs", start, classifier="lda")
+        for told in (1, *[5 * len(pools)] * 3):
+            new = draw([pool[held:] for pool in shuffled], 0, told, rng)[1]
+            said = campaign.tell(table(new), dry_run=True).warnings
+            rates[f"Clean, {'one row' if told == 1 else 'a batch'}"].append(bool(said))
+        campaign.path.unlink()
+
+
+def faulty(rates, data, pools, rng):
+    varying = np.flatnonzero([len(np.unique(column)) > 20 for column in data.features.T])
+    for held, told, _ in product(HELD, (1, 5 * len(pools)), range(REPEATS)):
+        old, new = draw(pools, held, told, rng)
+        rows, j = np.concatenate([old, new]), rng.choice(varying)
+        values, labels, cells = data.features[rows], data.labels[rows], data.features[new, j]
+        faults = {f"Another unit, {'one row' if told == 1 else 'a batch'}": 1000 * cells}
+        if told > 1:
             spread = np.mean([data.features[pool, j].std() for pool in pools])
-            faults = {f"One feature 1,000 times larger, {size}": values[len(old) :, j] * 1000}
-            if told > 1:
-                faults["One feature moved by its spread in a class"] = (
-                    values[len(old) :, j] + spread
-                )
-            for fault, cells in faults.items():
-                faulty = values.copy()
-                faulty[len(old) :, j] = cells
-                rates[fault].append(warned(faulty, labels, len(old))[0])
-            if told > 1:
-                clock = np.arange(len(rows)) + rng.normal(0, 2, len(rows))
-                timed = np.column_stack([values, clock])
-                rates["A noisy run number, classes in blocks"].append(
-                    warned(timed, labels, len(old))[1]
-                )
+            faults["One feature moved by its spread within a class"] = cells + spread
+            timed = np.column_stack([values, np.arange(len(rows)) + rng.normal(0, 2, len(rows))])
+            rates["A noisy run number as a feature"].append(warned(timed, labels, len(old))[1])
+        for fault, changed in faults.items():
+            values[len(old) :, j] = changed
+            rates[fault].append(warned(values, labels, len(old))[0])
 
 
 def real_drift(rates, rng):
@@ -85,7 +91,12 @@ def real_drift(rates, rng):
 if __name__ == "__main__":
     warnings.simplefilter("ignore", acs.AcsWarning)
     found, generator = defaultdict(list), np.random.default_rng(0)
-    suite(found, generator)
+    for name in SUITE:
+        whole = load(name)
+        by_class = [np.flatnonzero(whole.labels == label) for label in whole.classes]
+        with tempfile.TemporaryDirectory() as scratch:
+            clean(found, whole, by_class, Path(scratch), generator)
+        faulty(found, whole, by_class, generator)
     real_drift(found, generator)
     for what, alarms in sorted(found.items()):
         print(f"{what}: {np.mean(alarms):.1%} of {len(alarms):,} warned")

@@ -1,4 +1,4 @@
-"""Kills `tell` at 100 random moments. Each delivery must be wholly in or wholly out, and count once.
+"""Kills `tell` at 100 random moments. A delivery must be wholly in or wholly out, and count once.
 
 Half of the moments are drawn over the whole call. The others are drawn after the transaction's
 first write, which SQLite's journal file shows. Needs fork, so that imports are paid for once.

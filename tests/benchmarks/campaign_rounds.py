@@ -41,9 +41,7 @@ def main(folder):
     long = costs(folder / "long.acs", data, MANY, BATCH)
     peer = costs(folder / "peer.acs", data, FEW, BATCH * MANY // FEW)
     for what in long:
-        print(
-            f"{what}: {1000 * short[what]:.0f} ms at {FEW} rounds, {1000 * long[what]:.0f} at {MANY}"
-        )
+        print(f"{what}, at {FEW} and {MANY} rounds: {short[what]:.3f} s, {long[what]:.3f} s")
         ratio = long[what] / short[what]
         report(
             f"{what}, ten times the rounds and rows", f"{ratio:.1f}x", "at most 10x", ratio <= 10

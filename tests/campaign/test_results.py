@@ -84,10 +84,17 @@ def test_the_page_in_headless_chromium(page, tmp_path):
     if not browser:
         pytest.skip("no Chromium or Chrome is on the PATH")
     (tmp_path / "measure.html").write_text(MEASURE)
-    flags = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-        "--disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
-    ).split()
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--allow-file-access-from-files",
+        "--dump-dom",
+    ]
     flags += ["--no-sandbox"] if os.name == "posix" and os.geteuid() == 0 else []
     command = [browser, *flags, f"--user-data-dir={tmp_path / 'profile'}"]
     address = (tmp_path / "measure.html").as_uri()
