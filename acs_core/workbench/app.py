@@ -6,6 +6,9 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Footer, TabbedContent, TabPane
 
+from acs_core.errors import listed
+from acs_core.extension.registry import registry
+from acs_core.reports.console import text
 from acs_core.workbench import effort
 from acs_core.workbench.classifier_tab import ClassifierTab
 from acs_core.workbench.data_tab import DataTab
@@ -61,6 +64,12 @@ class Workbench(App[None]):
                 yield TabPane(name, tab, id=name, disabled=name in _NEED_A_TABLE)
         yield self._status
         yield Footer()
+
+    def on_mount(self) -> None:
+        if failures := registry().failures:
+            names = listed(dict.fromkeys(each.plugin for each in failures))
+            message = f"A plugin did not load: {names}. `acs plugins` says why."
+            self.notify(text(message).plain, severity="warning", markup=False)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         waits = action == "tab" and parameters[0] in _NEED_A_TABLE and self.opened is None

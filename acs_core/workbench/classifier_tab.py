@@ -49,16 +49,16 @@ class ClassifierTab(FormTab):
     """The window of the 1D report."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "step(1)", "More"),
-        Binding("down", "step(-1)", "Less"),
+        Binding("up", "step(1)", "More", priority=True),
+        Binding("down", "step(-1)", "Less", priority=True),
     ]
 
     opened: Opened
 
     def __init__(self) -> None:
         super().__init__()
-        self._find, self._shuffle = button("Find", "find"), Checkbox("Shuffle", True, compact=True)
-        self._shuffle.id = "shuffle"
+        self._find = button("Find", "find")
+        self._shuffle = Checkbox("Shuffle", True, id="shuffle", compact=True)
         self.column = Choice("Column", "column")
         self.classifier = Choice("Classifier", "classifier")
         self.parameter = Typed("Parameter", "parameter", self._find, empty="automatic")
@@ -139,7 +139,9 @@ class ClassifierTab(FormTab):
         """Move the parameter up or down, from the value in use if none is typed."""
         named, rule = self._spec.parameter, self.preview.rule
         with suppress(Invalid, AcsError):  # at the end of its range, it stays
-            now = self._parameter() or (rule and rule.setup.parameter)
+            now = self._parameter()
+            if now is None and rule and not self.preview.busy:
+                now = rule.setup.parameter
             if named is None or now is None:
                 return
             scaled = float(f"{now * _STEP**direction:.3g}")
@@ -188,15 +190,17 @@ class ClassifierTab(FormTab):
 
     def _set_parameter(self, value: float) -> None:
         self.parameter.input.value = f"{value:.0f}" if value % 1 == 0 else f"{value:.6g}"
+        self.parameter.input.action_end()
 
-    def _trial(self) -> tuple[Trial, float]:
-        """The form as it stands, and the seconds for one fit."""
+    def _trial(self, *, blank: bool = False) -> tuple[Trial, float]:
+        """The form as it stands, or ``blank`` of its parameter, and the seconds for one fit."""
         spec, column = self._spec, self.column.value
         self.classifier.complain(None)
         try:
             if not _suits(spec, self.opened.kind(column)):
                 raise AcsError(f"{spec.name} needs {_NEEDS[spec.takes]}. Choose one above.")
-            trial = Trial(self.opened, spec, column, self._parameter(), self.seed.count())
+            parameter = None if blank else self._parameter()
+            trial = Trial(self.opened, spec, column, parameter, self.seed.count())
             width = len(self.opened.data.columns) if column is None else 1
             return trial, effort.of_fit(spec, len(self.opened.data), width, trial.parameter)
         except AcsError as error:
@@ -246,8 +250,7 @@ class ClassifierTab(FormTab):
         return self._start("Classifying", work, seconds, self.value)
 
     def _findparameter(self) -> None:
-        self.parameter.input.value = ""
-        trial = self._trial()[0]
+        trial = self._trial(blank=True)[0]
 
         def found(outcome: tuple[Entry, float]) -> None:
             entry, value = outcome

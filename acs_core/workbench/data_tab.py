@@ -27,7 +27,7 @@ _WELCOME = (
     "Type the path of your table above and press Enter, or press Browse. It needs a row for each "
     "measurement and a column for its class: CSV, a workbook, ARFF or svmlight."
 )
-_NEXT = "Next: Ranking (F4) finds the best column, and Plan (F5) what to collect."
+_NEXT = "Next: Ranking (F4) finds the best column, Plan (F5) what to collect"
 
 
 @attrs.frozen
@@ -85,7 +85,8 @@ class DataTab(FormTab):
         yield RowsView(classes="panel")
 
     def on_mount(self) -> None:
-        self.query_one(RowsView).border_title = "Rows"
+        rows = self.query_one(RowsView)
+        rows.border_title, rows.border_subtitle = "Rows", _NEXT
         self._fill(self._source, ())
         self._about.update(text(_WELCOME))
         if self._source.table:
@@ -132,7 +133,7 @@ class DataTab(FormTab):
     def _open(self, source: Source) -> None:
         self._source = source
         self._fill(source, ())
-        self._about.update(text(f"Reading {source.table}", "dim"))
+        self._about.update("")
         self.remove_class("open")
         self.post_message(TableChanged(None))
         work = partial(_read, source)
@@ -153,7 +154,6 @@ class DataTab(FormTab):
                 *(text(warning, "yellow") for warning in data.warnings),
                 text(f"Classes: {counts}"),
                 *([text(example.about, "dim")] if example else []),
-                text(_NEXT, "dim"),
             )
         )
         self._let_scroll()

@@ -86,14 +86,14 @@ class Trial:
         )
 
     def findparameter(self) -> tuple[Entry, float]:
-        """The parameter, as the classifier finds it when it is given none."""
-        blank = attrs.evolve(self, parameter=None)
-        seeded = {"seed": self.seed} if self.seed and not has_own_methods(self.spec) else {}
-        outcome = blank._call("findparameter", **seeded)
+        """The parameter, for a trial that is given none."""
+        if self.seed and has_own_methods(self.spec):  # whose search takes no seed
+            return attrs.evolve(self, seed=0).findparameter()
+        outcome = self._call("findparameter", **({"seed": self.seed} if self.seed else {}))
         entry = Entry(
             figure=f"Found {self._label} {number(outcome.value)}",
-            settings=blank._settings(),
-            command=blank._command("findparameter"),
+            settings=self._settings(),
+            command=self._command("findparameter"),
             result=as_result(outcome, "Parameter", "value"),
             notes=_notes(outcome),
         )

@@ -143,4 +143,4 @@ class LearningCurve(PlotWidget, can_focus=False):
         self.plot(rows, [100 * each.accuracy for each in ahead], "#56B4E9", fine)
         self.scatter(trained, 100 * accuracies, "●", "#E69F00")
         self.set_xlimits(0, rows[-1])
-        self.set_xlabel("Accuracy (%) by rows: ● measured, then the forecast in its 90% interval")
+        self.set_xlabel("Accuracy (%) by rows: ● measured, then forecast (90% interval)")

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from rich.console import Group
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
@@ -16,7 +15,7 @@ from acs_core.workbench import effort
 from acs_core.workbench.background import Job, Run
 from acs_core.workbench.experiments import Trial
 from acs_core.workbench.fields import button
-from acs_core.workbench.rule_plot import RulePlot, key
+from acs_core.workbench.rule_plot import Axis, Lanes, key
 from acs_core.workbench.tab import Start
 
 _PAUSE = 0.15  # seconds without typing before a redraw
@@ -28,19 +27,20 @@ class Preview(VerticalScroll):
 
     def __init__(self) -> None:
         super().__init__(classes="panel")
-        self._words, self._plot = Static(id="words"), RulePlot()
+        self._words, self._notes = Static(id="words"), Static(id="notes")
+        self._lanes, self._axis = Lanes(), Axis()
         self._draw = button("Draw it", "draw")
         self._job: Job | None = None
         self._run: Run | None = None
         self._timer: Timer | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._words, self._draw, self._plot)
+        yield from (self._words, self._notes, self._draw, self._lanes, self._axis)
 
     @property
     def rule(self) -> Rule | None:
         """The rule that is drawn."""
-        return self._plot.rule
+        return self._lanes.rule
 
     @property
     def busy(self) -> bool:
@@ -93,15 +93,16 @@ class Preview(VerticalScroll):
 
     def _clear(self, words: Text) -> None:
         self.border_title, self.border_subtitle = "The rule", ""
-        self._words.update(words)
+        self._words.display = False
+        self._notes.update(words)
+        self._notes.display = True
         self._draw.display = False
-        self._plot.show(None)
+        self._lanes.rule = self._axis.rule = None
 
     def _show(self, rule: Rule, legend: str) -> None:
         self.border_title, self.border_subtitle = text(title(rule.setup)), legend
-        words = text(rule.words, "bold")
-        words.no_wrap, words.overflow = True, "ellipsis"
-        self._words.update(Group(words, *(text(note, "yellow") for note in rule.notes)))
+        self._words.update(text(rule.words, "bold"))
         self._words.tooltip = text(rule.words)
-        self._draw.display = False
-        self._plot.show(rule)
+        self._notes.update(text(" ".join(rule.notes), "yellow"))
+        self._words.display, self._notes.display, self._draw.display = True, bool(rule.notes), False
+        self._lanes.rule = self._axis.rule = rule

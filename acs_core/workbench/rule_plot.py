@@ -10,6 +10,7 @@ import numpy as np
 from rich.style import Style
 from rich.text import Text
 from textual.color import Color
+from textual.reactive import reactive
 from textual.widget import Widget
 from textual_plot import NumericAxisFormatter
 
@@ -20,34 +21,43 @@ from acs_core.reports.console import counted, text
 # Okabe and Ito's colours, which stay apart for people who are colour-blind.
 _COLOURS = ("#56B4E9", "#E69F00", "#2EC49A", "#CC79A7", "#F0E442", "#E8743B", "#8C9EFF")
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
-_TALLEST, _LONGEST_NAME = 8, 20
+_LONGEST_NAME = 20
 
 
-class RulePlot(Widget):
+class Lanes(Widget):
     """Fills the space it is given, and grows past that where there are more classes than lines."""
 
-    rule: Rule | None = None
+    rule: reactive[Rule | None] = reactive(None)
 
-    def show(self, rule: Rule | None) -> None:
-        """Draw another rule, or none."""
-        self.rule = rule
-        self.styles.min_height = len(rule.weights) + 1 if rule else 0
-        self.refresh()
+    def watch_rule(self) -> None:
+        self.styles.min_height = len(self.rule.weights) if self.rule else 0
 
     def render(self) -> Text:
-        if self.rule is None or not len(self.rule.values):
-            return Text()
-        return drawn(self.rule, *self.size, self.background_colors[1])
+        return lanes(self.rule, *self.size, self.background_colors[1]) if self.rule else Text()
 
 
-def drawn(rule: Rule, width: int, height: int, ground: Color) -> Text:
-    """The lanes above their axis. Every lane has the same scale."""
+class Axis(Widget):
+    """A widget of its own, to stay in sight while many lanes scroll."""
+
+    rule: reactive[Rule | None] = reactive(None)
+
+    def render(self) -> Text:
+        return Text(axis(self.rule, self.size.width) if self.rule else "", "dim")
+
+
+def _fitted(rule: Rule, width: int) -> tuple[Picture, int, int]:
+    """The picture for that width, the cells for the classes' names, and those for the bars."""
     margin = min(max(4, *(text(c).cell_len for c in rule.weights)), _LONGEST_NAME, width // 4) + 1
     cells = max(width - margin, 2)
     picture = rule.picture(bars=cells - 1)
-    bars = len(picture.edges) - 1
-    cells -= cells % bars if bars <= cells else 0  # so that all bars are equally wide
-    lane = min(max((height - 1) // len(picture.heights), 1), _TALLEST)
+    spare = cells % (len(picture.edges) - 1)  # given up, if few, to make all bars equally wide
+    return picture, margin, cells - spare if spare < cells / 8 else cells
+
+
+def lanes(rule: Rule, width: int, height: int, ground: Color) -> Text:
+    """A lane a class, all on the same scale."""
+    picture, margin, cells = _fitted(rule, width)
+    lane = max(height // len(picture.heights), 1)
     columns = {label: _stretched(each, cells) for label, each in picture.heights.items()}
     tallest = max(each.max() for each in columns.values()) or 1
     lines = []
@@ -64,13 +74,12 @@ def drawn(rule: Rule, width: int, height: int, ground: Color) -> Text:
             for start, end in np.flatnonzero(np.diff(given, prepend=0, append=0)).reshape(-1, 2):
                 line.stylize(shade, margin + int(start), margin + int(end))
             lines.append(line)
-    axis = Text(" " * margin + _axis(picture, cells), "dim")
-    return Text("\n", no_wrap=True, overflow="crop").join([*lines, axis])
+    return Text("\n", no_wrap=True, overflow="crop").join(lines)
 
 
 def key(rule: Rule) -> str:
     """How to read the plot."""
-    beyond = rule.picture().beyond if len(rule.values) else 0
+    beyond = rule.picture().beyond
     return "bars: rows, shaded: class given" + (
         f"; {counted(beyond, 'row')} further out" if beyond else ""
     )
@@ -92,8 +101,9 @@ def _given(picture: Picture, label: Hashable, cells: int) -> Mask:
     return found
 
 
-def _axis(picture: Picture, cells: int) -> str:
+def axis(rule: Rule, width: int) -> str:
     """Each tick's words, centred on its place, where they do not run into the last."""
+    picture, margin, cells = _fitted(rule, width)
     low, high = picture.edges[[0, -1]].tolist()
     line = Text()
     for value, words in _ticks(picture, cells):
@@ -102,7 +112,7 @@ def _axis(picture: Picture, cells: int) -> str:
         start = min(max(round(middle - shown.cell_len / 2), 0), cells - shown.cell_len)
         if start >= line.cell_len + bool(line):
             line.append(" " * (start - line.cell_len) + shown.plain)
-    return line.plain
+    return " " * margin + line.plain
 
 
 def _ticks(picture: Picture, cells: int) -> Iterator[tuple[float, str]]:

@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import acs_core as acs
+from tests.workbench.driver import driven, workbench
+
+
+@driven
+async def test_a_line_of_the_ranking_opens_in_the_classifier_tab(solvents):
+    async with workbench(solvents) as user:
+        await user.press("f4")
+        await user.fill("rank-folds", 3, enter=True)
+        ranking = acs.rank(acs.Data.load(solvents), folds=3)
+        assert f"Nested accuracy {ranking.nested_accuracy:.1%}" in user.screen
+
+        second = ranking.ranking[1]
+        user.app.query_one("DataTable").focus()
+        await user.press("down", "enter")
+        assert (user["column"].value, user["classifier"].value) == (
+            second.column,
+            second.classifier,
+        )
+        await user.fill("folds", 3, enter=True)
+        assert f"Held out {second.accuracy:.1%}" in user.screen
+
+        await user.press("f2")
+        await user.fill("label", "site")
+        await user.press("f4")
+        assert "Nested accuracy" not in user.screen  # it was of another label
+
+
+@driven
+async def test_a_plan_shows_recalls_counts_and_the_verdict(solvents):
+    data = acs.Data.load(solvents)
+    plan = acs.plan(data, 9, classifier="lda")
+    outlook = acs.forecast(data, target=0.6, classifier="lda")
+    async with workbench(solvents, size=(120, 50)) as user:
+        await user.press("f5")
+        await user.fill("target", "100%", enter=True)
+        assert "below 100%" in user.beside("target")
+        await user.fill("target", "60")
+        await user.fill("plan-classifier", "lda")
+        await user.fill("batch", 9, enter=True)
+        assert f"Verdict: {outlook.verdict}" in user.screen
+        for line in plan.classes:
+            assert f"{line.label} {line.count} 30 {line.recall.accuracy:.0%}" in user.screen
+        assert "●" in user.screen  # the learning curve
+        assert "--target 0.6 " in user.app.entries[0].command
+
+
+@driven
+async def test_the_log_is_saved_and_replaces_no_file_unasked(solvents):
+    Path("acs-log.txt").write_text("Yesterday's")
+    async with workbench(solvents) as user:
+        await user.press("f6")
+        await user.click("save")
+        assert user.beside("log-file") == "The log is empty."
+        await user.press("f3")
+        await user.click("crossvalidate")
+        await user.click("training")
+        await user.press("f6", "up")
+        assert "Held-out accuracy" in user.screen
+        await user.click("copy")
+        assert user.app.clipboard.startswith("acs crossvalidate 'my [i] runs.csv'")
+
+        await user.click("save")
+        await user.click("no")
+        assert Path("acs-log.txt").read_text() == "Yesterday's"
+        await user.click("save")
+        await user.click("yes")
+        saved = Path("acs-log.txt").read_text(encoding="utf-8")
+        for entry in user.app.entries:
+            assert entry.figure in saved
+            assert f"\n$ {entry.command}\n" in saved
+        assert "benzo[a]pyrene" in saved
+
+        await user.fill("log-file", "absent/log.txt", enter=True)
+        assert user.beside("log-file").startswith("Cannot write")
