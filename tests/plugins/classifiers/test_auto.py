@@ -102,3 +102,15 @@ def test_a_tuned_copy_gives_the_same_model_on_the_same_rows():
     model = acs.estimator("auto", class_priors={0: 0.3, 1: 0.7}).fit(*rows)
     copy = clone(model.tuned()).fit(*rows)
     assert (copy.predict_proba(rows[0]) == model.predict_proba(rows[0])).all()
+
+
+def test_a_table_sorted_by_a_column_is_learned_as_well_as_a_shuffled_one():
+    rng = np.random.default_rng(0)
+    features, new = rng.uniform(0, 3, size=(2, 600, 2))
+    features = features[np.argsort(features[:, 0])]
+    squares, truth = (rows.astype(int).sum(axis=1) % 2 for rows in (features, new))
+    in_order, shuffled = (
+        acs.estimator("auto").fit(features[rows], squares[rows]).score(new, truth)
+        for rows in (np.arange(600), rng.permutation(600))
+    )
+    assert in_order > shuffled - 0.02

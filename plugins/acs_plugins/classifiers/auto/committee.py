@@ -21,6 +21,7 @@ ALL_ALIKE = np.array([1, 2] * _SPACES + [1]) / (3 * _SPACES + 1)
 # LDA, and the smoothing kernel on plain distances: the two that have least to learn.
 SIMPLEST = np.array([0, 2] + [0, 0] * (_SPACES - 1) + [1]) / 3
 
+_MOST_ROWS_FOR_A_VIEW = 5000
 _MOST_ROWS_FOR_A_METRIC = 600
 # A row's target grows with its class's rarity to this power. At 1/2, a class with a tenth of the
 # rows is called too seldom; at 1, too often.
@@ -37,6 +38,8 @@ class _Space:
 
 
 def _spaces(features: Floats, classes: Ints, zero: Floats) -> list[_Space]:
+    sample = thinned(classes, _MOST_ROWS_FOR_A_VIEW, np.random.default_rng(0))
+    features, classes = features[sample], classes[sample]
     softened = Softened.learn(features, classes)
     return [
         _Space(np.asarray),

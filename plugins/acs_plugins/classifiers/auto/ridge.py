@@ -31,19 +31,23 @@ def distances(rows: Floats, others: Floats, manhattan: bool = False) -> Floats:
 
 @attrs.frozen(eq=False)
 class Ridge:
-    """A weighted sum of kernels, one on each row. ``dual`` has shape (rows, classes, ridges)."""
+    """A weighted sum of kernels, one on each row.
+
+    ``rows`` and ``dual``, of shape (rows, classes, ridges), are nearly all of a large model's
+    memory, and so are stored in single precision. Sums are in double.
+    """
 
     centre: Floats
     rows: NDArray[np.float32]
     manhattan: bool
     width: float
-    dual: Floats
+    dual: NDArray[np.float32]
 
     @classmethod
     def learn(cls, rows: Floats, targets: Floats, ridges: Floats, manhattan: bool = False) -> Self:
         """One exact fit for each of ``ridges``, which share the kernel."""
         centre = rows.mean(axis=0)  # far from the origin, small distances are lost to rounding
-        rows = (rows - centre).astype(np.float32)  # they are most of a large model's memory
+        rows = (rows - centre).astype(np.float32)
         precise = rows.astype(np.float64)
         between = distances(precise, precise, manhattan)
         width = max(2 * float(between.mean()), _LEAST_WIDTH)
@@ -53,7 +57,7 @@ class Ridge:
             system.flat[:: len(system) + 1] += ridge
             factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
             duals.append(cho_solve(factor, targets, check_finite=False))
-        return cls(centre, rows, manhattan, width, np.stack(duals, axis=-1))
+        return cls(centre, rows, manhattan, width, np.stack(duals, axis=-1, dtype=np.float32))
 
     def scores(self, rows: Floats) -> Floats:
         """Shape (rows, classes, ridges)."""

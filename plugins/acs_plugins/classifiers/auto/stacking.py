@@ -8,6 +8,7 @@ from acs_plugins.classifiers.auto.committee import ALL_ALIKE, MEMBERS, SIMPLEST,
 from acs_plugins.classifiers.lda import Discriminant
 
 _FOLDS = 5
+_LONGEST_RUN = 10
 # Fifteen weights are well settled by this many rows, so a large table is tuned on a sample.
 _MOST_ROWS = 1500
 _ENOUGH_HELD_OUT = 500
@@ -43,11 +44,15 @@ def member_weights(features: Floats, classes: Ints, zero: Floats) -> Floats:
 
 
 def _folds(classes: Ints) -> Ints:
-    """Runs of each class's rows, so that repeated readings, which are usually adjacent, stay
-    together. ``classes`` is sorted. A class's only row is never held out, and gets −1."""
+    """Deal each class in short runs. ``classes`` is sorted; a class's only row gets −1.
+
+    Repeated readings of a specimen are usually adjacent, and a run keeps most of them together.
+    Longer runs would make every fold an extrapolation in a table that is sorted by a column.
+    """
     counts = np.bincount(classes)
     places = np.arange(len(classes)) - (counts.cumsum() - counts)[classes]
-    return np.where(counts[classes] > 1, places * _FOLDS // counts[classes], -1)
+    runs = _FOLDS * -(-counts // (_FOLDS * _LONGEST_RUN))
+    return np.where(counts[classes] > 1, places * runs[classes] // counts[classes] % _FOLDS, -1)
 
 
 def _fitted(scores: Floats, classes: Ints, shares: Floats, trust: float) -> Floats:
