@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import attrs
 import pluggy
@@ -77,7 +77,11 @@ class Registry:
         self.stopping_rules = Shelf(
             "stopping rule", "acs_stopping_rules", StoppingRuleSpec, self.failures
         )
-        self.shelves = (self.classifiers, self.samplers, self.stopping_rules)
+        self.shelves: tuple[Shelf[Any], ...] = (
+            self.classifiers,
+            self.samplers,
+            self.stopping_rules,
+        )
         # Built-ins go first, so that installing a package never changes what a name means.
         for point in sorted(points, key=lambda each: (_source(each) != _BUILT_IN, _source(each))):
             self.failures += self._load(point.name, _source(point), point.load)
