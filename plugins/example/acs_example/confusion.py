@@ -20,7 +20,7 @@ def confusion(request: acs.Request) -> acs.Advice | acs.Fallback:
     for side in (truth[wrong], said[wrong]):
         np.add.at(shares, side, 1 / rows[truth[wrong]])
     mistakes = np.bincount(np.append(truth[wrong], said[wrong]), minlength=len(shares))
-    return acs.Advice(shares, [f"in {count} of {wrong.sum()} mistakes" for count in mistakes])
+    return acs.Advice(shares, [f"mistakes: {count}" for count in mistakes])
 
 
 @acs.hookimpl
