@@ -97,7 +97,7 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.lesson_ = self._lesson(rows.pool())
         tally = self.lesson_.tally
         self.parameter_, self.curve_ = self._find(rows, tally, folds)
-        self.notes_ = list(self.curve_.notes if self.curve_ else ())
+        self.notes_ = self.curve_.remarks if self.curve_ else []
         if self._has_parameter() and tally.rows < len(tally.values) / 2:
             self.notes_.append(f"Weights count as rows, and these sum to only {tally.rows:.3g}.")
         self.edges_ = part_edges(tally, self.parts)
@@ -106,8 +106,6 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.notes_.append(_nothing_to_learn(tally, self.drop_shared))
         elif self.curve_ and len(self.edges_):
             self.experts_ = [self._taught(tally, each) for each in self.curve_.best_by_part]
-            found = ", ".join(f"{each:.4g}" for each in self.curve_.best_by_part)
-            self.notes_.append(f"From low values to high, the parts' parameters are {found}.")
         else:
             self.learn(tally)
         return self

@@ -74,6 +74,13 @@ class Curve:
         return [self.candidates[place] for place in first_best(self.right.sum(axis=0)).tolist()]
 
     @property
+    def remarks(self) -> list[str]:
+        """The notes, and each part's parameter where there are several parts."""
+        found = ", ".join(f"{each:.4g}" for each in self.best_by_part)
+        parts = [f"From low values to high, the parts' parameters are {found}."]
+        return [*self.notes, *parts * (self.right.shape[1] > 1)]
+
+    @property
     def unflattered(self) -> float:
         """The mean accuracy when each fold takes the candidate that the other folds prefer."""
         scores = self.by_fold

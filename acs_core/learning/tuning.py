@@ -67,7 +67,7 @@ def findparameter(
         curve=dict(zip(tried, scores.mean(axis=0).tolist(), strict=True)),
         spread=dict(zip(tried, spread.tolist(), strict=True)),
         folds=0 if by == "training" else len(scores),
-        notes=(*notes, *found.notes),
+        notes=(*notes, *found.remarks),
     )
 
 

@@ -61,10 +61,8 @@ class AdaBoost(acs.ColumnEstimator):
 def _votes(tally: acs.Tally, rounds: Rounds, stages: Sequence[float]) -> tuple[Ints, Ints]:
     """The cuts in use, and each stretch's class after each stage: shape (stages, cuts + 1)."""
     cuts = np.unique(np.append(rounds.cuts, [0, len(tally.values)]))
-    stage, place = (
-        np.searchsorted(stages, np.arange(len(rounds.says)) + 1),
-        cuts.searchsorted(rounds.cuts),
-    )
+    stage = np.searchsorted(stages, np.arange(len(rounds.says)) + 1)
+    place = cuts.searchsorted(rounds.cuts)
     steps = np.zeros((len(tally.weights), len(stages), len(cuts)))
     np.add.at(steps, (rounds.below, stage, np.zeros_like(place)), rounds.says)
     np.add.at(steps, (rounds.below, stage, place), -rounds.says)
