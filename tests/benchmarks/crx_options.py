@@ -1,6 +1,6 @@
 """Whether the report's loose ends help on crx.data: each option against the same rule without it.
 
-Figures are points of held-out accuracy (15 folds, the parameter found inside each), paired by
+Figures are points of held-out accuracy (10 folds, the parameter found inside each), paired by
 shuffle. The margin is a 90% interval over shuffles: it says nothing of other data.
 """
 
@@ -11,7 +11,7 @@ from tests.benchmarks.crx_report import COLUMNS
 from tests.benchmarks.measure import mean_and_margin
 from tests.public_data import SHARED
 
-SHUFFLES = 5
+SHUFFLES = 3
 NAMES = ("linear", "knn", "parzen", "adaboost", "distance")
 TRIALS = [  # the classifier, the options, and the columns to which they can matter
     ("distance", {"inverse": True}, COLUMNS),
@@ -25,7 +25,7 @@ TRIALS = [  # the classifier, the options, and the columns to which they can mat
 
 def scores(name, data, **options):
     bound = acs.classifier(name, data, **options)
-    return np.array([100 * bound.crossvalidate(15, seed=s).accuracy for s in range(SHUFFLES)])
+    return np.array([100 * bound.crossvalidate(10, seed=s).accuracy for s in range(SHUFFLES)])
 
 
 def main():
