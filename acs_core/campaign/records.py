@@ -54,6 +54,25 @@ class Log(Result):
     changes: tuple[Change, ...]
 
 
+@attrs.frozen
+class Trial:
+    """How the model of the rounds before did on rows as they came in.
+
+    Attributes:
+        expected: How many the plan's recalls foretold for rows of those classes, if there was a
+            plan. Plans favour hard classes, so this is usually below the balanced accuracy.
+    """
+
+    rows: int
+    correct: int
+    expected: float | None = None
+
+    @property
+    def score(self) -> Estimate:
+        """The share that was right."""
+        return wilson(self.correct / self.rows, self.rows)
+
+
 @attrs.frozen(kw_only=True)
 class Round:
     """Planned against delivered.
@@ -61,22 +80,15 @@ class Round:
     Attributes:
         planned: Rows by class in the round's last plan; None if it had no plan.
         delivered: Rows by class, without those withdrawn since.
-        scored: How many rows the model of the rounds before was tried on, as they came in.
-        correct: How many of those it classified rightly.
+        trial: None if no earlier model could be tried on its rows.
         warnings: What the checks said of the round's deliveries.
     """
 
     number: int
     planned: dict[Hashable, int] | None
     delivered: Counter[Hashable]
-    scored: int
-    correct: int
+    trial: Trial | None
     warnings: tuple[str, ...]
-
-    @property
-    def score(self) -> Estimate | None:
-        """The earlier model's plain accuracy on this round's rows."""
-        return wilson(self.correct / self.scored, self.scored) if self.scored else None
 
 
 @attrs.frozen
@@ -99,8 +111,7 @@ class Delivery(Result):
         blank: Lines with no readings: not delivered.
         corrections: Rows that differ from those held. ``corrected`` says if they were applied.
         new_classes: Classes that the campaign did not have.
-        scored: New rows on which the model of the earlier rounds was tried.
-        correct: How many of those it classified rightly.
+        trial: None if no earlier model could be tried on the new rows.
         round: The round so far, this delivery included.
         rows: The rows that the campaign now holds.
         saved: False for a dry run.
@@ -117,17 +128,11 @@ class Delivery(Result):
     corrections: tuple[Correction, ...]
     corrected: bool
     new_classes: tuple[Hashable, ...]
-    scored: int
-    correct: int
+    trial: Trial | None
     round: Round
     rows: int
     warnings: tuple[str, ...]
     saved: bool = True
-
-    @property
-    def score(self) -> Estimate | None:
-        """The earlier model's plain accuracy on the new rows."""
-        return wilson(self.correct / self.scored, self.scored) if self.scored else None
 
 
 @attrs.frozen(kw_only=True)

@@ -52,6 +52,7 @@ _FIRST_TABLES = {
         repeats INTEGER NOT NULL,
         scored INTEGER NOT NULL,
         correct INTEGER NOT NULL,
+        expected REAL,
         warnings TEXT NOT NULL""",
     "plans": """
         change INTEGER PRIMARY KEY REFERENCES changes,

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from acs_core.campaign.records import Change, Round, Run
+from acs_core.campaign.records import Change, Round, Run, Trial
 from acs_core.campaign.rows import Column, Label, Row, as_data
 from acs_core.campaign.settings import Settings
 from acs_core.data import Data, _natural
@@ -25,6 +25,7 @@ class Receipt:
     repeats: int
     scored: int
     correct: int
+    expected: float | None
     warnings: tuple[str, ...]
 
 
@@ -170,9 +171,20 @@ class State:
                 number=number,
                 planned=planned.get(number),
                 delivered=delivered[number],
-                scored=sum(receipt.scored for receipt in receipts[number]),
-                correct=sum(receipt.correct for receipt in receipts[number]),
+                trial=_together(receipts[number]),
                 warnings=tuple(dict.fromkeys(w for r in receipts[number] for w in r.warnings)),
             )
             for number in sorted({*delivered, *planned})
         )
+
+
+def _together(receipts: list[Receipt]) -> Trial | None:
+    tried = [receipt for receipt in receipts if receipt.scored]
+    if not tried:
+        return None
+    expected = [each.expected for each in tried if each.expected is not None]
+    return Trial(
+        rows=sum(each.scored for each in tried),
+        correct=sum(each.correct for each in tried),
+        expected=sum(expected) if len(expected) == len(tried) else None,
+    )

@@ -7,10 +7,10 @@ from typing import Any
 import attrs
 import numpy as np
 
+from acs_core.campaign.checking import standing_warnings
 from acs_core.campaign.fitting import Fits
 from acs_core.campaign.records import Status
 from acs_core.campaign.state import State
-from acs_core.campaign.telling import standing_warnings
 from acs_core.errors import AcsError
 from acs_core.extension.registry import registry
 from acs_core.learning.scores import wilson

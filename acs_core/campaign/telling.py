@@ -7,20 +7,17 @@ from pathlib import PurePath
 from typing import Any
 
 import attrs
-import numpy as np
 
-from acs_core.arrays import Mask
 from acs_core.campaign import ledger
+from acs_core.campaign.checking import Checks, check_delivery, standing_warnings
 from acs_core.campaign.classes import with_known_classes
 from acs_core.campaign.fitting import history_of, method_versions
 from acs_core.campaign.intake import Sheet, read_sheet
 from acs_core.campaign.matching import Sorted, check_ids, digest, sort_out
 from acs_core.campaign.placing import at_home, placed
-from acs_core.campaign.records import Delivery, Round
+from acs_core.campaign.records import Delivery, Round, Trial
 from acs_core.campaign.settings import ONE_FILE, Settings
-from acs_core.campaign.shift import shift_warnings
 from acs_core.campaign.state import Receipt, State
-from acs_core.campaign.timing import time_warnings
 from acs_core.data import Data
 from acs_core.errors import AcsError, listed
 from acs_core.selection.copies import copy_warnings
@@ -101,21 +98,11 @@ def tell(
     state = attrs.evolve(state, versions=(*state.versions, *fixed))
     added = placed(found.new, state, round)
     state = attrs.evolve(state, versions=(*state.versions, *added))
-    warnings, scored, right = [*sheet.warnings, *_about_rows(found, state)], 0, 0
-    methods: dict[str, str] = {}
-    if added:
-        rounds = np.asarray(state.data.rounds)
-        old, new = rounds < round, np.arange(len(rounds)) >= len(rounds) - len(added)
-        warnings += shift_warnings(state.data, old, new)
-        warnings += time_warnings(state.data, [~old, old | ~old] if old.any() else [~old])
-        try:
-            scored, right = _tried(state, old, new)
-            methods = method_versions(state, sampler=False)
-        except AcsError as error:  # the rows matter more than the check
-            warnings.append(f"The earlier rounds' model was not tried on these rows. {error}")
-        round = max(row.round for row in added)
+    checks = check_delivery(state, len(added), round) if added else Checks()
+    warnings = (*sheet.warnings, *_about_rows(found, state), *checks.warnings)
+    round = max([round, *(row.round for row in added)])
     if added or fixed:
-        receipt = _receipt(sheet, round, warnings, found.by_content, scored, right)
+        receipt = _receipt(sheet, round, warnings, found.by_content, checks.trial)
         did = [f"added {_rows(len(added))} to round {round}"] if added else []
         did += [f"corrected {listed(row.id for row in fixed)}"] if fixed else []
         ledger.append(
@@ -126,12 +113,10 @@ def tell(
             columns=() if before.columns else state.columns,
             rows=[*fixed, *added],
             receipt=receipt,
-            methods=methods,
+            methods=checks.methods,
         )
         state = attrs.evolve(state, receipts=(*state.receipts, receipt))
-    nothing = Round(
-        number=round, planned=None, delivered=Counter(), scored=0, correct=0, warnings=()
-    )
+    nothing = Round(number=round, planned=None, delivered=Counter(), trial=None, warnings=())
     return Delivery(
         source=sheet.name,
         added=len(added),
@@ -142,19 +127,11 @@ def tell(
         corrections=tuple(correction for _, correction in found.corrections),
         corrected=bool(fixed),
         new_classes=tuple(label for label in state.classes if label not in before.classes),
-        scored=scored,
-        correct=right,
+        trial=checks.trial,
         round=next((each for each in state.rounds() if each.number == round), nothing),
         rows=len(state.rows),
-        warnings=tuple(warnings),
+        warnings=warnings,
     )
-
-
-def standing_warnings(state: State) -> tuple[str, ...]:
-    """What may make the accuracy of all the rows held mislead."""
-    rounds = np.asarray(state.data.rounds)
-    spans = [rounds == each for each in np.unique(rounds)]
-    return tuple(time_warnings(state.data, [rounds > 0, *spans] if spans[1:] else spans))
 
 
 def _learned(settings: Settings, sheet: Sheet) -> Settings:
@@ -196,33 +173,21 @@ def _about_rows(found: Sorted, state: State) -> Iterator[str]:
         )
 
 
-def _tried(state: State, old: Mask, new: Mask) -> tuple[int, int]:
-    """How many new rows the earlier rounds' model could be tried on, and how many it got right."""
-    data = state.data
-    fair = new & np.isin(data._codes, data._codes[old])
-    if data.groups is not None:
-        fair &= ~np.isin(data.groups, data.groups[old])
-    if not fair.any() or len(np.unique(data._codes[old])) < 2:
-        return 0, 0
-    predicted = history_of(state).model.fit_predict(data, old, fair)
-    return int(fair.sum()), int((predicted == data._codes[fair]).sum())
-
-
 def _receipt(
     sheet: Sheet,
     round: int,
     warnings: Sequence[str],
     repeats: int = 0,
-    scored: int = 0,
-    correct: int = 0,
+    trial: Trial | None = None,
 ) -> Receipt:
     return Receipt(
         round=round,
         source=PurePath(sheet.name).name.encode(errors="backslashreplace").decode(),
         digest=digest(sheet),
         repeats=repeats,
-        scored=scored,
-        correct=correct,
+        scored=trial.rows if trial else 0,
+        correct=trial.correct if trial else 0,
+        expected=trial.expected if trial else None,
         warnings=tuple(warnings),
     )
 

@@ -208,7 +208,14 @@ def test_the_previous_model_is_that_of_the_closed_rounds(campaign):
     right = sum(model.predict([row[:3]])[0] == row[3] for row in new)
     campaign.tell(write("first.csv", experiments(9, 1)))
     delivery = campaign.tell(write("second.csv", new))
-    assert (delivery.scored, delivery.correct) == (24, right)
+    assert (delivery.trial.rows, delivery.trial.correct) == (24, right)
+
+
+def test_what_was_expected_of_it_follows_the_class_mix(campaign):
+    recalls = {line.label: line.recall.accuracy for line in campaign.ask(6).classes}
+    campaign.tell(write("a.csv", experiments(5, 1, ["acetone"])))
+    trial = campaign.tell(write("b.csv", experiments(1, 2, ["toluene"]))).round.trial
+    assert trial.expected == pytest.approx(5 * recalls["acetone"] + recalls["toluene"])
 
 
 def test_a_specimen_stays_in_one_fold_over_rounds():

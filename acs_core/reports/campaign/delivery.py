@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import attrs
 from rich.console import Group, RenderableType
 
 from acs_core.campaign.editing import shown
@@ -32,12 +31,13 @@ def render(delivery: Delivery) -> RenderableType:
     ]
     if delivery.added:
         parts += ["", rounds.by_class(delivery.round)]
-    if score := delivery.score:
+    if trial := delivery.trial:
         said = (
-            f"The previous round's model got {delivery.correct:,} of "
-            f"{counted(delivery.scored, 'new row')} right: {percent(score.accuracy)} "
-            f"(90% interval {span(score)})."
+            f"The previous round's model got {trial.correct:,} of {counted(trial.rows, 'new row')} "
+            f"right: {percent(trial.score.accuracy, 0)} (90% interval {span(trial.score, 0)})."
         )
+        if trial.expected is not None:
+            said += f" For these classes, {rounds.expected(trial)} was expected."
         parts += ["", text(said)]
     return Group(*parts)
 
@@ -98,7 +98,6 @@ def as_records(delivery: Delivery) -> list[dict[str, Any]]:
 
 def as_dict(delivery: Delivery) -> dict[str, Any]:
     """The JSON."""
-    score = delivery.score
     return rounds.as_dict(delivery.round) | {
         "source": delivery.source,
         "saved": delivery.saved,
@@ -115,7 +114,6 @@ def as_dict(delivery: Delivery) -> dict[str, Any]:
             for column, held, told in correction.cells
         ],
         "corrected": delivery.corrected,
-        "previous_model": score
-        and {"rows": delivery.scored, "correct": delivery.correct, **attrs.asdict(score)},
+        "previous_model": rounds.trial_dict(delivery.trial),
         "warnings": list(delivery.warnings),
     }

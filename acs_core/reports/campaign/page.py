@@ -2,13 +2,14 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from html import escape
 from importlib.resources import files
 
 from matplotlib import rc_context
 
-from acs_core.campaign.records import Status
+from acs_core.campaign.records import Round, Status
+from acs_core.errors import listed
 from acs_core.learning.scores import Estimate
 from acs_core.reports import forecast, plots
 from acs_core.reports.campaign import change, rounds
@@ -16,13 +17,14 @@ from acs_core.reports.campaign import status as words
 from acs_core.reports.console import percent, span, text
 from acs_core.selection.outlook import Forecast
 
-_NAMED_ACROSS = 8  # with more classes, a matrix's columns are numbered to fit the page
+# What fits across a page, on paper too.
+_LETTERS_ACROSS, _CLASSES_ACROSS, _ROUNDS_ACROSS = 70, 14, 6
 
 
 def page(status: Status) -> str:
     """The whole document."""
     style = files(__package__).joinpath("page.css").read_text("utf-8")
-    parts = (_summary, _curve, _recalls, _confusions, _deliveries, _settings)
+    parts = (_summary, _curve, _recalls, _confusions, _deliveries, _checks, _settings)
     body = "\n".join(piece for part in parts for piece in part(status))
     return f"""<!DOCTYPE html>
 <html lang="en">
@@ -73,6 +75,9 @@ def _summary(status: Status) -> Iterator[str]:
     yield _tag("strong", verdict) + _tag("p", outlook.reason if outlook else status.problem)
     yield "</div>"
     yield from (_tag("p", warning, "warning") for warning in status.warnings)
+    if warned := [each.number for each in status.rounds if each.warnings]:
+        which = f"round{'s' * (len(warned) > 1)} {listed(warned)}"
+        yield _tag("p", f"The checks at delivery warned of {which}: see the end.", "warning")
 
 
 def _curve(status: Status) -> Iterator[str]:
@@ -135,7 +140,7 @@ def _confusions(status: Status) -> Iterator[str]:
         return
     yield _tag("h2", "Confusions")
     yield _tag("p", "Held-out rows by their true class (down) and the call (across).", "aside")
-    is_named = len(status.counts) <= _NAMED_ACROSS
+    is_named = sum(len(str(label)) + 3 for label in status.counts) <= _LETTERS_ACROSS
     lines = []
     for i, (label, calls) in enumerate(zip(status.counts, status.confusion, strict=True)):
         line = [_tag("th", label if is_named else f"{i + 1}. {label}")]
@@ -145,7 +150,9 @@ def _confusions(status: Status) -> Iterator[str]:
             line.append(f'<td style="background:rgb({colour} / {depth:.2f})">{rows or ""}</td>')
         lines.append(line)
     across = status.counts if is_named else range(1, len(status.counts) + 1)
-    yield _table(("", *across), lines, "matrix" if is_named else "matrix dense")
+    yield _table(
+        ("", *across), lines, "matrix" if len(lines) <= _CLASSES_ACROSS else "matrix dense"
+    )
 
 
 def _deliveries(status: Status) -> Iterator[str]:
@@ -153,35 +160,43 @@ def _deliveries(status: Status) -> Iterator[str]:
         return
     yield _tag("h2", "Planned against delivered")
     yield _tag("p", "Rows delivered, of those planned. Marked where the two differ.", "aside")
+    labels = [*status.counts, *(c for each in status.rounds for c in rounds.classes_of(each))]
+    for first in range(0, len(status.rounds), _ROUNDS_ACROSS):
+        some = status.rounds[first : first + _ROUNDS_ACROSS]
+        lines = [[_tag("th", c), *(_cell(r, [c]) for r in some)] for c in dict.fromkeys(labels)]
+        lines.append([_tag("th", "All"), *(_cell(r, rounds.classes_of(r)) for r in some)])
+        names = (f"Round {r.number}{' (open)' * (r.number == status.open_round)}" for r in some)
+        yield _table(("Class", *names), lines, "totals")
 
-    def cell(delivered: int, planned: int | None) -> str:
-        said = f"{delivered:,}" if planned is None else f"{delivered:,} of {planned:,}"
-        return _tag("td", said, "" if planned in (None, delivered) else "off")
 
-    each = status.rounds
-    labels = dict.fromkeys([*status.counts, *(c for r in each for c in rounds.classes_of(r))])
-    lines = [
-        [_tag("th", c), *(cell(r.delivered[c], r.planned and r.planned.get(c, 0)) for r in each)]  # type: ignore[arg-type]
-        for c in labels
-    ]
-    totals = (
-        cell(r.delivered.total(), sum(r.planned.values()) if r.planned else None) for r in each
-    )
-    lines.append([_tag("th", "All"), *totals])
-    names = (f"Round {r.number}{' (open)' * (r.number == status.open_round)}" for r in each)
-    yield _table(("Class", *names), lines, "totals")
-    if tried := [(r, r.score) for r in each if r.score]:
+def _cell(round: Round, classes: list[Hashable]) -> str:
+    delivered = sum(round.delivered[label] for label in classes)
+    planned = sum((round.planned or {}).get(label, 0) for label in classes)
+    if round.planned is None or not (planned or delivered):
+        return _tag("td", f"{delivered:,}")
+    return _tag("td", f"{delivered:,} of {planned:,}", "" if planned == delivered else "off")
+
+
+def _checks(status: Status) -> Iterator[str]:
+    if tried := {each.number: each.trial for each in status.rounds if each.trial}:
         yield _tag("h2", "The previous round's model on new rows")
-        yield _tag("p", "Tested on each delivery as it came. Drift shows here first.", "aside")
+        about = "Plans favour hard classes, so compare it with what was expected for those rows."
+        yield _tag("p", about, "aside")
         yield _table(
-            ("Round", "Rows", "Right", "90% interval"),
-            ([_tag("th", r.number), _tag("td", r.scored), *_figures(s, 0)] for r, s in tried),
+            ("Round", "Rows", "Right", "90% interval", "Expected"),
+            (
+                [
+                    _tag("th", n),
+                    _tag("td", t.rows),
+                    *_figures(t.score, 0),
+                    _tag("td", rounds.expected(t)),
+                ]
+                for n, t in tried.items()
+            ),
         )
-    if any(r.warnings for r in each):
+    if said := [f"Round {each.number}: {w}" for each in status.rounds for w in each.warnings]:
         yield _tag("h2", "Warnings at delivery")
-        yield from (
-            _tag("p", f"Round {r.number}: {w}", "warning") for r in each for w in r.warnings
-        )
+        yield from (_tag("p", warning, "warning") for warning in said)
 
 
 def _settings(status: Status) -> Iterator[str]:

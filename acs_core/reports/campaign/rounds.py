@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 from rich.table import Table
 
-from acs_core.campaign.records import Round
+from acs_core.campaign.records import Round, Trial
 from acs_core.data import _natural
 from acs_core.reports.console import percent, table, text
 
@@ -32,11 +32,18 @@ def by_class(round: Round) -> Table:
     return lines
 
 
-def score(round: Round) -> str:
-    """How the model of the rounds before did on a round's rows."""
-    if round.score is None:
-        return "-"
-    return f"{percent(round.score.accuracy, 0)} ({round.correct:,} of {round.scored:,})"
+def expected(trial: Trial | None) -> str:
+    """The share of a trial's rows that the plan's recalls foretold would be right."""
+    return percent(trial.expected / trial.rows, 0) if trial and trial.expected is not None else "-"
+
+
+def trial_dict(trial: Trial | None) -> dict[str, Any] | None:
+    """A trial's JSON."""
+    if trial is None:
+        return None
+    share = None if trial.expected is None else trial.expected / trial.rows
+    figures = attrs.asdict(trial.score)
+    return {"rows": trial.rows, "correct": trial.correct, **figures, "expected": share}
 
 
 def as_dict(round: Round) -> dict[str, Any]:
@@ -45,7 +52,6 @@ def as_dict(round: Round) -> dict[str, Any]:
         "round": round.number,
         "planned": None if round.planned is None else dict(round.planned),
         "delivered": dict(round.delivered),
-        "previous_model": round.score
-        and {"rows": round.scored, "correct": round.correct, **attrs.asdict(round.score)},
+        "previous_model": trial_dict(round.trial),
         "warnings": list(round.warnings),
     }

@@ -120,12 +120,15 @@ def _classes(status: Status) -> RenderableType:
 def _rounds(status: Status) -> Iterator[RenderableType]:
     if not status.rounds:
         return
-    lines = table(">Round", ">Planned", ">Delivered", ">Previous model right", ">Warnings")
+    lines = table(">Round", ">Planned", ">Delivered", ">Previous model", ">Expected", ">Warnings")
     for each in status.rounds[-_MOST_ROUNDS:]:
         planned = f"{sum(each.planned.values()):,}" if each.planned else "-"
         warned = str(len(each.warnings) or "")
         delivered = f"{each.delivered.total():,}"
-        lines.add_row(str(each.number), planned, delivered, rounds.score(each), warned)
+        right = percent(each.trial.score.accuracy, 0) if each.trial else "-"
+        lines.add_row(
+            str(each.number), planned, delivered, right, rounds.expected(each.trial), warned
+        )
     yield from ("", lines)
     if len(status.rounds) > _MOST_ROUNDS or any(each.warnings for each in status.rounds):
         yield text("`acs campaign report` has every round, with its warnings.", "dim")

@@ -1,0 +1,66 @@
+"""The checks on a delivery. They warn, and never keep a row out."""
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Mask
+from acs_core.campaign.asking import as_plan
+from acs_core.campaign.fitting import history_of, method_versions
+from acs_core.campaign.records import Trial
+from acs_core.campaign.shift import shift_warnings
+from acs_core.campaign.state import State
+from acs_core.campaign.timing import time_warnings
+from acs_core.errors import AcsError
+
+
+@attrs.frozen
+class Checks:
+    """What was found, and the versions of the methods that were used for it."""
+
+    warnings: tuple[str, ...] = ()
+    trial: Trial | None = None
+    methods: dict[str, str] = attrs.Factory(dict)
+
+
+def check_delivery(state: State, added: int, round: int) -> Checks:
+    """Compare the last ``added`` rows with those of the rounds before ``round``."""
+    data = state.data
+    old, new = np.asarray(data.rounds) < round, np.arange(len(data)) >= len(data) - added
+    spans = [~old, np.ones(len(data), bool)] if old.any() else [~old]
+    warnings = (*shift_warnings(data, old, new), *time_warnings(data, spans))
+    try:
+        return Checks(
+            warnings, _trial(state, old, new, round), method_versions(state, sampler=False)
+        )
+    except AcsError as error:  # as with a missing plugin: the rows matter more than the check
+        return Checks((*warnings, f"The previous model was not tried on these rows. {error}"))
+
+
+def standing_warnings(state: State) -> tuple[str, ...]:
+    """What may make the accuracy of all the rows held mislead."""
+    rounds = np.asarray(state.data.rounds)
+    spans = [rounds == each for each in np.unique(rounds)]
+    return tuple(time_warnings(state.data, [rounds > 0, *spans] if spans[1:] else spans))
+
+
+def _trial(state: State, old: Mask, new: Mask, round: int) -> Trial | None:
+    """One fit, scored on the new rows whose class it has seen and whose specimen it has not."""
+    data = state.data
+    fair = new & np.isin(data._codes, data._codes[old])
+    if data.groups is not None:
+        fair &= ~np.isin(data.groups, data.groups[old])
+    if not fair.any() or len(np.unique(data._codes[old])) < 2:
+        return None
+    predicted = history_of(state).model.fit_predict(data, old, fair)
+    recalls = {
+        line.label: line.recall.accuracy
+        for issued in state.plans[-1:]
+        for line in as_plan(issued).classes
+        if issued.round == round and line.recall
+    }
+    foretold = [recalls[label] for label in data.labels[fair].tolist() if label in recalls]
+    return Trial(
+        rows=int(fair.sum()),
+        correct=int((predicted == data._codes[fair]).sum()),
+        expected=sum(foretold) if len(foretold) == fair.sum() else None,
+    )
