@@ -1,6 +1,6 @@
 """Names for the kinds of array that pass between modules."""
 
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,8 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 
-_Scalar = TypeVar("_Scalar", bound=np.generic)
 
-
-def read_only(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
+def read_only(array: Array) -> Array:
     """A view that refuses writes, for arrays that are shared."""
     view = array.view()
     view.flags.writeable = False

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from acs_core.cli import options
-from acs_core.cli.lab_options import Cost, Priors, Spend, per_class
+from acs_core.cli.lab_options import Cost, LabOptions, Priors, Spend
 from acs_core.cli.output import show, working
 from acs_core.cli.stop_options import StopRule, Target, fraction
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
@@ -68,7 +68,6 @@ def command(
         plots.check_path(plot)
     with working():
         data = reading.load(table)
-        shares = per_class("--priors", priors, data.classes)
         simulation = simulate(
             data.column(*column) if column else data,
             method,
@@ -82,14 +81,13 @@ def command(
             spend=spend,
             budget=budget,
             repeats=repeats,
-            cost=per_class("--cost", cost, data.classes),
-            priors=shares,
             stop=stop,
             target=fraction(target),
             folds=folds,
             seed=seed,
             jobs=jobs,
             cluster=cluster,
+            **LabOptions(cost=cost, priors=priors).keywords(data.classes),
         )
     if plot:
         plots.save(simulation_plots.figure(simulation), plot)

@@ -37,4 +37,6 @@ def confusion(truth: Ints, predicted: Ints, classes: int, weights: Floats | None
 def recalls(matrix: Floats) -> Floats:
     """Each class's recall from a confusion matrix; NaN for a class with no rows."""
     rows = matrix.sum(axis=1)
-    return np.divide(matrix.diagonal(), rows, out=np.full(len(rows), np.nan), where=rows > 0)
+    found = np.full(len(rows), np.nan)
+    np.divide(matrix.diagonal(), rows, out=found, where=rows > 0)
+    return found

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 from rich.console import Group, RenderableType
+from rich.table import Table
 
 from acs_core.reports.console import counted, percent, table, text
 from acs_core.selection.simulation.comparison import Figure, mean_of
@@ -97,7 +98,7 @@ def _shown(simulation: Simulation) -> list[int]:
     return sorted({round(each) for each in np.linspace(0, count - 1, _MOST_SIZES)})
 
 
-def _by_size(simulation: Simulation, first: str) -> Any:
+def _by_size(simulation: Simulation, first: str) -> Table:
     return table(first, *(f">{simulation.sizes[each]:,}" for each in _shown(simulation)))
 
 

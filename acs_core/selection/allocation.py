@@ -51,11 +51,11 @@ def fill(mix: Floats, held: Floats, amount: float, costs: Floats, most: Floats) 
 
 def _within(quotas: Floats, costs: Floats, least: Floats, most: Floats) -> Floats:
     """What a capped class cannot take is spread evenly; a minimum is paid for in proportion."""
-    amount = quotas @ costs
+    amount = float(quotas @ costs)
     if (quotas > most).any():
         capped = np.minimum(quotas, most)
-        spare, even = amount - capped @ costs, np.ones(len(quotas))
+        spare, even = amount - float(capped @ costs), np.ones(len(quotas))
         quotas = capped + fill(even, 0 * even, spare, costs, most - capped)
     if (quotas < least).any():
-        quotas = least + fill(quotas, least, amount - least @ costs, costs, most - least)
+        quotas = least + fill(quotas, least, amount - float(least @ costs), costs, most - least)
     return quotas

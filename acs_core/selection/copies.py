@@ -28,7 +28,7 @@ def _share_with_copies(history: History) -> float:
     """A row has copies if a few classmates are far closer to it than every other row is."""
     rows, truth = history.scaled(), history.truth
     squares = np.einsum("ij,ij->i", rows, rows)
-    varying = max(1, np.count_nonzero(rows.any(axis=0)))
+    varying = max(1, int(rows.any(axis=0).sum()))
     closer = min(0.3, _BY_CHANCE ** (1 / varying))  # by chance, P(d1 / d2 < r) = r ** dimensions
     probes = np.random.default_rng(0).permutation(len(rows))[:_PROBES]
     found = 0

@@ -67,7 +67,8 @@ class Replay:
     def run(self, trial: Trial, sampler: SamplerSpec, model: Model) -> Run:
         """Collect, and score the model on the test set after every round."""
         test = trial.data.take(trial.test)
-        accuracy, requested, delivered, fallbacks = [], [], [], 0
+        requested, delivered, fallbacks = [], [], 0
+        accuracy: list[float] = []
         verdicts: list[str] = []
         for history, wanted, got, fell_back in self._rounds(trial, sampler, model):
             accuracy.append(self._accuracy(history, test) if got.any() else accuracy[-1])

@@ -44,8 +44,8 @@ class Votes:
         rows, votes, sizes = _ballots(request)
         classes = sizes.shape[1]
         voters, voter, times = np.unique(rows, return_inverse=True, return_counts=True)
-        shares = np.bincount(voter * classes + votes, minlength=len(voters) * classes)
-        shares = shares.reshape(-1, classes) / times[:, None]
+        tally = np.bincount(voter * classes + votes, minlength=len(voters) * classes)
+        shares = tally.reshape(-1, classes) / times[:, None]
         truth = np.eye(classes)[request.history.truth[voters]]
         scored = truth.sum(axis=0)
         by_class = (truth / np.maximum(scored, 1)).T

@@ -34,7 +34,7 @@ def boundary(request: acs.Request) -> acs.Advice | acs.Fallback:
     best = _best_mix(_errors(votes, request.priors, flat, shift), shift, request.costs)
     separable = _separable(votes)
     # As far as a class is inseparable it keeps its even share; the others divide the rest.
-    scale = (separable * even @ request.costs) / max(separable * best @ request.costs, 1e-300)
+    scale = (separable * even @ request.costs) / (separable * best @ request.costs + 1e-300)
     mix = (1 - separable) * even + separable * best * scale
     shares = request.towards(mix)
     return acs.Advice(shares, _reasons(votes, shares, mix / even, separable))
