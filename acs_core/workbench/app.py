@@ -90,7 +90,7 @@ class Workbench(App[None]):
             self.notify(f"{running.title} is under way. Wait for it, or press Esc.", markup=False)
         elif job.seconds > effort.LONG:
             question = Question(
-                f"{job.title} may take a while: roughly {effort.in_words(job.seconds)}. "
+                f"{job.title} may take as long as {effort.in_words(job.seconds)}. "
                 "It runs in the background, and Esc cancels it.",
                 "Go ahead",
             )

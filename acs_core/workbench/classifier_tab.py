@@ -38,6 +38,7 @@ from acs_core.workbench.tab import FormTab, Logged, Start
 
 _NEEDS = {"number": "one column of numbers", "text": "one column"}
 _STEP = 1.25  # of a parameter that is not a whole number
+_LONGEST_LABEL = 12  # that a button repeats, leaving room for the range
 _RECENT = 20  # entries
 
 
@@ -152,12 +153,10 @@ class ClassifierTab(FormTab):
         return registry().classifiers.get(self.classifier.value)
 
     def _simplest(self) -> str:
-        """A classifier made for the column, with no parameter if there is such a one."""
-        kind = self.opened.kind(self.column.value)
-        made = [spec for spec in registry().classifiers.specs.values() if spec.takes == kind]
-        if kind == "table" or not made:
-            return defaults.CLASSIFIER
-        return min(made, key=lambda spec: spec.parameter is not None).name
+        """The classifier to begin with. One cut can give only two classes."""
+        numbers = "linear" if len(self.opened.data.classes) == 2 else "parzen"
+        usual = {"number": numbers, "text": "category", "table": defaults.CLASSIFIER}
+        return usual[self.opened.kind(self.column.value)]
 
     def _follow_column(self) -> None:
         column = self.column.value
@@ -178,7 +177,8 @@ class ClassifierTab(FormTab):
         self.parameter.input.value = ""
         if named:
             self.parameter.describe(named.range.capitalize(), named.label)
-            self._find.label = Content(text(f"Find {named.label}").plain)
+            short = named.label if len(named.label) <= _LONGEST_LABEL else "it"
+            self._find.label = Content(text(f"Find {short}").plain)
         self._find.display = bool(named and named.searchable)
         self._find.refresh(layout=True)
 
@@ -201,8 +201,7 @@ class ClassifierTab(FormTab):
                 raise AcsError(f"{spec.name} needs {_NEEDS[spec.takes]}. Choose one above.")
             parameter = None if blank else self._parameter()
             trial = Trial(self.opened, spec, column, parameter, self.seed.count())
-            width = len(self.opened.data.columns) if column is None else 1
-            return trial, effort.of_fit(spec, len(self.opened.data), width, trial.parameter)
+            return trial, effort.of_fit(spec, trial.data, parameter)
         except AcsError as error:
             self.classifier.complain(str(error))
             raise Invalid from None

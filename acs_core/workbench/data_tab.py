@@ -18,7 +18,7 @@ from acs_core.errors import AcsError, listed
 from acs_core.reports.console import text
 from acs_core.workbench.background import Job
 from acs_core.workbench.dialogs import FilePicker
-from acs_core.workbench.fields import Choice, Typed, button
+from acs_core.workbench.fields import WRONG, Choice, Typed, button
 from acs_core.workbench.rows_view import RowsView
 from acs_core.workbench.source import FlagReader, Opened, Source, flags
 from acs_core.workbench.tab import FormTab, Start, TableChanged
@@ -163,7 +163,7 @@ class DataTab(FormTab):
         return None
 
     def _say(self, message: str) -> None:
-        self._about.update(Group(*(text(line, "bold red") for line in message.split("\n"))))
+        self._about.update(Group(*(text(line, WRONG) for line in message.split("\n"))))
         self._let_scroll()
 
     def _let_scroll(self) -> None:

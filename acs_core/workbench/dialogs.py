@@ -11,7 +11,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, OptionList, Static
 
 from acs_core.reports.console import text
-from acs_core.workbench.fields import button
+from acs_core.workbench.fields import WRONG, button
 
 
 class Question(ModalScreen[bool]):
@@ -73,7 +73,7 @@ class FilePicker(ModalScreen[str]):
         try:
             found = [each for each in folder.iterdir() if not each.name.startswith(".")]
         except OSError as error:
-            found, heading = [], text(f"{folder}: {error.strerror}.", "red")
+            found, heading = [], text(f"{folder}: {error.strerror}.", WRONG)
         found.sort(key=lambda each: (not os.path.isdir(each), each.name.casefold()))
         self._paths = [folder.parent, *found]
         names = (text(each.name + "/" * os.path.isdir(each)) for each in found)

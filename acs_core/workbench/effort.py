@@ -9,23 +9,26 @@ from acs_core.workbench.source import Opened
 
 LONG = 15.0  # seconds
 _PER_FIT, _PER_CELL = 2e-3, 1e-6  # seconds, where the spec gives no cost
+_PER_ROW_AND_CLASS = 2e-5  # seconds more, for a many-feature classifier
 _SEARCH = 10  # what a search costs, in fits
 _PLAN = 40  # fits: the folds and the learning curve
 
 
-def of_fit(spec: ClassifierSpec, rows: int, columns: int, parameter: float | None) -> float:
+def of_fit(spec: ClassifierSpec, data: Data, parameter: float | None = None) -> float:
     """Seconds for one fit. A 1D classifier that is given no parameter first searches for one."""
     named = spec.parameter
     if named and named.cost and parameter is not None:
         with blamed(f"cost of the classifier {spec.name!r}"):
-            return float(named.cost(rows, parameter))
-    searches = named is not None and parameter is None and spec.takes != "table"
-    return (_PER_FIT + _PER_CELL * rows * columns) * (_SEARCH if searches else 1)
+            return float(named.cost(len(data), parameter))
+    seconds = _PER_FIT + _PER_CELL * len(data) * len(data.columns)
+    if spec.takes == "table":
+        return seconds + _PER_ROW_AND_CLASS * len(data) * len(data.classes)
+    return seconds * _SEARCH if named and parameter is None else seconds
 
 
 def of_search(spec: ClassifierSpec, data: Data) -> float:
     """Seconds to find the parameter. A many-feature classifier cross-validates each value."""
-    fit = of_fit(spec, len(data), len(data.columns), None)
+    fit = of_fit(spec, data)
     return fit * _SEARCH**2 if spec.takes == "table" else fit
 
 
@@ -33,13 +36,13 @@ def of_ranking(opened: Opened, folds: int) -> float:
     """Seconds to rank every column."""
     specs = registry().classifiers.specs.values()
     kinds = ["number" if levels is None else "text" for levels in opened.read.levels]
-    each = (kinds.count(spec.takes) * of_fit(spec, len(opened.data), 1, None) for spec in specs)
-    return (folds + 1) * sum(each)
+    one = opened.data.column(opened.data.columns[0])
+    return (folds + 1) * sum(kinds.count(spec.takes) * of_fit(spec, one) for spec in specs)
 
 
 def of_plan(spec: ClassifierSpec, data: Data) -> float:
     """Seconds for a plan with its forecast."""
-    return _PLAN * of_fit(spec, len(data), len(data.columns), None)
+    return _PLAN * of_fit(spec, data)
 
 
 def in_words(seconds: float) -> str:

@@ -11,6 +11,7 @@ from textual.widgets import Button, Input, Select, Static
 from acs_core.errors import AcsError, whole
 from acs_core.reports.console import text
 
+WRONG = "#ff9191"  # the terminal's own red is hard to read on a dark ground
 _Value = TypeVar("_Value")
 
 

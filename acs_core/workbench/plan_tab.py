@@ -18,7 +18,16 @@ from acs_core.selection.briefing import Briefing
 from acs_core.selection.outlook import Forecast
 from acs_core.workbench import effort, experiments
 from acs_core.workbench.background import Job
-from acs_core.workbench.fields import Choice, Count, Invalid, Typed, as_number, button, seed_field
+from acs_core.workbench.fields import (
+    WRONG,
+    Choice,
+    Count,
+    Invalid,
+    Typed,
+    as_number,
+    button,
+    seed_field,
+)
 from acs_core.workbench.log import Entry
 from acs_core.workbench.source import Opened
 from acs_core.workbench.tab import FormTab, Logged, Start
@@ -48,7 +57,7 @@ class PlanTab(FormTab):
     def __init__(self) -> None:
         super().__init__()
         go = button("Plan", "plan", main=True)
-        self.batch = Count("Batch", "batch", go, value=1, least=1, hint="Rows to collect next.")
+        self.amount = Count("Batch", "batch", go, value=1, least=1, hint="Rows to collect next.")
         self.target = Typed(
             "Target", "target", empty="none", hint="The accuracy that you need, such as 90%."
         )
@@ -57,10 +66,10 @@ class PlanTab(FormTab):
         self.seed = seed_field("plan-seed")
         self._report = Static(id="planned")
         self._box = VerticalScroll(self._report, id="planned-box", classes="panel")
-        self._offered = self.batch.value
+        self._offered = self.amount.value
 
     def compose(self) -> ComposeResult:
-        fields = self.batch, self.target, self.method, self.classifier, self.seed
+        fields = self.amount, self.target, self.method, self.classifier, self.seed
         yield VerticalGroup(*fields, classes="form")
         yield self._box
 
@@ -70,8 +79,8 @@ class PlanTab(FormTab):
     def use(self, opened: Opened) -> None:
         """Begin on another table. A batch that the user typed stays."""
         self.opened, shelves = opened, registry()
-        if self.batch.value == self._offered:
-            self.batch.input.value = self._offered = str(_PER_CLASS * len(opened.data.classes))
+        if self.amount.value == self._offered:
+            self.amount.input.value = self._offered = str(_PER_CLASS * len(opened.data.classes))
         self.method.offer(
             [(name, name) for name in shelves.samplers.specs], self.method.value or defaults.METHOD
         )
@@ -93,13 +102,13 @@ class PlanTab(FormTab):
                 self.target.read(_target)
 
     def _plan(self) -> None:
-        batch, target, name = self.batch.count(), self.target.read(_target), self.classifier.value
+        batch, target, name = self.amount.count(), self.target.read(_target), self.classifier.value
         settings = batch, target, self.method.value, name, self.seed.count()
         job = Job(
             title="Planning",
             work=partial(experiments.plan, self.opened, *settings),
             done=lambda outcome: self._show(*outcome),
-            failed=partial(self._say, style="bold red"),
+            failed=partial(self._say, style=WRONG),
             seconds=effort.of_plan(registry().classifiers.get(name), self.opened.data),
         )
         self.post_message(Start(job))

@@ -14,7 +14,7 @@ from acs_core.reports.console import text
 from acs_core.workbench import effort
 from acs_core.workbench.background import Job, Run
 from acs_core.workbench.experiments import Trial
-from acs_core.workbench.fields import button
+from acs_core.workbench.fields import WRONG, button
 from acs_core.workbench.rule_plot import Axis, Lanes, key
 from acs_core.workbench.tab import Start
 
@@ -53,14 +53,12 @@ class Preview(VerticalScroll):
         job = self._job = Job(
             title="Drawing the rule",
             work=lambda: (rule := trial.rule(), key(rule)),
-            done=lambda drawn: self._job is job and self._show(*drawn),
-            failed=partial(self.say, style="red"),
+            done=lambda drawn: self._show(*drawn) if self._job is job else None,
+            failed=partial(self.say, style=WRONG),
             seconds=seconds,
         )
         if seconds > _UNASKED:
-            self._clear(
-                text(f"This rule takes roughly {effort.in_words(seconds)} to learn.", "dim")
-            )
+            self._clear(text(f"This rule may take {effort.in_words(seconds)} to learn.", "dim"))
             self._draw.display = True
         else:
             self.border_title = "Drawing…"

@@ -21,7 +21,7 @@ from acs_core.reports.console import counted, text
 # Okabe and Ito's colours, which stay apart for people who are colour-blind.
 _COLOURS = ("#56B4E9", "#E69F00", "#2EC49A", "#CC79A7", "#F0E442", "#E8743B", "#8C9EFF")
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
-_LONGEST_NAME = 20
+_LONGEST_NAME = 32
 
 
 class Lanes(Widget):
@@ -47,7 +47,9 @@ class Axis(Widget):
 
 def _fitted(rule: Rule, width: int) -> tuple[Picture, int, int]:
     """The picture for that width, the cells for the classes' names, and those for the bars."""
-    margin = min(max(4, *(text(c).cell_len for c in rule.weights)), _LONGEST_NAME, width // 4) + 1
+    margin = (
+        min(max(4, *(text(c).cell_len for c in rule.weights)), _LONGEST_NAME, width * 2 // 7) + 1
+    )
     cells = max(width - margin, 2)
     picture = rule.picture(bars=cells - 1)
     spare = cells % (len(picture.edges) - 1)  # given up, if few, to make all bars equally wide
@@ -67,8 +69,7 @@ def lanes(rule: Rule, width: int, height: int, ground: Color) -> Text:
         given = _given(picture, label, cells)
         shade = Style(bgcolor=ground.blend(colour, 0.25).rich_color)
         for level in reversed(range(lane)):
-            line = text("" if level else label)
-            line.truncate(margin - 1, overflow="ellipsis", pad=True)
+            line = _name("" if level else label, margin - 1)
             line.append(" " + "".join(_EIGHTHS[n] for n in np.clip(eighths - 8 * level, 0, 8)))
             line.style = Style(color=colour.rich_color)
             for start, end in np.flatnonzero(np.diff(given, prepend=0, append=0)).reshape(-1, 2):
@@ -83,6 +84,17 @@ def key(rule: Rule) -> str:
     return "bars: rows, shaded: class given" + (
         f"; {counted(beyond, 'row')} further out" if beyond else ""
     )
+
+
+def _name(label: Hashable, room: int) -> Text:
+    """A long name loses its middle, since names often differ only at the end."""
+    name = text(label)
+    if name.cell_len > room:
+        end = text(name.plain[-(room // 3) :])
+        name.truncate(room - end.cell_len, overflow="ellipsis")
+        name += end
+    name.truncate(room, pad=True)
+    return name
 
 
 def _stretched(heights: Floats, cells: int) -> Floats:

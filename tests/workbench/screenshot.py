@@ -1,6 +1,7 @@
 """Takes the manual's screenshot: ``python -m tests.workbench.screenshot``."""
 
 import asyncio
+import re
 from pathlib import Path
 
 from tests.workbench.driver import workbench
@@ -9,15 +10,18 @@ IMAGE = Path(__file__).resolve().parents[2] / "docs" / "images" / "workbench.svg
 
 
 async def main():
-    async with workbench("landsat", size=(100, 36)) as user:
+    async with workbench("landsat", size=(100, 37)) as user:
         await user.press("f3")
         await user.fill("column", "p5_b2")
+        await user.fill("classifier", "linear")
         await user.click("crossvalidate")
         await user.fill("classifier", "parzen")
         await user.fill("parameter", 3, enter=True)
         await user.fill("value", 45, enter=True)
         await user.fill("parameter", 3)
-        IMAGE.write_text(user.app.export_screenshot(simplify=True), encoding="utf-8")
+        image = user.app.export_screenshot(simplify=True)
+    # Without its web fonts, viewing the image fetches nothing.
+    IMAGE.write_text(re.sub(r"\s*@font-face {.*?}", "", image, flags=re.S), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -103,9 +103,9 @@ async def test_long_work_warns_shows_progress_and_is_cancelled(solvents, own_reg
         assert "failed: RuntimeError: no [/b] share" in user.beside("folds")
 
         await user.fill("parameter", 0.5)
-        assert "takes roughly 2 minutes to learn" in user.screen  # and is not drawn unasked
+        assert "may take 2 minutes to learn" in user.screen  # and is not drawn unasked
         await user.click("crossvalidate")
-        assert "roughly 20 minutes" in user.screen
+        assert "as long as 20 minutes" in user.screen
         await user.press("escape")
         assert not began.is_set()
 

@@ -64,7 +64,7 @@ def test_a_classifiers_commands(solvents, repeat, own_registry, name, column, pa
     for entry in entries:
         assert repeat(entry) == entry.result.to_dict()
     classified = trial.classify(value)
-    [label] = repeat(classified)["classes"]
+    [label] = repeat(classified)["labels"]
     assert classified.figure.endswith(f"is class {label}")
 
 

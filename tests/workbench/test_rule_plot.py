@@ -44,3 +44,10 @@ def test_any_column_fits_and_every_place_gets_one_class(values, classes, width, 
     assert max(line.cell_len for line in lines) <= width >= len(axis(rule, width))
     places = [len(line) - x for line in lines[:: len(lines) // count] for x in shaded(line)]
     assert sorted(places) == list(range(1, len(places) + 1))
+
+
+def test_long_names_that_differ_at_the_end_stay_apart():
+    names = [f"polychlorinated biphenyl {number}" for number in (28, 52)]
+    first, second = lanes(rule_of([0, 1], names), 60, 2, BLACK).split()
+    assert first.plain.startswith("polychlorin…yl 28 ")
+    assert second.plain.startswith("polychlorin…yl 52 ")
