@@ -9,6 +9,7 @@ import numpy as np
 
 from acs_core.campaign.ledger import software
 from acs_core.campaign.state import State
+from acs_core.errors import AcsError
 from acs_core.extension.registry import Shelf, registry
 from acs_core.selection.curve import Curve, measure
 from acs_core.selection.history import History
@@ -19,6 +20,11 @@ _RECENT = 2  # the rounds whose predictions the samplers compare
 def history_of(state: State) -> History:
     """The rows with their stored folds, and the campaign's classifier."""
     data, settings = state.data, state.settings
+    if len(data.classes) < 2:
+        raise AcsError(
+            "Fewer than two classes are left. Restore or tell some rows, or name the classes with "
+            "`acs campaign set --classes`."
+        )
     history = History.of(
         data,
         settings.classifier,

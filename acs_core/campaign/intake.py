@@ -149,6 +149,11 @@ def _with_label(table: Table, state: State, special: dict[str, int], rest: list[
     for j in (j for j in rest if LABEL_NAME.fullmatch(table.columns[j])):
         special["label"] = j
         return [other for other in rest if other != j]
+    if not table.has_header:
+        raise AcsError(
+            f"{table.name} has no header, and columns are matched by name. Nothing was added. "
+            f"Put the names above the rows: {listed([state.label, *state.wanted])}."
+        )
     raise AcsError(
         f"{table.name} has no column {state.label!r} of classes, so nothing was added. Add it, or "
         f"name it with --label. The columns are {listed(table.columns)}."
@@ -160,6 +165,11 @@ def _typed_as_held(table: Table, state: State, features: Mapping[str, int]) -> T
     if not state.columns:
         return table
     there = [column for column in state.columns if column.name in features]
+    for column in (c for c in there if c.kind == "number" and features[c.name] in table.as_text):
+        raise AcsError(
+            f"Column {column.name!r} holds numbers in this campaign, so it cannot be --text. "
+            "Correct its words, or read them as missing with --numeric."
+        )
     lenient = {*headings.matched(table.options.numeric, table.columns).values()}
     lenient |= {features[column.name] for column in there if column.name not in state.wanted}
     lenient |= {j for name, j in features.items() if name.casefold() == "id"}  # still a feature

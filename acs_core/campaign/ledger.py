@@ -49,12 +49,9 @@ def _read(db: sqlite3.Connection) -> State:
         settings=Settings(**{entry["name"]: entry["value"] for entry in standing("settings")}),
         columns=tuple(map(_column, standing("columns"))),
         versions=tuple(Row(**entry) for entry in standing("rows")),
-        receipts=tuple(
-            Receipt(**entry | {"warnings": tuple(entry["warnings"])})
-            for entry in standing("deliveries")
-        ),
+        receipts=tuple(Receipt(**entry) for entry in standing("deliveries")),
         issued=tuple(
-            Issued(**entry | {"runs": tuple(Run(*run) for run in entry["runs"])})
+            Issued(runs=tuple(Run(*run) for run in entry.pop("runs")), **entry)
             for entry in _select(db, "plans")
         ),
     )

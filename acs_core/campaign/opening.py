@@ -37,14 +37,25 @@ def open_table(source: Source, state: State, given: Mapping[str, Any]) -> Table:
         return read_table(stream, chosen)
 
     if state.changes:
-        # The reader has to guess where a header is, which a mostly empty sheet makes hard.
-        # The campaign knows its own.
+        # The reader has to guess where a header is, which is hard in a mostly empty sheet, or with
+        # wavelengths above a single row. The campaign knows its own.
         plain = {name: value for name, value in remembered.items() if name not in _LAYOUT}
         with suppress(AcsError):
-            table = read(ReadOptions(**plain | {"header": 1} | now))
-            if _has_own_ids(table, state) or (plain == remembered and _has_features(table, state)):
+            table = read(attrs.evolve(ReadOptions(**plain, header=1), **now))
+            if _has_own_ids(table, state) or (plain == remembered and _has_header(table, state)):
                 return table
     return read(options)
+
+
+def open_unlabelled(source: Source, state: State, given: Mapping[str, Any]) -> Table:
+    """Rows to classify, with the features under the campaign's own names."""
+    table = open_table(source, state, given)
+    names = {j: name for name, j in matched(state.data.columns, table.columns).items()}
+    # With no header, positions are names, provided that the label's column is there to count.
+    is_named = table.has_header or {*state.wanted, state.label} <= set(table.columns)
+    columns = tuple(names.get(j, name) for j, name in enumerate(table.columns))
+    options = attrs.evolve(table.options, numeric=[*matched(table.options.numeric, columns)])
+    return attrs.evolve(table, columns=columns, has_header=is_named, options=options)
 
 
 def _has_own_ids(table: Table, state: State) -> bool:
@@ -54,6 +65,10 @@ def _has_own_ids(table: Table, state: State) -> bool:
     return any(not made.isdisjoint(table.cells(j)) for j in found.values())
 
 
-def _has_features(table: Table, state: State) -> bool:
-    named = matched([*state.wanted, state.label], table.columns)
-    return bool(state.wanted) and len(named) > len(state.wanted) and not state.label.isdecimal()
+def _has_header(table: Table, state: State) -> bool:
+    """Whether the first line names every feature; or the label, and a column for each feature."""
+    are_positions = all(column.name == str(column.position) for column in state.columns)
+    if not are_positions and len(matched(state.wanted, table.columns)) == len(state.wanted):
+        return True
+    has_label = not state.label.isdecimal() and bool(matched([state.label], table.columns))
+    return has_label and len(table.columns) == len(state.wanted) + 1

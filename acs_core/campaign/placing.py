@@ -42,7 +42,7 @@ def dealt(rows: Sequence[Row], held: Sequence[Row], settings: Settings) -> list[
     rounds, folds = np.array([row.round for row in rows]), np.empty(len(rows), np.intp)
     for round in np.unique(rounds):
         places = np.flatnonzero(rounds == round)
-        folds[places] = dealer.deal(*described([rows[i] for i in places]))
+        folds[places] = dealer.deal(*described([rows[i] for i in places.tolist()]))
     return [attrs.evolve(row, fold=int(fold)) for row, fold in zip(rows, folds, strict=True)]
 
 

@@ -52,7 +52,7 @@ def _holds(path: Path, header: list[str], lines: list[list[str]]) -> bool:
 def exported(state: State, notes: bool) -> Grid:
     """The rows that count. The label is last, where ``acs plan`` looks for it."""
     kept = [j for j, c in enumerate(state.columns) if notes or c.name not in state.settings.ignore]
-    remarks = [json.loads(row.notes) if notes else {} for row in state.rows]
+    remarks: list[dict[str, str]] = [json.loads(row.notes) if notes else {} for row in state.rows]
     group = [state.settings.group] if state.settings.group else []
     first = [state.heading("id"), *group, *(state.columns[j].name for j in kept)]
     last = [state.heading("round"), state.heading("fold"), state.label]
@@ -69,7 +69,8 @@ def exported(state: State, notes: bool) -> Grid:
 def everything(db: sqlite3.Connection, state: State) -> Grid:
     """Every version of every row that was ever stored, with what became of it."""
     stored = list(ledger.every_row(db))
-    names = list(dict.fromkeys(c.name for layout in {each for _, each in stored} for c in layout))
+    layouts = {row.change: layout for row, layout in stored}.values()
+    names = list(dict.fromkeys(column.name for layout in layouts for column in layout))
     undone = {change.number for change in state.changes if change.undone}
 
     def fate(row: Row) -> str:
@@ -84,5 +85,5 @@ def everything(db: sqlite3.Connection, state: State) -> Grid:
         cells = dict(zip((column.name for column in layout), row.cells, strict=True))
         about = [row.change, fate(row), row.id, row.specimen, row.round, row.fold, str(row.label)]
         lines.append([*about, *map(cells.get, names), None if row.notes == "{}" else row.notes])
-    about = ["change", "state", "id", "group", "round", "fold", state.label]
-    return distinct_names([*about, *names, "notes"]), lines
+    header = ["change", "state", "id", "group", "round", "fold", state.label]
+    return distinct_names([*header, *names, "notes"]), lines

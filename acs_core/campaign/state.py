@@ -1,7 +1,7 @@
 """A campaign as it stands: the sum of the changes that are not undone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -26,7 +26,7 @@ class Receipt:
     scored: int
     correct: int
     expected: float | None
-    warnings: tuple[str, ...]
+    warnings: Sequence[str]
 
 
 @attrs.frozen(kw_only=True)
@@ -95,7 +95,8 @@ class State:
     def open_round(self) -> int:
         """The round that a delivery joins. The first table is closed from the start."""
         first = (row.round + 1 for row in self.versions if row.change == 1)
-        return max([1, *first, *(each.round for each in (*self.plans, *self.receipts))])
+        planned, told = (p.round for p in self.plans), (r.round for r in self.receipts)
+        return max([1, *first, *planned, *told])
 
     @property
     def next_round(self) -> int:

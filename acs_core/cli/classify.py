@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from acs_core.learning.predictions import NewRows
     from acs_core.protocols import Classifier
     from acs_core.tables.records import LabelledTable
+    from acs_core.tables.table import Table
 
 
 def command(
@@ -67,7 +68,10 @@ def command(
         bound, like = _learned(training, chosen, reading)
         data, rule = bound.getdata(), files.rule_of(bound)
         if new:
-            table = read_new(new, data, for_second_file(reading, new_sheet, None), like)
+            if like is None:
+                table = _read_for_campaign(training, new, reading, new_sheet)
+            else:
+                table = read_new(new, data, for_second_file(reading, new_sheet, None), like)
             rows = NewRows.of_table(data, table, like)
         elif value:
             rows = _typed_in(data, value)
@@ -92,7 +96,7 @@ def command(
 def _learned(
     training: str, chosen: ClassifierOptions, reading: TableOptions
 ) -> tuple[Classifier, LabelledTable | None]:
-    """The classifier to apply, and the table that it learns from."""
+    """The classifier to apply, and the table that it learns from: None for a campaign."""
     from acs_core.campaign import Campaign
     from acs_core.campaign.store import is_campaign
     from acs_core.learning.bound import Bound
@@ -103,6 +107,15 @@ def _learned(
         return Bound(*Campaign(training)._model()), None
     data, like = load_training(training, reading)
     return chosen.bind(data), like
+
+
+def _read_for_campaign(campaign: str, new: str, reading: TableOptions, sheet: str | None) -> Table:
+    """New rows, read with the options that the campaign remembers."""
+    from acs_core.campaign import Campaign
+    from acs_core.campaign.opening import open_unlabelled
+
+    given = reading.keywords() | ({} if sheet is None else {"sheet": sheet})
+    return open_unlabelled(new, Campaign(campaign)._state(), given)
 
 
 def _typed_in(training: Data, values: tuple[str, ...]) -> NewRows:

@@ -62,6 +62,15 @@ def test_other_columns_are_refused_whole(campaign):
     assert "lacks '400', '410'. It has extra: '400.2', '410.2'" in refused(campaign, table)
 
 
+def test_wavelengths_above_a_single_row_are_a_header():
+    start = write("start.csv", experiments(4, 0), [*HEADER[:3], "gas"])
+    campaign = acs.Campaign.new("lab.acs", start, classifier="lda")
+    row = [[10.5, 9.5, 10.25, "acetone"]]
+    assert "extra: '400.2'" in refused(campaign, write("a.csv", row, [400.2, 410, 420, "gas"]))
+    assert "no header" in refused(campaign, write("b.csv", row, row[0]))
+    assert campaign.tell(write("c.csv", row, [400.0, 410, 420, "gas"])).added == 1
+
+
 def test_an_extra_column_can_be_ignored_and_is_kept_as_a_note(campaign):
     table = write("week.csv", [[*row, "Ann"] for row in experiments(1, 1)], [*HEADER, "by"])
     assert "--ignore by" in refused(campaign, table)

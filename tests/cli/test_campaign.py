@@ -71,6 +71,22 @@ def test_a_round_from_sheet_to_report(campaign, run):
     assert "its own classifier" in run("classify", "lab.acs", new, "--classifier", "svm").err
 
 
+def test_classify_reads_new_rows_as_the_campaign_would(campaign, run):
+    campaign("new", "--from", "start.csv", "--classifier", "lda", "--missing", 9999)
+    new = write("new.csv", [[9999, 15, 10]], ["400.0", "410.0", "420.0"])
+    said(run("classify", "lab.acs", new, "--output", "called.csv"))
+    assert read("called.csv")[1][0][::3] == ["", "toluene"]
+
+
+def test_classify_takes_a_table_with_no_header_like_the_first(campaign, run):
+    first, *rest = ([row[3], *row[:3]] for row in experiments(10, 0))
+    campaign("new", "--from", write("a.data", rest, first), "--label", 0, "--classifier", "lda")
+    for label in (["?"], []):
+        new = write("new.data", [[*label, 8.5, 9.5, 9.0]], [*label, 10.5, 15.5, 10.0])
+        said(run("classify", "lab.acs", new, "--output", "called.csv"))
+        assert [row[-1] for row in read("called.csv")[1]] == ["toluene", "acetone"]
+
+
 def test_set_changes_what_new_remembered(campaign):
     limits = ("--unavailable", "ethanol", "--minimum", "toluene=4", "--multiple", 2)
     campaign("new", "--from", "start.csv", "--classifier", "lda", "--batch", 8, *limits)

@@ -15,6 +15,7 @@ RowId = Annotated[str, Parameter(help="A row's ID, as `acs campaign export` show
 def correct(
     file: File,
     id: RowId,
+    /,
     *,
     label: Annotated[str | None, Parameter(name="--class", allow_leading_hyphen=True)] = None,
     value: tuple[str, ...] = (),

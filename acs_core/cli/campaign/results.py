@@ -11,6 +11,7 @@ from acs_core.cli.output import warn, working
 
 def export(
     file: File,
+    /,
     output: Annotated[str, Parameter(allow_leading_hyphen=True)] = "-",
     *,
     notes: Flag = False,
@@ -31,7 +32,7 @@ def export(
         say(f"Wrote {output}.")
 
 
-def report(file: File, output: Path | None = None, *, overwrite: Overwrite = False) -> None:
+def report(file: File, /, output: Path | None = None, *, overwrite: Overwrite = False) -> None:
     """Write one self-contained HTML page for a colleague.
 
     Example: acs campaign report lab.acs march.html

@@ -48,7 +48,7 @@ def ask(
         say("For a run sheet in shuffled order, ask again with --output SHEET.xlsx.")
 
 
-def sheet(file: File, output: Path, *, overwrite: Overwrite = False) -> None:
+def sheet(file: File, /, output: Path, *, overwrite: Overwrite = False) -> None:
     """Write the last plan's run sheet again, without the lines delivered.
 
     Args:
