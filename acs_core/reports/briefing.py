@@ -2,19 +2,18 @@
 
 from typing import Any
 
-import attrs
 from rich.console import Group, RenderableType
 
+from acs_core.reports import plan
 from acs_core.selection.briefing import Briefing
 
 
 def render(briefing: Briefing) -> RenderableType:
     """The report. Its one figure for today is the forecast's, which the verdict rests on."""
-    outlook = briefing.forecast
-    if briefing.plan is None:
-        return outlook
-    figure: dict[str, Any] = {"in_field" if outlook.in_field else "balanced": outlook.today}
-    return Group(attrs.evolve(briefing.plan, **figure), "", outlook)
+    above: list[RenderableType] = (
+        [plan.render(briefing.plan, accuracy=False), ""] if briefing.plan else []
+    )
+    return Group(*above, briefing.forecast)
 
 
 def as_records(briefing: Briefing) -> list[dict[str, Any]]:

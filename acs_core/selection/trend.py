@@ -18,8 +18,8 @@ HORIZON = 10
 # The usual exponent weighs as much as a slope measured on ten mistakes at the usual four sizes.
 _PRIOR_WEIGHT = 1.7
 # Held-out predictions share training rows, so N of them vary like N / 1.4 independent trials.
-# Each doubling away from today adds the doubt of the exponent.
-_DEPENDENCE, _DEPENDENCE_A_DOUBLING = 1.4, 0.4
+# Each doubling away from today adds the luck of other rows.
+_DEPENDENCE, _DEPENDENCE_A_DOUBLING = 1.4, 0.2
 # A gain varies with the luck of the new rows, and with the exponent by a share of itself.
 _LUCK_A_DOUBLING, _GAIN_DOUBT = 0.15, 0.6
 
@@ -62,7 +62,12 @@ class Trend:
     def at(self, size: float) -> Estimate:
         """The accuracy at that size."""
         dependence = _DEPENDENCE + _DEPENDENCE_A_DOUBLING * abs(math.log2(size))
-        return wilson(self._accuracy(size), self.trials / dependence)
+        best, low, high = attrs.astuple(wilson(self._accuracy(size), self.trials / dependence))
+        # A curve that is steep today often steepens, so the gain's doubt counts upwards.
+        steeper = Z90 * _GAIN_DOUBT * (best - self._accuracy(1))
+        if steeper > 0:
+            high = min(1.0, best + math.hypot(high - best, steeper))
+        return Estimate(best, low, high)
 
     def gain(self, size: float) -> Estimate:
         """What that size adds to today's accuracy."""

@@ -25,7 +25,7 @@ STUDIES = {
     "others": (OTHERS, CHEAP, 10, {}),
     "uneven": (SUITE, CHEAP, 5, {"uneven": True}),
     "groups": (SUITE, CHEAP, 5, {"groups": True, "sizes": SIZES}),
-    "auto": (SUITE, (CLASSIFIER,), 3, {"sizes": SIZES}),
+    "auto": (SUITE, (CLASSIFIER,), 8, {"sizes": SIZES}),
     "auto-uneven": (SUITE, (CLASSIFIER,), 2, {"uneven": True, "sizes": SIZES}),
     "auto-groups": (SUITE, (CLASSIFIER,), 2, {"groups": True, "sizes": SIZES[:2]}),
 }

@@ -18,7 +18,7 @@ def test_the_json_is_the_plain_plan_and_the_forecast_of_a_script(run):
 
 def test_the_screen_has_one_accuracy_for_today(run):
     out = run(*PLAN, "--batch", 12, "--forecast").out
-    assert len(set(re.findall(r"(?:Balanced accuracy|Today +180) +(\d+\.\d%)", out))) == 1
+    assert len(re.findall(r"(?:Balanced accuracy|Today +180) +\d+\.\d%", out)) == 1
     assert "Collect 12 rows" in out
     assert "After the next batch" in out
 
