@@ -4,8 +4,11 @@ import subprocess
 import sys
 
 import attrs
+import matplotlib
 import pytest
+from matplotlib.figure import Figure
 
+import acs_core as acs
 from acs_core.cli.table_options import TableOptions
 from acs_core.tables.options import ReadOptions
 from acs_core.tables.records import Roles
@@ -96,6 +99,19 @@ def test_classes_are_printed_as_typed(run, file):
     out = run("data", name, "--rows", 9).out
     assert all(out.count(each) >= 2 for each in (*ODD, "[red]x"))
     assert set(run("data", name, "--json").json()["classes"]) == set(ODD)
+
+
+def test_classes_stay_text_in_a_plan_and_its_plot(run, file):
+    classes = [*ODD, "$\\oops$"]
+    name = file("x,class\n" + "".join(f"{n % 7 + n / 50},{classes[n % 7]}\n" for n in range(42)))
+    out = run("plan", name, "--batch", 7, "--method", "inverse", "--classifier", "neighbors").out
+    assert all(each in out for each in classes)
+    plan = acs.plan(acs.Data.load(name), batch=7, method="inverse", classifier="neighbors")
+    figure = Figure()
+    plan.plot(figure.subplots())
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(picture := io.StringIO(), format="svg")
+    assert "$5 or $6" in picture.getvalue()
 
 
 def test_a_cp1252_console_and_a_closed_pipe_end_quietly(file):

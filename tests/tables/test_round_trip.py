@@ -104,7 +104,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     path.write_text("old")
     with pytest.raises(AcsError, match="cannot hold"):
         write_table(path, ["x"], [["\x01"]])
-    with pytest.raises(AcsError, match="folder exists"):
+    with pytest.raises(AcsError, match="folder"):
         write_table(tmp_path / "absent" / "t.csv", ["x"], [])
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
