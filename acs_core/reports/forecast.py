@@ -39,7 +39,7 @@ def render(outlook: Forecast) -> RenderableType:
         sizes.add_row(when.capitalize(), f"{rows:,}", percent(said.accuracy), span(said))
     source = f"Read off the held-out learning curve of {outlook.classifier}."
     notes = [text(note) for note in (*_target(outlook), *_classes(outlook))]
-    return Group(verdict, "", sizes, text(source, "dim"), *(["", *notes] if notes else []))
+    return Group(verdict, "", sizes, text(source, "dim"), *([text(""), *notes] if notes else []))
 
 
 def _measure(outlook: Forecast) -> str:
@@ -48,7 +48,8 @@ def _measure(outlook: Forecast) -> str:
 
 def _sizes(outlook: Forecast) -> dict[str, int]:
     following = {"after the next batch": outlook.rows + outlook.batch} if outlook.batch else {}
-    return {"today": outlook.rows, **following, "at twice the rows": 2 * outlook.rows}
+    sizes = {"today": outlook.rows, **following, "at twice the rows": 2 * outlook.rows}
+    return dict(sorted(sizes.items(), key=lambda size: size[1]))
 
 
 def _target(outlook: Forecast) -> Iterator[str]:
@@ -118,10 +119,11 @@ def as_dict(outlook: Forecast) -> dict[str, Any]:
 
 def draw(outlook: Forecast, ax: Axes) -> None:
     """The measured points, the forecast with its interval, and the target."""
-    from matplotlib.ticker import PercentFormatter
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
 
     ax.set_xlabel("Rows")
     ax.set_ylabel(_measure(outlook))
+    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     if outlook.today is None:
         ax.text(0.5, 0.5, "Too few rows to assess", ha="center", transform=ax.transAxes)

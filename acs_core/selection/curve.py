@@ -45,7 +45,8 @@ class Curve:
         scored = self.confusions.sum(axis=2, keepdims=True)
         filled = np.where((scored > 0) & (scored[-1] > 0), self.confusions, self.confusions[-1])
         totals = filled.sum(axis=2, keepdims=True)
-        return np.divide(filled, totals, out=np.zeros_like(filled), where=totals > 0)
+        shares: Floats = filled / np.where(totals > 0, totals, 1)
+        return shares
 
     def to_dict(self) -> dict[str, Any]:
         """Plain numbers, for JSON."""

@@ -67,7 +67,7 @@ class Forecast(Result):
     @property
     def today(self) -> Estimate | None:
         """The accuracy with the rows held; None until two classes can be assessed."""
-        return self._trend and self._trend.at(1)
+        return None if self._trend is None else self._trend.at(1)
 
     def at(self, rows: int) -> Estimate:
         """The accuracy with that many rows in all, with its 90% interval.
