@@ -142,4 +142,4 @@ def draw(outlook: Forecast, ax: Axes) -> None:
         ax.axhline(outlook.target, color="C2", linestyle=":", label="target")
     ax.set_xlim(0, last)
     ax.set_ylim(top=min(1, ax.get_ylim()[1]))
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=5, frameon=False, columnspacing=1)
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False)
