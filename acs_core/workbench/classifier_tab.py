@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, ClassVar
 
 from rich.console import Group
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalGroup, VerticalScroll
@@ -79,8 +78,9 @@ class ClassifierTab(FormTab):
             yield from (self.folds, self.seed, self.value)
         yield self.preview
         with VerticalScroll(id="recent-box", classes="panel") as recent:
-            recent.border_title = "Results"
-            yield Static(text("Press Cross-validate for an accuracy to quote.", "dim"), id="recent")
+            recent.border_title = "Results, the latest first"
+            yield Static(text("Press Cross-validate for an accuracy to quote.", "dim"), id="latest")
+            yield from (Static(id="command"), Static(id="earlier"))
 
     def actions(self) -> dict[str, Callable[[], object]]:
         return {
@@ -114,11 +114,14 @@ class ClassifierTab(FormTab):
         self._follow_column()
 
     def show_log(self, entries: Sequence[Entry]) -> None:
-        """A line for each recent entry, and the latest one's notes and command."""
-        lines: list[Text] = [entry.line(n) for n, entry in enumerate(entries, 1)][-_RECENT:]
-        notes = (text(note, "yellow") for note in entries[-1].notes)
-        self.query_one("#recent", Static).update(Group(*lines, *notes, entries[-1].prompt()))
-        self.query_one("#recent-box").scroll_end(animate=False)
+        """The latest entry with its notes and command, above a line for each earlier one."""
+        latest, count = entries[-1], len(entries)
+        notes = (text(note, "yellow") for note in latest.notes)
+        earlier = [entries[n - 1].line(n) for n in range(count - 1, 0, -1)[:_RECENT]]
+        self.query_one("#latest", Static).update(Group(latest.line(count), *notes))
+        self.query_one("#command", Static).update(latest.prompt())
+        self.query_one("#earlier", Static).update(Group(*earlier))
+        self.query_one("#recent-box").scroll_home(animate=False)
 
     def on_select_changed(self, event: Select.Changed) -> None:
         if event.select is self.classifier.select and self.classifier.value is not None:

@@ -33,7 +33,7 @@ class Entry:
     def line(self, number: int) -> Text:
         """The figure and its settings, laid out for comparing with other entries."""
         return Text.assemble(
-            (f"{number:>2} ", "dim"), text(f"{self.figure:<23}", "bold"), " ", text(self.settings)
+            (f"{number:>2} ", "dim"), text(f"{self.figure:<24}", "bold"), " ", text(self.settings)
         )
 
     def prompt(self) -> Text:

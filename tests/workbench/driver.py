@@ -60,8 +60,13 @@ class User:
         """Wait for the running job, the plot, and the messages that they send."""
         status, preview = (self.app.screen_stack[0].query_one(x) for x in ("Status", "Preview"))
         await self.pilot.pause()
-        while status.job or preview.busy:
-            await self.until(lambda: not status.job and not preview.busy)
+
+        def quiet():
+            nodes = [self.app, *self.app.screen.walk_children(with_self=True)]
+            return not (status.job or preview.busy or any(x.message_queue_size for x in nodes))
+
+        while not quiet():
+            await self.until(quiet)
             await self.pilot.pause()
 
     async def press(self, *keys):

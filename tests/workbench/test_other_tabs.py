@@ -75,3 +75,19 @@ async def test_the_log_is_saved_and_replaces_no_file_unasked(solvents):
 
         await user.fill("log-file", "absent/log.txt", enter=True)
         assert user.beside("log-file").startswith("Cannot write")
+
+
+@driven
+async def test_a_plan_that_ends_out_of_sight_is_shown_at_any_size(tmp_path):
+    path = tmp_path / "apart.csv"
+    path.write_text("x,class\n" + "".join(f"{n % 2 * 100 + n},{'ab'[n % 2]}\n" for n in range(40)))
+    async with workbench(path) as user:
+        await user.press("f5")
+        user["plan"].press()
+        await user.press("f3")
+        await user.pilot.resize_terminal(20, 6)
+        await user.press("f5", "f6", "f2", "f5")
+        await user.pilot.resize_terminal(100, 50)
+        await user.settle()
+        assert "Today 40 100.0%" in user.screen
+        assert "●" in user.screen
