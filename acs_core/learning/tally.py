@@ -18,10 +18,6 @@ _MOST_CELLS = 50_000_000
 _MOST_UNITS = 10**9 - 1  # that numpy will draw from without replacement
 
 
-def _shared(array: Floats) -> Floats:
-    return read_only(array)
-
-
 @attrs.frozen(eq=False)
 class Tally:
     """One column's training rows.
@@ -32,8 +28,8 @@ class Tally:
             the order in which they win ties, so of two, class 0 is the negative one.
     """
 
-    values: Floats = attrs.field(converter=_shared)
-    weights: Floats = attrs.field(converter=_shared)
+    values: Floats = attrs.field(converter=read_only)
+    weights: Floats = attrs.field(converter=read_only)
 
     @property
     def rows(self) -> float:

@@ -60,6 +60,13 @@ def test_the_reports_headline_is_about_64_percent_on_held_out_rows(crx):
     assert accuracy == pytest.approx(0.64, abs=0.02)
 
 
+def test_the_reports_columns_with_gaps_come_from_labels_out_of_step(crx):
+    for one, printed in (crx[0], 59.85), (crx[4], 60.14):
+        slipped = acs.Data.from_arrays(one.features, crx[1].labels[: len(one)])
+        found = 100 * acs.classifier("linear", slipped).test(slipped).accuracy
+        assert found == pytest.approx(printed, abs=0.2)
+
+
 def test_training_accuracy_always_picks_one_neighbour(crx):
     for name in "knn", "distance":
         assert [acs.classifier(name, one).findparameter("training").value for one in crx] == [1] * 6
