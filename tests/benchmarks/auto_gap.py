@@ -1,6 +1,6 @@
 """`auto` against the best of neighbors, lda and rbf-svm, in points of balanced accuracy.
 
-An optional argument is the number of repeats. 30 take about three minutes.
+An optional argument is the number of repeats. 20 take about two minutes.
 """
 
 import sys
@@ -58,7 +58,7 @@ def table(sets, repeats):
     return cells
 
 
-def main(repeats=30):
+def main(repeats=20):
     sets = {}
     for name in (*SUITE, "yeast"):
         data = load(name)

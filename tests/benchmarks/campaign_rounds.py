@@ -24,7 +24,7 @@ def cpu(work):
 
 
 def costs(path, data, rounds, batch):
-    campaign = acs.Campaign.new(path, data.take(slice(batch)), classifier="lda", batch=BATCH)
+    campaign = acs.Campaign.new(path, data.take(slice(batch)), classifier="lda", batch=batch)
     for start in range(batch, rounds * batch, batch):
         campaign.ask()
         campaign.tell(data.take(slice(start, start + batch)))

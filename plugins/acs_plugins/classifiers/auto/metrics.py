@@ -21,7 +21,8 @@ def learned(metric: Metric, rows: Floats, classes: Ints) -> Floats:
     if columns <= len(rows):
         return metric(rows, classes, columns)
     basis, inside = np.linalg.qr(rows.T)
-    return basis @ metric(inside.T, classes, columns)
+    matrix: Floats = basis @ metric(inside.T, classes, columns)
+    return matrix
 
 
 def factors(rows: Floats, classes: Ints, columns: int) -> Floats:

@@ -37,7 +37,7 @@ def member_weights(features: Floats, classes: Ints, zero: Floats) -> Floats:
         if sum(map(len, truth)) >= _ENOUGH_HELD_OUT:
             break
     doubt = Discriminant.learn(features, classes).shrinkage ** 2
-    shares = (1 - doubt) * ALL_ALIKE + doubt * SIMPLEST
+    shares: Floats = (1 - doubt) * ALL_ALIKE + doubt * SIMPLEST
     if not scores:
         return shares
     return _fitted(np.vstack(scores), np.concatenate(truth), shares, _LEAST_TRUST + doubt)
