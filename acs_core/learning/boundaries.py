@@ -6,11 +6,11 @@ from typing import TypeAlias
 import numpy as np
 
 from acs_core.arrays import Floats, Ints
+from acs_core.learning.column_cells import LARGEST
 
 Decide: TypeAlias = Callable[[Floats], Ints]
 
 _EPSILON = float(np.finfo(np.float64).eps)
-_LARGEST = float(np.finfo(np.float64).max) / 8
 _FINE = 20_000  # probes to share among the gaps between marks
 _TAILS = 2.0 ** np.arange(-8, 13, 0.5)  # in widths of the data
 
@@ -42,13 +42,15 @@ def readable(cut: float, values: Floats) -> str:
 
 def _probes(values: Floats, landmarks: Floats) -> Floats:
     """Each value and landmark, both sides of it, places between, and far beyond both ends."""
+    reach = max(LARGEST, -values[0], values[-1])  # a 1D classifier refuses anything larger
     with np.errstate(over="ignore"):
         tails = (np.ptp(values) or max(abs(values[0]), 1)) * _TAILS
-        beyond = np.concatenate([values[0] - tails, values[-1] + tails]).clip(-_LARGEST, _LARGEST)
-    marks = np.unique(np.concatenate([values, landmarks, beyond]))
+        beyond = np.concatenate([values[0] - tails, values[-1] + tails])
+    marks = np.unique(np.concatenate([values, landmarks, beyond]).clip(-reach, reach))
     steps = 2 * int(np.clip(_FINE // len(marks), 1, 8))
     shares = np.array([1e-6, *np.arange(1, steps) / steps, 1 - 1e-6])[:, None]
-    return np.unique(np.append(marks, marks[:-1] * (1 - shares) + marks[1:] * shares))
+    between = marks[:-1] * (1 - shares) + marks[1:] * shares
+    return np.unique(np.append(marks, between.clip(-reach, reach)))
 
 
 def _narrowed(decide: Decide, probes: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:

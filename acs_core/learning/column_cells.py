@@ -8,7 +8,7 @@ from acs_core.arrays import Array, Floats
 from acs_core.cells import is_missing, is_number
 from acs_core.errors import AcsError
 
-_LARGEST = 1e300  # so that distances, and sums of them, are finite
+LARGEST = 1e300  # so that distances, and sums of them, are finite
 
 
 def as_numbers(cells: Array) -> Floats:
@@ -17,9 +17,9 @@ def as_numbers(cells: Array) -> Floats:
         numbers = cells.astype(np.float64, copy=False)
     except (TypeError, ValueError):
         numbers = np.reshape([_number(cell) for cell in cells.ravel().tolist()], cells.shape)
-    if (numbers > _LARGEST).any() or (numbers < -_LARGEST).any():
+    if (numbers > LARGEST).any() or (numbers < -LARGEST).any():
         raise AcsError(
-            f"A value is infinite, or beyond ±{_LARGEST:g}. Replace it with a smaller number, "
+            f"A value is infinite, or beyond ±{LARGEST:g}. Replace it with a smaller number, "
             "or mark it as missing."
         )
     return numbers
