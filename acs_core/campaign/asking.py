@@ -49,6 +49,7 @@ def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, St
             f"This replaces round {round}'s earlier plan. Experiments done from that run sheet "
             "can still be told."
         )
+    notes += _left_behind(state, round)
     advice = _stored(attrs.evolve(plan, notes=tuple(notes)))
     issued = Issued(round=round, request=settings.request(), advice=advice, runs=runs)
     ledger.append(
@@ -61,6 +62,20 @@ def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, St
     )
     store.cache(db, fits.news())
     return as_plan(issued), state
+
+
+def outstanding(issued: Issued, state: State) -> tuple[Run, ...]:
+    """A plan's experiments that are still to do.
+
+    A row of its round that came under another ID, or none, stands for a line of its class.
+    """
+    own = {run.id for run in issued.runs}
+    others = Counter(r.label for r in state.rows if r.round == issued.round and r.id not in own)
+    left = []
+    for run in (run for run in issued.runs if run.id not in state.by_id):
+        others[run.label] -= 1
+        left += [run] if others[run.label] < 0 else []
+    return tuple(left)
 
 
 def as_plan(issued: Issued) -> RoundPlan:
@@ -118,6 +133,16 @@ def _runs(plan: Plan, round: int, state: State) -> tuple[Run, ...]:
     ids = (f"R{round}-{number:03}" for number in count(1))
     free = (id for id in ids if id not in state.runs and id not in state.by_id)
     return tuple(Run(id, labels[i]) for i, id in zip(order, free, strict=False))
+
+
+def _left_behind(state: State, round: int) -> Iterator[str]:
+    """A note if planning ``round`` closes one that is not finished."""
+    for last in state.plans[-1:]:
+        if last.round == state.open_round != round and (left := outstanding(last, state)):
+            yield (
+                f"Round {last.round} is now closed, with {len(left):,} of {len(last.runs):,} not "
+                f"delivered. Told late, they join round {round}."
+            )
 
 
 def _upgrades(state: State, methods: Mapping[str, str]) -> Iterator[str]:

@@ -67,8 +67,8 @@ class Campaign:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """A copy of what the campaign remembers. ``set`` changes it."""
-        return attrs.asdict(self._state().settings)
+        """A copy of what the campaign remembers, as keywords of ``new``. ``set`` changes it."""
+        return self._state().settings.keywords()
 
     def ask(
         self,
@@ -101,8 +101,8 @@ class Campaign:
         state = self._state()
         if not state.plans:
             raise AcsError("There is no plan yet. Make one with `acs campaign ask`.")
-        plan = asking.as_plan(state.plans[-1])
-        plan = attrs.evolve(plan, runs=tuple(r for r in plan.runs if r.id not in state.by_id))
+        last = state.plans[-1]
+        plan = attrs.evolve(asking.as_plan(last), runs=asking.outstanding(last, state))
         sheets.write_run_sheet(Path(output), state, plan.runs, overwrite)
         return plan
 
@@ -155,7 +155,9 @@ class Campaign:
     def set(self, **settings: Any) -> Change:
         """Change settings, by the keywords of ``new``. None restores a default."""
         with store.changing(self.path) as db:
-            return editing.change_settings(db, settings)
+            change, noticed = editing.change_settings(db, settings)
+        _warn(noticed)
+        return change
 
     def correct(
         self,
@@ -219,7 +221,13 @@ class Campaign:
             raise AcsError(f"The report is a web page: end the name {output} with .html.")
         sheets.check_free(Path(output), overwrite)
         status = self.status()
-        Path(output).write_text(_report_module("campaign.page").page(status), "utf-8")
+        page = _report_module("campaign.page").page(status)
+        try:
+            Path(output).write_text(page, "utf-8")
+        except OSError as error:
+            raise AcsError(
+                f"Cannot write {output}: {error.strerror}. Check its folder and the disk's space."
+            ) from None
         return status
 
     def estimator(self) -> Any:

@@ -1,5 +1,7 @@
 """The checks on a delivery. They warn, and never keep a row out."""
 
+from collections.abc import Iterator
+
 import attrs
 import numpy as np
 
@@ -10,7 +12,8 @@ from acs_core.campaign.records import Trial
 from acs_core.campaign.shift import shift_warnings
 from acs_core.campaign.state import State
 from acs_core.campaign.timing import time_warnings
-from acs_core.errors import AcsError
+from acs_core.data import Data
+from acs_core.errors import AcsError, listed
 
 
 @attrs.frozen
@@ -27,7 +30,11 @@ def check_delivery(state: State, added: int, round: int) -> Checks:
     data = state.data
     old, new = np.asarray(data.rounds) < round, np.arange(len(data)) >= len(data) - added
     spans = [~old, np.ones(len(data), bool)] if old.any() else [~old]
-    warnings = (*shift_warnings(data, old, new), *time_warnings(data, spans))
+    warnings = (
+        *_gaps(data, old, new),
+        *shift_warnings(data, old, new),
+        *time_warnings(data, spans),
+    )
     try:
         return Checks(
             warnings, _trial(state, old, new, round), method_versions(state, sampler=False)
@@ -41,6 +48,16 @@ def standing_warnings(state: State) -> tuple[str, ...]:
     rounds = np.asarray(state.data.rounds)
     spans = [rounds == each for each in np.unique(rounds)]
     return tuple(time_warnings(state.data, [rounds > 0, *spans] if spans[1:] else spans))
+
+
+def _gaps(data: Data, old: Mask, new: Mask) -> Iterator[str]:
+    """One column filled down a run sheet makes rows of experiments that were never done."""
+    is_sparse = np.isnan(data._values).mean(axis=1) > 0.5
+    if old.any() and is_sparse[old].mean() < 0.05 and (is_sparse & new).any():
+        yield (
+            f"Most readings are missing in {listed(np.asarray(data.ids)[is_sparse & new])}. "
+            "A line counts as delivered once it has any reading."
+        )
 
 
 def _trial(state: State, old: Mask, new: Mask, round: int) -> Trial | None:

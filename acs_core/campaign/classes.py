@@ -15,7 +15,9 @@ from acs_core.campaign.state import State
 from acs_core.errors import AcsError, unknown
 from acs_core.tables.rounds import date_of
 from acs_core.tables.spelling import any_number
+from acs_core.tables.table import quoted
 
+_ON_LABELS = ("Classes ", "The label ")
 _DAY_ZERO = datetime(1899, 12, 30)  # from which spreadsheets count days
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _MONTHS = _MONTH.split("|")
@@ -42,7 +44,14 @@ def with_known_classes(
                 warnings += check_new(row.label, state.classes, sheet.where(i))
             known[str(row.label)] = row.label
     rows = [attrs.evolve(row, label=known[str(row.label)]) for row in sheet.rows]
-    return attrs.evolve(sheet, rows=rows, warnings=(*sheet.warnings, *warnings))
+    # The reader has its own doubts about such labels, which the user has now answered.
+    settled = [quoted(label) for label in (*read_as, *allowed)]
+    doubts = [
+        doubt
+        for doubt in sheet.warnings
+        if not (doubt.startswith(_ON_LABELS) and any(label in doubt for label in settled))
+    ]
+    return attrs.evolve(sheet, rows=rows, warnings=(*doubts, *warnings))
 
 
 def check_new(label: Label, classes: Iterable[Label], where: str) -> list[str]:
@@ -66,8 +75,7 @@ def check_new(label: Label, classes: Iterable[Label], where: str) -> list[str]:
     # Classes such as "mix 1" and "mix 2" are alike on purpose.
     others = [name for name in names if re.sub(r"\d", "", name) != re.sub(r"\d", "", text)]
     return [
-        f"{where}: the new class {text!r} is much like {near!r}. If it is a slip, "
-        "`acs campaign undo` takes the delivery back."
+        f"{where}: the new class {text!r} is much like {near!r}. Is it a slip?"
         for near in get_close_matches(text, others, n=1, cutoff=0.82)
     ]
 

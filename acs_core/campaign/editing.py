@@ -1,38 +1,42 @@
 """Changes to what a campaign has already. Each adds to the file, and can be undone."""
 
-import json
 import math
+import shlex
 import sqlite3
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from difflib import get_close_matches
 from typing import Any
 
 import attrs
 
-from acs_core.campaign import ledger
+from acs_core.campaign import headings, ledger
 from acs_core.campaign.placing import at_home, dealt
 from acs_core.campaign.records import Change
 from acs_core.campaign.rows import Cell, Column, packed
+from acs_core.campaign.settings import Settings, in_words
 from acs_core.campaign.state import State
 from acs_core.cells import is_missing
 from acs_core.errors import AcsError, listed, unknown
 from acs_core.selection.history import check_classes
 
 
-def change_settings(db: sqlite3.Connection, given: Mapping[str, Any]) -> Change:
-    """Store the settings that differ. Another number of folds deals every row again."""
+def change_settings(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[Change, list[str]]:
+    """Store the settings that differ, and give the warnings. Other folds deal every row again."""
     before = ledger.read(db)
     settings = before.with_column_names(before.settings.changed(given))
     held = {str(row.label): row.label for row in before.versions}
     settings = attrs.evolve(settings, classes=[held.get(str(c), c) for c in settings.classes])
     changes = settings.differences(before.settings)
     if not changes:
-        return _nothing("set", "The settings are as they were")
+        return _nothing("set", "The settings are as they were"), []
     if before.versions and (settings.group is None) != (before.settings.group is None):
         raise AcsError(
             "Groups cannot be brought in or dropped once there are rows. Start a new campaign "
             "from `acs campaign export --notes`, with or without --group."
         )
     state = attrs.evolve(before, settings=settings)
+    for role in (role for role in ("label", "id", "group") if changes.get(role)):
+        _check_heading(role, changes[role], state)
     if changes.keys() & {"classes", "ignore", "column"}:
         check_classes(state.data)
     settings.check(changes, state.data)
@@ -41,9 +45,39 @@ def change_settings(db: sqlite3.Connection, given: Mapping[str, Any]) -> Change:
         rows = dealt(state.rows, (), settings)
         gone = [row for row in state.latest.values() if row.withdrawn]
         rows += dealt(gone, rows, settings)
-    said = "; ".join(f"{k} to {json.dumps(v, ensure_ascii=False)}" for k, v in changes.items())
-    again = ", and dealt every row again" if rows else ""
-    return ledger.append(db, "set", f"Set {said}{again}", settings=changes, rows=rows)
+    summary = _described(before.settings, settings) + (", and dealt every row again" * bool(rows))
+    change = ledger.append(db, "set", summary, settings=changes, rows=rows)
+    return change, list(_slips(set(settings.ignore) - set(before.settings.ignore), state))
+
+
+def _check_heading(role: str, name: str, state: State) -> None:
+    """Refuse a name that would give run sheets and exports two columns with one heading."""
+    if headings.matched([name], [column.name for column in state.columns]):
+        raise AcsError(
+            f"Column {name!r} came in as a feature, so it cannot be the {role} now. Stop using it "
+            f"with --ignore {shlex.quote(name)}, or start a new campaign with "
+            f"--{role} {shlex.quote(name)}."
+        )
+    others = {"label": state.label, "id": state.settings.id, "group": state.settings.group}
+    for other, taken in others.items():
+        if other != role and taken and headings.matched([name], [taken]):
+            raise AcsError(f"Column {name!r} cannot be both the {other} and the {role}.")
+
+
+def _slips(ignored: Iterable[str], state: State) -> Iterator[str]:
+    """A column may be ignored before any table has it, so a mistyped one is only pointed out."""
+    for name in sorted(set(ignored) - {column.name for column in state.columns}):
+        for near in get_close_matches(name, state.wanted, n=1, cutoff=0.75):
+            yield f"No feature is called {name!r}, so none is left out. Did you mean {near!r}?"
+
+
+def _described(before: Settings, after: Settings) -> str:
+    old, new = before.keywords(), after.keywords()
+    changed = {name: new.get(name) for name in old | new if old.get(name) != new.get(name)}
+    cleared = [name for name, value in changed.items() if value in (None, [], {})]
+    given = [f"{k} to {in_words(k, v)}" for k, v in changed.items() if k not in cleared]
+    said = [f"Set {'; '.join(given)}"] if given else []
+    return ". ".join(said + ([f"Cleared {listed(cleared)}"] if cleared else []))
 
 
 def correct(

@@ -35,7 +35,10 @@ def check(source: str, wanted: Sequence[str], found: Collection[str], extra: Seq
         )
     else:
         name = shlex.quote(extra[0])
-        mend = f"Leave a column out with --ignore {name}, or give --id {name} if it holds IDs."
+        mend = (
+            f"Keep a column as notes with --ignore {name}, or for every table with "
+            f"`acs campaign set FILE --ignore {name}`. If it holds IDs, give --id {name}."
+        )
     raise AcsError(
         f"{source} does not have the campaign's columns, so nothing was added. "
         f"{' '.join(faults)} {mend}"

@@ -242,7 +242,8 @@ def _aligned(
         [None if j is None else _text(cells[j]) if is_text else cells[j] for j, is_text in order]
         for cells in cells_of(data)
     )
-    warnings = list(data.warnings)
+    unused = tuple(f"Column {name!r} " for name in state.settings.ignore)
+    warnings = [warning for warning in data.warnings if not warning.startswith(unused)]
     if gaps := [
         n for n in state.wanted if n not in places or np.isnan(data._values[:, places[n]]).all()
     ]:

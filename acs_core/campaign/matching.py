@@ -1,6 +1,7 @@
 """Sorts a sheet's rows into new ones, repeats and corrections: by ID, or else by content."""
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -26,7 +27,7 @@ class Sorted:
         corrections: Each held row as the sheet has it, and what differs.
         repeats: Rows that are held already or came twice; ``by_content`` counts those with no ID.
         withdrawn: The IDs of the repeats that are withdrawn.
-        twins: New rows whose readings are, suspiciously, those of another row.
+        twins: The places in ``new`` of rows whose readings are, suspiciously, those of another.
     """
 
     new: list[Row] = attrs.Factory(list)
@@ -34,12 +35,13 @@ class Sorted:
     repeats: int = 0
     by_content: int = 0
     withdrawn: list[str] = attrs.Factory(list)
-    twins: int = 0
+    twins: list[int] = attrs.Factory(list)
 
 
 def digest(sheet: Sheet) -> str:
-    """The same for the same rows in any order."""
-    return hashlib.sha256(repr(sorted(map(repr, map(_content, sheet.rows)))).encode()).hexdigest()
+    """The same for the same rows in any order. It is stored, so it is part of the format."""
+    lines = sorted(json.dumps(_content(row)) for row in sheet.rows)
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 
 def check_ids(sheet: Sheet) -> None:
@@ -64,7 +66,7 @@ def sort_out(sheet: Sheet, state: State, keep_repeats: bool) -> Sorted:
     old, told = values[: len(held)], values[len(held) :]
     place = {row.id: i for i, row in enumerate(held)}
     current = old[list(place.values())]
-    is_telling = len(current) > 4 and _distinct(current) >= _DISTINCT * len(current)
+    is_telling = len(current) > 4 and len(_firsts(current)) >= _DISTINCT * len(current)
     added_before = _added_before(sheet, state) if keep_repeats else Counter[object]()
     result, seen, claimed = Sorted(), set[object](), set[int]()
     undecided = []
@@ -104,7 +106,8 @@ def sort_out(sheet: Sheet, state: State, keep_repeats: bool) -> Sorted:
         both = np.vstack([current, as_matrix(result.new, sheet.columns)[0][:, sheet.present]])
         numeric = [sheet.columns[j].kind == "number" for j in sheet.present]
         if all(numeric):
-            result.twins = len(result.new) - (_distinct(both) - _distinct(current))
+            firsts = _firsts(both)
+            result.twins = [i for i in range(len(result.new)) if len(current) + i not in firsts]
     return result
 
 
@@ -158,8 +161,11 @@ def _content(row: Row) -> tuple[object, ...]:
     return *_kind(row), row.readings
 
 
-def _distinct(values: Floats) -> int:
-    return len({row.tobytes() for row in np.nan_to_num(values, nan=np.inf) + 0.0})
+def _firsts(values: Floats) -> set[int]:
+    """The places of the rows that equal no earlier one."""
+    places: dict[bytes, int] = {}
+    plain = np.nan_to_num(values, nan=np.inf) + 0.0
+    return {places.setdefault(row.tobytes(), i) for i, row in enumerate(plain)}
 
 
 def _equal(a: Floats, b: Floats) -> Mask:

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 
 from acs_core.campaign.headings import matched
+from acs_core.campaign.settings import as_list
 from acs_core.campaign.state import State
 from acs_core.datasets import example_named
 from acs_core.errors import AcsError, unknown
@@ -27,6 +28,8 @@ def open_table(source: Source, state: State, given: Mapping[str, Any]) -> Table:
         raise unknown("option", name, [*attrs.fields_dict(Roles), *attrs.fields_dict(ReadOptions)])
     now = {name: value for name, value in given.items() if name in attrs.fields_dict(ReadOptions)}
     remembered = state.settings.reading
+    for name in now.keys() & remembered.keys() & {"missing", "numeric"}:  # these add up
+        now[name] = [*remembered[name], *as_list(now[name])]
     options = ReadOptions(**remembered | now)
     example = example_named(source)
     content = example.text().encode() if example else read_bytes(source, options)

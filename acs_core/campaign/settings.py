@@ -96,6 +96,13 @@ class Settings:
         kept = json.loads(json.dumps({name: checked[name] for name in reading}))
         return attrs.evolve(self, **changes, reading=kept)
 
+    def keywords(self) -> dict[str, Any]:
+        """The settings as a user sees and gives them."""
+        stored = attrs.asdict(self)
+        del stored["asides"]
+        reading: dict[str, Any] = stored.pop("reading")
+        return stored | reading
+
     def differences(self, other: Self) -> dict[str, Any]:
         """The settings of ours that are not as in ``other``."""
         theirs = attrs.asdict(other)
@@ -140,6 +147,17 @@ class Settings:
 def as_list(value: Any) -> list[Any]:
     """One name, or several, as a list."""
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def in_words(name: str, value: Any) -> str:
+    """A setting's value, much as it is typed."""
+    if isinstance(value, dict):
+        value = [f"{label}={figure:g}" for label, figure in value.items()]
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    if name == "target":
+        return f"{100 * value:g}%"
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def _plain(name: str, value: Any) -> Any:

@@ -50,8 +50,7 @@ def shift_warnings(data: Data, old: Mask, new: Mask) -> Iterator[str]:
         others = f", and {_named(rescaled[1:])} changed size too" if rescaled[1:] else ""
         yield (
             f"A shift from earlier rounds: {rescaled[0]!r} is about {size} "
-            f"{'larger' if ratio > 1 else 'smaller'} than before{others}. Is it in another unit? "
-            "If so, `acs campaign undo` takes the delivery back."
+            f"{'larger' if ratio > 1 else 'smaller'} than before{others}. Is it in another unit?"
         )
     if drifted := [name for name in ratios if name not in rescaled]:
         yield (

@@ -7,6 +7,7 @@ from typing import Any
 
 import attrs
 
+from acs_core.campaign.headings import matched
 from acs_core.campaign.records import Change, Round, Run, Trial
 from acs_core.campaign.rows import Column, Label, Row, as_data
 from acs_core.campaign.settings import Settings
@@ -129,24 +130,32 @@ class State:
 
     def column(self, key: object) -> Column:
         """The feature with that name, or else at that position in the first table."""
-        by_key = {str(c.position): c for c in self.columns} | {c.name: c for c in self.columns}
-        if str(key) not in by_key:
+        if not (found := self._column(str(key))):
             raise unknown("feature column", key, (column.name for column in self.columns))
-        return by_key[str(key)]
+        return found
+
+    def _column(self, key: str) -> Column | None:
+        by_key = {str(c.position): c for c in self.columns} | {c.name: c for c in self.columns}
+        loosely = matched([key], [column.name for column in self.columns])
+        return by_key.get(key) or (self.columns[loosely[key]] if loosely else None)
 
     def with_column_names(self, settings: Settings) -> Settings:
         """``settings`` with features by name: a later table may have them in another order."""
         if not self.columns:
             return settings
-        names = {str(c.position): c.name for c in self.columns} | {
-            c.name: c.name for c in self.columns
-        }
-        held = self.settings.ignore
-        ignore = [key if key in held else names.get(key, key) for key in settings.ignore]
+        ignore = [name for key in settings.ignore for name in self._ignored(key)]
         used = [self.column(key).name for key in settings.column]
         for name in set(used).intersection(ignore):
             raise AcsError(f"Column {name!r} cannot be both used and ignored.")
         return attrs.evolve(settings, column=used, ignore=list(dict.fromkeys(ignore)))
+
+    def _ignored(self, key: str) -> list[str]:
+        """A feature or a list of them, as --ignore takes it. Any other name stays as it is."""
+        for keys in () if key in self.settings.ignore else ([key], key.split(",")):
+            found = {part: self._column(part) for part in map(str.strip, keys)}
+            if any(found.values()):
+                return [column.name if column else part for part, column in found.items()]
+        return [key]
 
     def heading(self, role: str) -> str:
         """What the campaign's own tables call their column of IDs, rounds or folds."""

@@ -21,7 +21,7 @@ from acs_core.selection.forecasting import assess
 def status_of(name: str, state: State, cached: Mapping[str, Any]) -> tuple[Status, dict[str, Any]]:
     """The status, and what to add to the cache. Rows are counted whatever else fails."""
     held = Counter[Hashable](row.label for row in state.rows)
-    settings = attrs.asdict(state.settings)
+    settings = state.settings.keywords()
     counted = Status(
         name=name,
         counts={label: held[label] for label in state.classes},

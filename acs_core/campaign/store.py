@@ -70,6 +70,11 @@ def creating(path: Path) -> Iterator[sqlite3.Connection]:
     is_new = not os.path.lexists(path)
     if not is_new and (not path.is_file() or path.stat().st_size):
         raise taken
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):  # a spreadsheet would open and ruin it
+        raise StoreError(
+            f"{path} is a table's name. Call the campaign {path.stem}.acs, and give a table to "
+            "start from with --from."
+        )
     try:
         path.touch()
     except OSError as error:

@@ -16,6 +16,7 @@ from acs_core.campaign.intake import Sheet, read_sheet
 from acs_core.campaign.matching import Sorted, check_ids, digest, sort_out
 from acs_core.campaign.placing import at_home, placed
 from acs_core.campaign.records import Delivery, Round, Trial
+from acs_core.campaign.rows import Row
 from acs_core.campaign.settings import ONE_FILE, Settings
 from acs_core.campaign.state import Receipt, State
 from acs_core.data import Data
@@ -99,7 +100,7 @@ def tell(
     added = placed(found.new, state, round)
     state = attrs.evolve(state, versions=(*state.versions, *added))
     checks = check_delivery(state, len(added), round) if added else Checks()
-    warnings = (*sheet.warnings, *_about_rows(found, state), *checks.warnings)
+    warnings = (*sheet.warnings, *_about_rows(found, added, state), *checks.warnings)
     round = max([round, *(row.round for row in added)])
     if added or fixed:
         receipt = _receipt(sheet, round, warnings, found.by_content, checks.trial)
@@ -159,11 +160,11 @@ def _without_blanks(sheet: Sheet) -> Sheet:
     )
 
 
-def _about_rows(found: Sorted, state: State) -> Iterator[str]:
+def _about_rows(found: Sorted, added: Sequence[Row], state: State) -> Iterator[str]:
     if found.twins:
         yield (
-            f"{_rows(found.twins)} kept as new {'have' if found.twins > 1 else 'has'} exactly the "
-            "readings of another row. Check that nothing was pasted twice."
+            "Kept as new, but with exactly the readings of another row: "
+            f"{listed(added[i].id for i in found.twins)}. Check that nothing was pasted twice."
         )
     planned = state.runs
     if others := [row.id for row in found.new if planned.get(row.id, row.label) != row.label]:

@@ -137,6 +137,22 @@ def test_the_sheet_can_be_written_again_with_what_is_left(campaign):
     assert campaign.tell(fill("rest.csv", 2)).round.number == 2
 
 
+def test_rows_told_under_other_ids_are_not_left_to_do(campaign):
+    campaign.set(method="uniform")
+    campaign.ask(6)
+    campaign.tell(write("own.csv", experiments(3, 1, ["acetone"]) + experiments(1, 2, ["toluene"])))
+    campaign.sheet("rest.csv")
+    assert sorted(row[1] for row in read("rest.csv")[1]) == ["ethanol", "ethanol", "toluene"]
+
+
+def test_closing_an_unfinished_round_says_so(campaign):
+    campaign.ask(6, output="2.csv")
+    campaign.tell(fill("2.csv", 1, slice(4)))
+    assert "Round 2 is now closed, with 2 of 6 not" in campaign.ask(output="3.csv").notes[-1]
+    campaign.tell(fill("3.csv", 2))
+    assert not any("closed" in note for note in campaign.ask().notes)
+
+
 @settings(max_examples=30)
 @given(st.lists(st.booleans(), min_size=1, max_size=14), st.sampled_from([".csv", ".xlsx"]))
 def test_any_lines_may_be_left_empty(tmp_path_factory, done, ending):

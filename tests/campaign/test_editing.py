@@ -138,6 +138,9 @@ def test_undoing_the_first_table_frees_the_columns():
         ({"column": "430"}, "no feature column '430'"),
         ({"ignore": ["400", "410", "420"]}, "no feature column"),
         ({"group": "vial"}, "Groups cannot be brought in"),
+        ({"id": "400"}, "came in as a feature"),
+        ({"label": "410.0"}, "came in as a feature"),
+        ({"id": "Class"}, "both the label and the id"),
         ({"round": "week"}, "describes one table"),
         ({"folds": 1}, "2 or more"),
     ],
@@ -147,6 +150,27 @@ def test_a_bad_setting_is_refused_at_once(campaign, setting, message):
     with pytest.raises(acs.AcsError, match=message):
         campaign.set(**setting)
     assert campaign.path.read_bytes() == before
+
+
+def test_a_change_of_settings_is_logged_in_words(campaign):
+    change = campaign.set(target=0.9, cost={"acetone": 2.5}, budget=400.0, missing=["a", "b"])
+    assert (
+        change.summary == "Set target to 90%; cost to acetone=2.5; budget to 400; missing to a, b"
+    )
+    assert campaign.set(batch=8, budget=None).summary == "Set batch to 8. Cleared budget"
+
+
+def test_a_feature_to_ignore_is_matched_as_in_a_table_and_a_slip_is_pointed_out(campaign):
+    with pytest.warns(acs.AcsWarning, match="No feature is called '4100'.* mean '410'"):
+        campaign.set(ignore=["400.0", "4100", "comment"])
+    assert campaign.data.columns == ("410", "420")
+    campaign.set(ignore="410,420")
+    assert campaign.data.columns == ("400",)
+
+
+def test_the_settings_start_a_campaign_like_this_one(named):
+    named.set(target=0.9, missing="-9999", minimum={"acetone": 2})
+    assert acs.Campaign.new("next.acs", "master.csv", **named.settings).settings == named.settings
 
 
 def test_a_parameter_goes_with_its_classifier(campaign):

@@ -109,3 +109,8 @@ def test_the_page_in_headless_chromium(page, tmp_path):
     ]
     for words in (*ODD, "Learning curve", "Recall", "Confusions", "Planned against delivered"):
         assert words in shown
+
+
+def test_a_page_that_cannot_be_written_is_named(campaign):
+    with pytest.raises(acs.AcsError, match=r"Cannot write nowhere/page\.html"):
+        campaign.report("nowhere/page.html")

@@ -9,10 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import attrs
 import pytest
 
 import acs_core as acs
 from acs_core.campaign import schema, store
+from acs_core.campaign.settings import ONE_FILE
+from acs_core.extension.registry import Shelf
+from acs_core.tables.options import ReadOptions
 from tests.campaign.bench import experiments, process, read, write
 
 SAVED = Path(__file__).parent / "saved"
@@ -32,23 +36,63 @@ def every_use(path):
     yield lambda: acs.Campaign(path).export("rows.csv")
 
 
-@pytest.mark.parametrize("version", range(1, len(schema.STEPS) + 1))
-def test_a_saved_file_of_every_version_opens_and_goes_on(version):
-    campaign = acs.Campaign(shutil.copy(SAVED / f"version-{version}.acs", "lab.acs"))
-    expected = json.loads((SAVED / f"version-{version}.json").read_text("utf-8"))
+def saved(version):
+    """A copy of the saved campaign of that format, and what it must give."""
+    path = shutil.copy(SAVED / f"version-{version}.acs", "saved.acs")
+    return acs.Campaign(path), json.loads((SAVED / f"version-{version}.json").read_text("utf-8"))
+
+
+every_version = pytest.mark.parametrize("version", range(1, len(schema.STEPS) + 1))
+
+
+@every_version
+def test_a_saved_file_gives_what_it_stored_without_any_method(version, monkeypatch):
+    def missing(shelf, name):
+        raise acs.AcsError(f"There is no {name}.")
+
+    monkeypatch.setattr(Shelf, "get", missing)  # so no result of today's can stand in
+    campaign, expected = saved(version)
     campaign.export("rows.csv", notes=True)
     assert list(read("rows.csv")) == expected["export"]
     assert campaign.settings.items() >= expected["settings"].items()
-    assert [[run.id, run.label] for run in campaign.ask().runs] == expected["open_plan"]
+    assert [c.kind + " undone" * c.undone for c in campaign.log().changes] == expected["log"]
+    assert expected["rounds"] == [
+        [
+            each.number,
+            sum((each.planned or {}).values()),
+            each.delivered.total(),
+            each.trial and [each.trial.rows, each.trial.correct, each.trial.expected],
+            list(each.warnings),
+        ]
+        for each in campaign.status().rounds
+    ]
+    plan = campaign.ask()
+    assert [[run.id, run.label] for run in plan.runs] == expected["open_plan"]
+    assert plan.to_dict().items() >= expected["advice"].items()
+
+
+@every_version
+@pytest.mark.filterwarnings("ignore::acs_core.AcsWarning")
+def test_a_saved_file_goes_on(version):
+    campaign, expected = saved(version)
     assert campaign.tell(write("week.csv", *reversed(expected["delivery"]))).added == 1
     assert campaign.status().rows == len(expected["export"][1]) + 1
-    assert campaign.ask().round == 4
+    assert campaign.ask().round == len(expected["rounds"]) + 1
 
 
-def test_a_new_file_has_the_schema_of_the_newest_saved_one(campaign):
-    newest = shutil.copy(SAVED / f"version-{len(schema.STEPS)}.acs", "saved.acs")
-    listing = "SELECT name, sql FROM sqlite_master ORDER BY name"
-    assert sql("lab.acs", listing) == sql(newest, listing)
+def test_a_new_file_has_the_format_of_the_newest_saved_one(campaign):
+    """If not, the format has changed: docs/campaign-file.md says what to do."""
+    newest, expected = saved(len(schema.STEPS))
+    campaign.ask(6)
+    for listing in (
+        "SELECT name, sql FROM sqlite_master",
+        "SELECT name FROM settings",
+        "SELECT key FROM plans, json_each(request)",
+        "SELECT key FROM plans, json_each(advice)",
+        "SELECT key FROM plans, json_each(advice, '$.classes[0]')",
+    ):
+        assert set(sql("lab.acs", listing)) == set(sql(newest.path, listing))
+    assert attrs.fields_dict(ReadOptions).keys() - ONE_FILE == set(expected["reading_options"])
 
 
 def test_an_older_file_is_upgraded_by_its_first_change_and_not_by_reading(campaign, monkeypatch):
@@ -104,6 +148,8 @@ def test_a_wrong_path_makes_no_file():
         acs.Campaign.new("lab.acs", classes=["a", "b"], method="none")
     with pytest.raises(acs.AcsError, match="folder"):
         acs.Campaign.new("nowhere/lab.acs", classes=["a", "b"])
+    with pytest.raises(acs.AcsError, match=r"Call the campaign lab\.acs"):
+        acs.Campaign.new("lab.xlsx", classes=["a", "b"])
     assert os.listdir() == []
 
 
@@ -195,6 +241,7 @@ def test_a_writer_that_waits_too_long_says_so_and_a_reader_need_not_wait(campaig
 
 
 def test_the_file_holds_plain_values_and_refuses_to_lose_them(campaign):
+    campaign.set(method="inverse")
     campaign.ask(6)
     campaign.status()
     tables = [
@@ -202,7 +249,7 @@ def test_the_file_holds_plain_values_and_refuses_to_lose_them(campaign):
     ]
     rows = [row for table in tables for row in sql("lab.acs", f'SELECT * FROM "{table}"')]
     assert {type(cell) for row in rows for cell in row} == {int, str, type(None)}
-    assert "method boundary" in sql("lab.acs", "SELECT versions FROM changes")[-1][0]
+    assert "method inverse" in sql("lab.acs", "SELECT versions FROM changes")[-1][0]
     for table in set(tables) - {"cache"}:
         with pytest.raises(sqlite3.IntegrityError, match="only ever added to"):
             sql("lab.acs", f'DELETE FROM "{table}"')

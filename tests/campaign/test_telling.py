@@ -125,7 +125,7 @@ def test_so_it_is_without_ids(campaign):
 
 def test_equal_readings_with_different_ids_are_both_kept(named):
     twins = with_ids([[9.0, 9.5, 10.0, "acetone"]] * 2, 31)
-    with pytest.warns(acs.AcsWarning, match="pasted twice"):
+    with pytest.warns(acs.AcsWarning, match="another row: S32. Check that nothing was pasted"):
         assert named.tell(write("week.csv", twins, NAMED)).added == 2
 
 
@@ -151,7 +151,6 @@ def test_an_id_that_lost_its_zeros_is_the_same_row():
     assert campaign.tell(write("b.csv", [[int(r[0]), *r[1:]] for r in rows], NAMED)).added == 0
 
 
-@pytest.mark.filterwarnings("ignore:The label .* is a date")
 @pytest.mark.parametrize(
     ("meant", "found", "ending"),
     [
@@ -177,7 +176,7 @@ def test_a_class_that_a_spreadsheet_changed_is_never_a_silent_new_class(meant, f
     assert f"likely {meant!r}" in message
     text = str(found).removesuffix(" 00:00:00")
     assert campaign.tell(table, new_classes=[text], dry_run=True).new_classes == (text,)
-    campaign.tell(table, read_as={text: meant})
+    assert not any(text in each for each in campaign.tell(table, read_as={text: meant}).warnings)
     assert campaign.data.counts == {meant: 4, "67-64-1": 4}
 
 
@@ -281,6 +280,34 @@ def test_reading_options_are_remembered_and_do_not_spoil_the_run_sheet():
     assert np.isnan(campaign.data.features).sum() == 2
     campaign.ask(3, output="sheet.csv")
     assert campaign.tell(fill("sheet.csv", 1)).added == 3
+
+
+def test_a_code_for_missing_given_to_tell_adds_to_those_remembered(campaign):
+    campaign.set(missing=-9999)
+    rows = [[-9999, 9.5, 10.5, "acetone"], [12.5, "failed", 11.5, "ethanol"]]
+    campaign.tell(write("week.csv", rows), missing="failed")
+    assert np.argwhere(np.isnan(campaign.data.features)).tolist() == [[30, 0], [31, 1]]
+
+
+def test_a_column_filled_down_past_the_work_done_is_pointed_out(campaign):
+    campaign.ask(4, output="sheet.csv")
+    header, rows = read(fill("sheet.csv", 1, slice(2)))
+    rows[2][-1], rows[3][-1] = 10.5, 10.6
+    with pytest.warns(acs.AcsWarning, match="Most readings are missing in R2-003, R2-004"):
+        campaign.tell(write("sheet.csv", rows, header))
+
+
+def test_a_spelling_that_was_settled_is_not_warned_of(campaign):
+    table = write("week.csv", [[12.1, 10, 11, "ethanol"], [12.3, 10.5, 11, "Ethanol"]])
+    assert campaign.tell(table, read_as={"Ethanol": "ethanol"}).warnings == ()
+
+
+def test_ids_that_came_in_as_a_feature_can_be_dropped_quietly(master):
+    with pytest.warns(acs.AcsWarning, match="looks like an ID"):
+        campaign = acs.Campaign.new("lab.acs", write("a.csv", master, NAMED), classifier="lda")
+    campaign.set(ignore="sample")
+    delivery = campaign.tell(write("b.csv", master + with_ids(experiments(1, 1), 31), NAMED))
+    assert (delivery.added, delivery.warnings) == (3, ())
 
 
 def test_a_dry_run_changes_nothing(campaign):

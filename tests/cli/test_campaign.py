@@ -107,6 +107,7 @@ def test_corrections_withdrawals_and_the_log(campaign):
     shown = said(campaign("tell", write("m.csv", rows, header)))
     assert f"S07 410 {held} 1.5" in shown
     assert "--correct" in shown
+    assert "would be applied" in said(campaign("tell", "m.csv", "--correct", "--dry-run"))
     assert "Corrections applied to 1 row" in said(campaign("tell", "m.csv", "--correct"))
     assert "400 from" in said(campaign("correct", "S01", "--value", "400=-2.5"))
     assert (
@@ -135,6 +136,17 @@ def test_warnings_go_to_standard_error_and_json_stays_json(campaign):
     told = campaign("tell", write("b.csv", [[9000, 10, 10, "acetone"]]), "--json")
     assert "another unit" in told.err
     assert "another unit" in told.json()["warnings"][0]
+
+
+def test_undo_is_offered_only_where_it_would_take_that_delivery_back(campaign):
+    campaign("new", "--from", "start.csv", "--classifier", "lda")
+    table = write("b.csv", [[9000, 10, 10, "acetone"]])
+    dry = campaign("tell", table, "--dry-run")
+    assert "another unit" in dry.err
+    assert "undo" not in dry.out + dry.err
+    assert "campaign undo" in said(campaign("tell", table))
+    campaign("report")
+    assert "undo" not in Path("lab.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

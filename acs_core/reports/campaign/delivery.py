@@ -39,6 +39,8 @@ def render(delivery: Delivery) -> RenderableType:
         if trial.expected is not None:
             said += f" For these classes, {rounds.expected(trial)} was expected."
         parts += ["", text(said)]
+    if delivery.warnings and delivery.saved and (delivery.added or delivery.corrected):
+        parts.append(text("If a warning shows a mistake, `acs campaign undo` takes this back."))
     return Group(*parts)
 
 
@@ -50,7 +52,8 @@ def _remarks(delivery: Delivery) -> Iterator[str]:
     if delivery.by_content:
         yield (
             f"Taken as repeats: {counted(delivery.by_content, 'row')} with the class and readings "
-            "of another. To keep real experiments that came out equal, give --keep-repeats."
+            "of another. If none was told before, and they just came out equal, give "
+            "--keep-repeats."
         )
     if delivery.withdrawn:
         yield f"Still withdrawn: {listed(delivery.withdrawn)}."
@@ -64,7 +67,7 @@ def _corrections(delivery: Delivery) -> Iterator[RenderableType]:
     rows = counted(len(delivery.corrections), "row")
     yield ""
     if delivery.corrected:
-        yield text(f"Corrections applied to {rows}:")
+        yield text(f"Corrections {'' if delivery.saved else 'that would be '}applied to {rows}:")
     else:
         yield text(f"Corrections to {rows}, not applied:", "yellow")
     lines = table("Row", "Column", "Held", "Told")

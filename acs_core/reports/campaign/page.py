@@ -139,7 +139,7 @@ def _confusions(status: Status) -> Iterator[str]:
     if not status.recalls:
         return
     yield _tag("h2", "Confusions")
-    yield _tag("p", "Held-out rows by their true class (down) and the call (across).", "aside")
+    yield _tag("p", "Held-out rows by their true class (down) and prediction (across).", "aside")
     is_named = sum(len(str(label)) + 3 for label in status.counts) <= _LETTERS_ACROSS
     lines = []
     for i, (label, calls) in enumerate(zip(status.counts, status.confusion, strict=True)):
@@ -174,6 +174,8 @@ def _cell(round: Round, classes: list[Hashable]) -> str:
     planned = sum((round.planned or {}).get(label, 0) for label in classes)
     if round.planned is None or not (planned or delivered):
         return _tag("td", f"{delivered:,}")
+    if not planned:
+        return _tag("td", f"{delivered:,} unplanned", "off")
     return _tag("td", f"{delivered:,} of {planned:,}", "" if planned == delivered else "off")
 
 

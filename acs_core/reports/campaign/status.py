@@ -8,30 +8,22 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Group, RenderableType
 
 from acs_core.campaign.records import Status
+from acs_core.campaign.settings import in_words
 from acs_core.errors import AcsError
 from acs_core.reports import forecast
 from acs_core.reports.campaign import change, rounds
 from acs_core.reports.console import counted, percent, span, table, text
+from acs_core.selection.defaults import STOPPING_RULE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_ROUNDS = 10
-_ALWAYS_SHOWN = ("method", "classifier")
-_USUAL = {"folds": 10, "seed": 0, "minimum": 0, "multiple": 1}
+_USUAL = {"folds": 10, "seed": 0, "minimum": 0, "multiple": 1, "rule": STOPPING_RULE}
 _SHOWN = (
-    *(*_ALWAYS_SHOWN, "parameter", "column", "target", "batch", "spend", "budget", "cost"),
-    *(
-        "priors",
-        "unavailable",
-        "minimum",
-        "maximum",
-        "multiple",
-        "group",
-        "ignore",
-        "folds",
-        "seed",
-    ),
+    *("method", "classifier", "parameter", "column", "target", "rule"),
+    *("batch", "spend", "budget", "cost", "priors", "unavailable", "minimum", "maximum"),
+    *("multiple", "id", "group", "ignore", "missing", "folds", "seed"),
 )
 
 
@@ -76,17 +68,9 @@ def progress(status: Status) -> Iterator[str]:
 def settings(stored: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """The settings that are worth a reader's time, in words."""
     for name in _SHOWN:
-        value = stored[name]
-        if value in (None, [], {}, _USUAL.get(name)):
-            continue
-        if isinstance(value, dict):
-            value = [f"{label}={figure:g}" for label, figure in value.items()]
-        if isinstance(value, list):
-            yield name, ", ".join(value)
-        elif name == "target":
-            yield name, f"{100 * value:g}%"
-        else:
-            yield name, value if isinstance(value, str) else f"{value:.10g}"
+        value = stored.get(name)
+        if value not in (None, [], {}, _USUAL.get(name)):
+            yield name, in_words(name, value)
 
 
 def taken_for(status: Status, label: Hashable) -> Hashable | None:
