@@ -63,7 +63,7 @@ class Workbench(App[None]):
             for name, tab in zip(_TABS, tabs, strict=True):
                 yield TabPane(name, tab, id=name, disabled=name in _NEED_A_TABLE)
         yield self._status
-        yield Footer()
+        yield Footer(compact=True)  # so that every key fits in 80 columns
 
     def on_mount(self) -> None:
         if failures := registry().failures:

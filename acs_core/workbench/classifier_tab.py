@@ -117,8 +117,8 @@ class ClassifierTab(FormTab):
         """The latest entry with its notes and command, above a line for each earlier one."""
         latest, count = entries[-1], len(entries)
         notes = (text(note, "yellow") for note in latest.notes)
-        earlier = [entries[n - 1].line(n) for n in range(count - 1, 0, -1)[:_RECENT]]
-        self.query_one("#latest", Static).update(Group(latest.line(count), *notes))
+        earlier = [entries[n - 1].row(n) for n in range(count - 1, 0, -1)[:_RECENT]]
+        self.query_one("#latest", Static).update(Group(latest.row(count), *notes))
         self.query_one("#command", Static).update(latest.prompt())
         self.query_one("#earlier", Static).update(Group(*earlier))
         self.query_one("#recent-box").scroll_home(animate=False)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import attrs
 from rich.console import Console, Group, RenderableType
+from rich.table import Column, Table
 from rich.text import Text
 
 from acs_core.errors import AcsError
@@ -32,9 +33,13 @@ class Entry:
 
     def line(self, number: int) -> Text:
         """The figure and its settings, laid out for comparing with other entries."""
-        return Text.assemble(
-            (f"{number:>2} ", "dim"), text(f"{self.figure:<24}", "bold"), " ", text(self.settings)
-        )
+        return Text.assemble(self._lead(number), " ", text(self.settings))
+
+    def row(self, number: int) -> Table:
+        """As ``line``, for a narrow panel: long settings go on below themselves."""
+        grid = Table.grid(Column(overflow="fold"), Column(overflow="fold"), padding=(0, 1))
+        grid.add_row(self._lead(number), text(self.settings))
+        return grid
 
     def prompt(self) -> Text:
         """The command, as it is shown."""
@@ -48,6 +53,9 @@ class Entry:
     def unreported(self) -> list[str]:
         """The notes that the result's own report lacks."""
         return [note for note in self.notes if note not in getattr(self.result, "notes", ())]
+
+    def _lead(self, number: int) -> Text:
+        return Text.assemble((f"{number:>2} ", "dim"), text(f"{self.figure:<24}", "bold"))
 
 
 def save(entries: Sequence[Entry], path: Path) -> None:

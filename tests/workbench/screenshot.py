@@ -1,14 +1,14 @@
 """Takes the manual's screenshot: ``python -m tests.workbench.screenshot``."""
 
-import asyncio
 import re
 from pathlib import Path
 
-from tests.workbench.driver import workbench
+from tests.workbench.driver import driven, workbench
 
 IMAGE = Path(__file__).resolve().parents[2] / "docs" / "images" / "workbench.svg"
 
 
+@driven
 async def main():
     async with workbench("landsat", size=(100, 37)) as user:
         await user.press("f3")
@@ -25,4 +25,4 @@ async def main():
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    main()

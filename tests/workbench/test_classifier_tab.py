@@ -32,14 +32,14 @@ async def test_a_strangers_classifier_gets_its_form_from_its_spec(solvents, own_
         await user.fill("classifier", "cut")
         assert "Shuffle" not in user.screen  # the protocol has no such argument
         await user.fill("parameter", 0.75, enter=True)
-        assert "cut (Cut 0.75) on column -pH [b] $HOME, 10 folds" in user.screen
+        assert "cut (Cut 0.75) on column -pH [b] $HOME, 10 folds" in user.within("latest")
         assert abs(user.rule.intervals[0].high - 0.75) < 1e-6
 
         await user.fill("classifier", "bayes")
         assert not user["parameter-field"].display
         user["column"].value = None
         await user.fill("value", "3, 5", enter=True)
-        assert "The row is class benzo[a]pyrene bayes on all columns" in user.screen
+        assert "The row is class benzo[a]pyrene bayes on all columns" in user.within("latest")
         assert "Choose one column" in user.screen
 
 
@@ -52,6 +52,7 @@ async def test_the_plot_follows_the_form_and_mistakes_are_explained_beside_their
         ragged = user.rule.size
         await user.press("down", "up", "up")  # 1 is the least
         assert "knn (K 3) on column" in user.screen
+        assert user.screen.endswith("f6 Log")  # the arrows' keys leave room for the others
         assert user.rule.size < ragged
 
         await user.fill("parameter", "[/2.5", enter=True)

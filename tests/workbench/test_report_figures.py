@@ -21,8 +21,9 @@ async def test_figure_3_by_keyboard_alone():
         assert "Line 15 (label) Weight" in user.screen
         assert "1 + 1 b 30.83" in user.screen
 
-        await user.press("f3", "enter", "1", "0", "enter")
-        await user.press("tab", "enter", "a", "d", "enter")
+        # A list forgets what was typed after a pause, so no name is typed beyond its first letter.
+        await user.press("f3", "enter", *["down"] * 9, "enter")
+        await user.press("tab", "enter", "a", "enter")
         await user.press("tab", "1", "0")
         assert "Rounds 10" in user.screen
         assert "column 10 > 2.5 → +, otherwise -" in user.screen
@@ -44,7 +45,7 @@ async def test_figure_4_by_mouse():
 
         async def choose(name, shown):
             await user.pilot.click(user[name])
-            await user.pilot.pause()
+            await user.settle()
             menu = user[name].query_one("SelectOverlay").region
             [y] = [y for y in menu.line_range if user.lines[y][menu.x :].split()[:1] == [shown]]
             await user.pilot.click(offset=(menu.x + 2, y))
