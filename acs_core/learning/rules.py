@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Floats, Ints
+from acs_core.cells import is_number
 from acs_core.data import Data
 from acs_core.errors import AcsError, listed
 from acs_core.learning.boundaries import Decide, pieces, readable
@@ -18,6 +19,11 @@ from acs_core.learning.tally import Pool
 from acs_core.results import Result
 
 _MOST_CLAUSES = 6
+
+
+def spoken(column: str) -> str:
+    """A column's name, so that it is not taken for a number."""
+    return f"column {column}" if is_number(column) else column
 
 
 @attrs.frozen
@@ -78,8 +84,7 @@ class Rule(Result):
     @property
     def subject(self) -> str:
         """What the rule is about, in words."""
-        name = self.setup.columns[0]
-        return "score" if self.score else f"column {name}" if name.isdecimal() else name
+        return "score" if self.score else spoken(self.setup.columns[0])
 
     @property
     def size(self) -> int:
@@ -89,14 +94,17 @@ class Rule(Result):
     @property
     def words(self) -> str:
         """Such as "column 10 > 2.5 → +, otherwise -". A long rule is cut short."""
+        parts = self._phrases()
+        return ("; " if len(parts) > 2 else ", ").join(parts)
+
+    def _phrases(self) -> list[str]:
         labels = [each.label for each in self.intervals] or list(self.categories.values())
         rest = self.otherwise if self.categories or self.otherwise in labels else labels[0]
         clauses = [f"{condition} → {label}" for condition, label in self.clauses() if label != rest]
         if not clauses:
-            return f"always {rest}"
+            return [f"always {rest}"]
         more = len(clauses) - _MOST_CLAUSES
-        shown = "; ".join(clauses[:_MOST_CLAUSES]) + (f"; and {more} more" if more > 0 else "")
-        return f"{shown}{';' if len(clauses) > 1 else ','} otherwise {rest}"
+        return [*clauses[:_MOST_CLAUSES], *[f"and {more} more"] * (more > 0), f"otherwise {rest}"]
 
     def clauses(self) -> Iterator[tuple[str, Hashable]]:
         """Each interval, or each class's categories, as a condition in words with its class."""

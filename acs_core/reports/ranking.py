@@ -12,6 +12,7 @@ from rich.text import Text
 
 from acs_core.learning.contest import Entry
 from acs_core.learning.ranking import Ranking
+from acs_core.learning.rules import Rule
 from acs_core.reports import rule as rule_report
 from acs_core.reports.classifiers import plain_rows
 from acs_core.reports.console import counted, percent, span, table, text
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SIDE_BY_SIDE = 5  # classifiers that fit in 80 columns
+_ONE_LINE = 78
 
 
 def render(ranking: Ranking, top: int | None = None) -> RenderableType:
@@ -33,6 +35,7 @@ def render(ranking: Ranking, top: int | None = None) -> RenderableType:
     more = [text(f"{counted(hidden, 'more column')}: use --top {len(columns)}.")] if hidden else []
     return Group(
         *headline(ranking),
+        *(text(f"  {line}", "bold green") for line in _rule_lines(ranking.rule)),
         *(text(note, "yellow") for note in ranking.notes),
         *_tables(ranking, columns[:top]),
         "",
@@ -42,7 +45,7 @@ def render(ranking: Ranking, top: int | None = None) -> RenderableType:
 
 
 def headline(ranking: Ranking) -> Iterator[RenderableType]:
-    """The nested accuracy, the winner and the rule to use."""
+    """The nested accuracy, the winner, and the words that introduce the simplest rule."""
     best, simplest, folds = ranking.best, ranking.simplest, len(ranking.picks)
     yield Text.assemble(
         (f"Nested accuracy {percent(ranking.nested_accuracy)}", "bold"),
@@ -58,14 +61,19 @@ def headline(ranking: Ranking) -> Iterator[RenderableType]:
     picked = Counter(column for column, _ in ranking.picks)[best.column]
     yield ""
     yield text(
-        f"Best: {best.classifier} on column {best.column}. Its own score, "
-        f"{percent(best.accuracy)}, flatters it. {picked} of {folds} folds picked that column."
+        f"Best: {best.classifier} on column {best.column}. "
+        f"{picked} of {folds} folds picked that column."
     )
+    yield text(f"Its own score, {percent(best.accuracy)}, may flatter it, since it was picked.")
     yield text(
         f"Simplest rule within noise of the best ({simplest.classifier}, "
         f"{percent(simplest.accuracy)}):"
     )
-    yield text(f"  {ranking.rule.words}", "bold green")
+
+
+def _rule_lines(rule: Rule) -> list[str]:
+    """A long rule has a line for each clause, so that none is broken."""
+    return [rule.words] if len(rule.words) <= _ONE_LINE else rule._phrases()
 
 
 def _tables(ranking: Ranking, columns: list[str]) -> Iterator[RenderableType]:

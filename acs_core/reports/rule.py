@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Group, RenderableType
 
-from acs_core.learning.rules import Rule
+from acs_core.learning.rules import Picture, Rule, spoken
 from acs_core.reports.classifiers import heading, setup_dict, title
 from acs_core.reports.console import counted, table, text
 
@@ -24,9 +25,12 @@ def render(rule: Rule) -> RenderableType:
         lines.add_row(text(condition), text(label))
     if rule.otherwise is not None:
         lines.add_row("missing or new" if rule.categories else "missing", text(rule.otherwise))
-    terms = [f"{b:+.4g} × ({name} − {a:.4g})" for name, (a, b) in rule.score.items()]
-    score = [text(f"score = {' '.join(terms)}")] if terms else []
-    return Group(*heading(rule.setup, "", rule.notes), *score, "", lines)
+    terms = [
+        text(f"  {slope:+.4g} × ({spoken(name)} {'+' if centre < 0 else '−'} {abs(centre):.4g})")
+        for name, (centre, slope) in rule.score.items()
+    ]
+    score = ["", "The score is the sum of:"] if terms else []
+    return Group(*heading(rule.setup, "", rule.notes), *score, *terms, "", lines)
 
 
 def as_records(rule: Rule) -> list[dict[str, Any]]:
@@ -71,16 +75,14 @@ def draw(rule: Rule, ax: Axes) -> None:
         background = {"facecolor": colour, "transform": ax.get_xaxis_transform()}
         ax.broken_barh(spans, (0, 0.96), alpha=0.12, **background)  # type: ignore[arg-type]
         ax.broken_barh(spans, (0.96, 0.04), **background)  # type: ignore[arg-type]
-    lines = [
-        ax.stairs(heights, picture.edges, color=colours[label], linewidth=1.6)
-        for label, heights in picture.heights.items()
-    ]
+    lines = list(_classes(picture, colours, ax))
     if 0 < len(picture.names) <= _MOST_TICKS:
         upright = sum(map(len, picture.names)) > 60
         ax.set_xticks(rule.values, map(literal, picture.names), rotation=90 * upright)
     beyond = f" ({counted(picture.beyond, 'row')} further out)" if picture.beyond else ""
     ax.set_xlim(picture.edges[0], picture.edges[-1])
     ax.set_ylim(0, 1.1 * max(each.max() for each in picture.heights.values()))
+    ax.locator_params(axis="y", integer=True)
     ax.set(xlabel=literal(rule.subject) + beyond, ylabel="Rows", title=literal(title(rule.setup)))
     ax.legend(
         lines,
@@ -91,3 +93,14 @@ def draw(rule: Rule, ax: Axes) -> None:
         ncols=1 + count // 17,
         frameon=False,
     )
+
+
+def _classes(picture: Picture, colours: dict[Hashable, Any], ax: Axes) -> Iterator[Any]:
+    """An outline for each class; categories have no order, so a few get bars side by side."""
+    width = 0.8 / len(colours)
+    for place, (label, heights) in enumerate(picture.heights.items()):
+        if 0 < len(picture.names) <= _MOST_TICKS:
+            lefts = picture.edges[:-1] + 0.1 + place * width
+            yield ax.bar(lefts, heights, width, align="edge", color=colours[label])
+        else:
+            yield ax.stairs(heights, picture.edges, color=colours[label], linewidth=1.6)

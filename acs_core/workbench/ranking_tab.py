@@ -75,7 +75,8 @@ class RankingTab(FormTab):
     def _show(self, entry: Entry, ranking: Ranking) -> None:
         self.post_message(Logged(entry))
         notes = (text(note, "yellow") for note in ranking.notes)
-        self._summary.update(Group(*(line for line in headline(ranking) if line), *notes))
+        rule = text(f"  {ranking.rule.words}", "bold green")
+        self._summary.update(Group(*filter(None, headline(ranking)), rule, *notes))
         self._lines, table = ranking.ranking[:_MOST_LINES], self._table
         table.clear(columns=True)
         table.add_columns("Column", "Classifier", *(Text(t, justify="right") for t in _FIGURES))

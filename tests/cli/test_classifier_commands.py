@@ -99,6 +99,23 @@ def test_rank(run):
     assert result["nested_accuracy"] == 1
 
 
+def test_a_long_rule_has_a_line_for_each_clause(run):
+    rows = [f"{n},{('methanol', 'ethanol', 'propanol')[n // 10]}" for n in range(30)]
+    Path("three.csv").write_text("\n".join(["retention time,class", *rows]))
+    shown = run("rank", "three.csv", "--folds", 3, "--classifier", "parzen").out.splitlines()
+    rule = [line for line in shown if "→" in line or "otherwise" in line]
+    assert [line.split()[-1] for line in rule] == ["ethanol", "propanol", "methanol"]
+
+
+def test_a_combined_score_keeps_names_apart_from_numbers(run):
+    rows = [f"{-n},{n * 7 % 5},{'ab'[n > 9]}" for n in range(20)]
+    Path("bands.csv").write_text("\n".join(["400.5,410,class", *rows]))
+    combined = "--classifier", "linear", "--option", "combine=true"
+    shown = run("classify", "bands.csv", "--header", 1, *combined).out
+    assert "× (column 400.5 + 9.5)" in shown  # the mean of 0 to -19
+    assert "× (column 410 − 2)" in shown
+
+
 class Stubborn:
     def __init__(self, data):
         self.data = data

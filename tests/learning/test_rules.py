@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 import acs_core as acs
 
@@ -64,6 +65,14 @@ def test_categories():
     assert rule.categories == {"blue": "b", "green": "b", "grey": "a", "red": "a"}
     assert rule.words == "column 0 is one of blue, green → b, otherwise a"
     assert rule.picture().heights["a"].tolist() == [0, 0, 1, 2]
+
+
+def test_categories_are_drawn_as_bars():
+    data = acs.Data.from_arrays(["red", "red", "blue", "blue", "blue"], list("aabba"))
+    ax = Figure().add_subplot()
+    acs.classifier("category", data).rule().plot(ax)
+    assert [each.get_text() for each in ax.get_xticklabels()] == ["blue", "red"]
+    assert [bars.datavalues.tolist() for bars in ax.containers] == [[1, 2], [2, 0]]
 
 
 def test_the_picture_holds_every_row_or_counts_it_as_beyond():
