@@ -20,6 +20,13 @@ class Knn(acs.ColumnEstimator):
 
     def learn(self, tally: acs.Tally) -> None:
         self.tally_, self.k_ = tally, K.checked(self.parameter_)
+        sizes = tally.weights.sum(axis=1).round(7)
+        if sizes.max() < self.k_:
+            self.notes_.append("No class has K rows, so the rule is the majority class.")
+        elif sizes.min() < self.k_:
+            self.notes_.append(
+                f"A class with fewer than K rows is never given. The smallest has {sizes.min():g}."
+            )
 
     def decide(self, values: Floats) -> Ints:
         return _classes(self.tally_, values, [self.k_]).ravel()

@@ -40,6 +40,20 @@ def test_a_constant_column_gives_the_majority_and_a_note(name):
     assert rule.rule().words == "always b"
 
 
+@pytest.mark.parametrize(
+    ("k", "words", "notes"),
+    [
+        (2, "→ b", []),
+        (3, "always a", ["A class with fewer than K rows is never given. The smallest has 2."]),
+        (5, "always a", ["No class has K rows, so the rule is the majority class."]),
+    ],
+)
+def test_a_k_that_shuts_out_a_class_is_pointed_out(k, words, notes):
+    rule = bound("knn", [1, 2, 3, 4, 10, 11], "aaaabb", k).rule()
+    assert words in rule.words
+    assert list(rule.notes) == notes
+
+
 def test_parzen_far_from_every_point():
     rule = bound("parzen", [0, 10], "ab", 0.37)
     assert rule.classify([1000, -1000, 1e9]).tolist() == ["b", "a", "b"]
