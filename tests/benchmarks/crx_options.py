@@ -2,7 +2,11 @@
 
 Figures are points of held-out accuracy (10 folds, the parameter found inside each), paired by
 shuffle. The margin is a 90% interval over shuffles: it says nothing of other data.
+
+python -m tests.benchmarks.crx_options [PATH]
 """
+
+import sys
 
 import numpy as np
 
@@ -28,8 +32,8 @@ def scores(name, data, **options):
     return np.array([100 * bound.crossvalidate(10, seed=s).accuracy for s in range(SHUFFLES)])
 
 
-def main():
-    data = acs.Data.load(SHARED / "data" / "crx.data", label=15)
+def main(path=SHARED / "data" / "crx.data"):
+    data = acs.Data.load(path, label=15)
     plain = {(name, c): scores(name, data.column(c)) for name in NAMES for c in COLUMNS}
     for name, options, columns in TRIALS:
         gains = np.array(
@@ -45,4 +49,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main(*sys.argv[1:2])
+    except acs.AcsError as error:
+        raise SystemExit(error) from None

@@ -36,6 +36,16 @@ def row(title, data):
     return [acs.classifier(name, *each) for each in zip(data, parameters, strict=True)]
 
 
+def out_of_step(data):
+    """Each column's values against the file's first labels, as if only the values were pruned."""
+    labels = max(data, key=len).labels
+    return [acs.Data.from_arrays(one.features, labels[: len(one)]) for one in data]
+
+
+def training(classifier):
+    return classifier.test(classifier.getdata()).accuracy
+
+
 def held_out(classifier, shuffles):
     """The 15-fold accuracy, averaged over shuffles."""
     return np.mean([classifier.crossvalidate(15, seed=seed).accuracy for seed in range(shuffles)])
@@ -51,10 +61,16 @@ def main(*path):
     print("|---" * 7 + "|")
     line("Rows", map(len, data))
     line("Ceiling", (f"{100 * c.test(c.getdata()).ceiling:.2f}" for c in row("linear", data)))
+    line("K", PARAMETERS["knn"][1])
+    line("N", PARAMETERS["distance"][1])
     line("Smoothing", (f"{c.findparameter().value:.3f}" for c in row("parzen", data)))
     for title in PARAMETERS:
-        pairs = ((c.test(c.getdata()).accuracy, held_out(c, 5)) for c in row(title, data))
-        line(title, (f"{100 * training:.2f} / {100 * held:.1f}" for training, held in pairs))
+        cells = (f"{100 * training(c):.2f} / {100 * held_out(c, 5):.1f}" for c in row(title, data))
+        line(title, cells)
+    print("\nTraining accuracy with the labels out of step:")
+    for title, (name, _) in PARAMETERS.items():
+        if name in ("linear", "adaboost"):
+            line(title, (f"{100 * training(c):.2f}" for c in row(title, out_of_step(data))))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import pytest
 
 import acs_core as acs
-from tests.benchmarks.crx_report import columns, held_out, row
+from tests.benchmarks.crx_report import columns, held_out, out_of_step, row
 from tests.public_data import shared
 
 
@@ -61,8 +61,7 @@ def test_the_reports_headline_is_about_64_percent_on_held_out_rows(crx):
 
 
 def test_the_reports_columns_with_gaps_come_from_labels_out_of_step(crx):
-    for one, printed in (crx[0], 59.85), (crx[4], 60.14):
-        slipped = acs.Data.from_arrays(one.features, crx[1].labels[: len(one)])
+    for slipped, printed in zip(out_of_step(crx)[::4], (59.85, 60.14), strict=True):
         found = 100 * acs.classifier("linear", slipped).test(slipped).accuracy
         assert found == pytest.approx(printed, abs=0.2)
 
