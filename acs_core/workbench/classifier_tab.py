@@ -210,7 +210,7 @@ class ClassifierTab(FormTab):
             raise Invalid from None
 
     def _redraw(self) -> None:
-        self.folds.complain(None)
+        self.folds.check()
         try:
             trial, seconds = self._trial()
         except Invalid:

@@ -1,6 +1,7 @@
 """The rows of a form: a name, a control, any buttons, and a hint that turns into the complaint."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from textual.containers import HorizontalGroup
@@ -94,17 +95,19 @@ class Count(Typed):
         self, title: str, name: str, *extras: Widget, value: int, least: int, hint: str = ""
     ) -> None:
         super().__init__(title, name, *extras, value=str(value), hint=hint)
-        self._check = lambda typed: whole(title, as_number(typed), least)
+        self._parse = lambda typed: whole(title, as_number(typed), least)
 
     def count(self) -> int:
         """The number."""
-        return self.read(self._check)
+        return self.read(self._parse)
+
+    def check(self) -> None:
+        """Say what is wrong with the number, in place of any other complaint."""
+        with suppress(Invalid):
+            self.count()
 
     def on_input_changed(self) -> None:
-        try:
-            self.count()
-        except Invalid:
-            return
+        self.check()
 
 
 class Choice(Field):

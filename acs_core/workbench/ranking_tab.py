@@ -25,8 +25,22 @@ _INTRODUCTION = (
     "Which single measurement separates the classes? Press Rank to try every column with every "
     "1D classifier, each scored on rows that it has not seen."
 )
-_FIGURES = ("Held out", "±", "Parameter", "Ceiling", "Rows")
+# The accuracy is first, so that a long name cannot push it out of sight.
+_HEADINGS = ("Held out", "±", "Classifier", "Column", "Parameter", "Ceiling", "Rows")
 _MOST_LINES = 1000
+
+
+def _cells(line: contest.Entry) -> list[Text]:
+    right = partial(Text, justify="right")
+    return [
+        right(percent(line.accuracy)),
+        right(f"{100 * line.std:.1f}"),
+        text(line.classifier),
+        text(line.column),
+        right(number(line.parameter)),
+        right(percent(line.ceiling)),
+        right(f"{line.rows:,.10g}"),
+    ]
 
 
 class RankingTab(FormTab):
@@ -54,7 +68,7 @@ class RankingTab(FormTab):
         """Begin on another table."""
         self.opened = opened
         self._summary.update(text(_INTRODUCTION))
-        self.folds.complain(None)
+        self.folds.check()
         self._table.display = False
 
     def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
@@ -79,17 +93,8 @@ class RankingTab(FormTab):
         self._summary.update(Group(*filter(None, headline(ranking)), rule, *notes))
         self._lines, table = ranking.ranking[:_MOST_LINES], self._table
         table.clear(columns=True)
-        table.add_columns("Column", "Classifier", *(Text(t, justify="right") for t in _FIGURES))
-        for line in self._lines:
-            figures = (
-                percent(line.accuracy),
-                f"{100 * line.std:.1f}",
-                number(line.parameter),
-                percent(line.ceiling),
-                f"{line.rows:,.10g}",
-            )
-            cells = (Text(each, justify="right") for each in figures)
-            table.add_row(text(line.column), text(line.classifier), *cells)
+        table.add_columns(*_HEADINGS)
+        table.add_rows(map(_cells, self._lines))
         cut = f"The best {_MOST_LINES:,}. " if len(ranking.ranking) > _MOST_LINES else ""
         table.border_title = f"{cut}Choose a line to see its rule"
         table.display = True

@@ -61,7 +61,8 @@ async def test_the_plot_follows_the_form_and_mistakes_are_explained_beside_their
         await user.fill("parameter", "")
         assert user.beside("parameter") == "A whole number from 1 up"
         await user.fill("folds", 1)
-        assert "2 or more" in user.beside("folds")
+        await user.fill("parameter", 2)
+        assert "2 or more" in user.beside("folds")  # and it outlasts a change elsewhere
         await user.fill("folds", 61, enter=True)
         assert "60 rows cannot fill 61 folds" in user.beside("folds")
         await user.fill("value", "acid", enter=True)

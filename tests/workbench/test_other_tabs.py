@@ -29,6 +29,17 @@ async def test_a_line_of_the_ranking_opens_in_the_classifier_tab(solvents):
 
 
 @driven
+async def test_a_long_name_leaves_the_rankings_accuracy_in_sight(tmp_path):
+    path = tmp_path / "long.csv"
+    rows = (f"{n % 2 * 100 + n},{'ab'[n % 2]}" for n in range(20))
+    path.write_text("\n".join([f"{'absorbance ' * 6}at 412 nm,class", *rows]))
+    async with workbench(path) as user:
+        await user.press("f4")
+        await user.fill("rank-folds", 2, enter=True)
+        assert "100.0% 0.0 linear absorbance" in user.screen
+
+
+@driven
 async def test_a_plan_shows_recalls_counts_and_the_verdict(solvents):
     data = acs.Data.load(solvents)
     plan = acs.plan(data, 9, classifier="lda")
