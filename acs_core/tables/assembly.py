@@ -1,5 +1,6 @@
 """From rows of cells to a table: the header, the body, and what is skipped."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -18,6 +19,8 @@ from acs_core.tables.table import Table, distinct_names, line_list, quoted
 
 _HEAD_ROWS, _HEAD_CELLS = 600, 30_000
 _BLOCK_CELLS = 200_000
+_SPACED = re.compile(r"(?=.*(  |\.))([-+.\d?]+ +){2,}[-+.\d?]+")  # unlike 1 234 567
+_DECIMALS = re.compile(r"[-+]?\d+,\d+ +[-+]?\d+,\d")
 
 
 @attrs.frozen(eq=False)
@@ -36,6 +39,8 @@ def assemble(grid: Grid, name: str, options: ReadOptions) -> Table:
     head = list(_head(grid, options))
     if not head:
         raise TableError(f"{name} is empty, or has nothing on the lines asked for.")
+    if not options.separator:
+        _check_split(head, name, grid.separator)
     layout = find_layout(head, name, options, spaced=grid.separator == " ")
     sample = [row.cells for row in head if row.line >= layout.start]
     typed = (cell for cells in sample for cell in cells if not isinstance(cell, NumberText))
@@ -44,16 +49,12 @@ def assemble(grid: Grid, name: str, options: ReadOptions) -> Table:
     gathered = (decimal == "." and _plain(grid, layout, sample)) or _gather(
         grid, layout, name, options
     )
-    given = layout.header.cells if layout.header else [""] * layout.width
-    # Under a header, a nameless column with a few cells holds remarks in the margin.
-    few = len(gathered.lines) // 5 if layout.header else 0
-    kept = [j for j in range(layout.width) if given[j] or gathered.counts[j] > few]
+    kept = _kept(layout, gathered, grid.separator)
     if not kept:
         raise TableError(f"{name} has nothing on the lines asked for. Check --lines.")
-    names = [" ".join(given[j].split()) for j in kept]
     table = Table(
         name=name,
-        columns=distinct_names(names),
+        columns=distinct_names(_names(layout, kept)),
         lines=gathered.lines,
         has_header=layout.header is not None,
         options=options,
@@ -67,6 +68,48 @@ def assemble(grid: Grid, name: str, options: ReadOptions) -> Table:
     )
     table = without_foot(table)
     return _evened(table, gathered.lengths[: len(table)], kept[-1] + 1, layout.width)
+
+
+def _kept(layout: Layout, gathered: _Gathered, separator: str | None) -> list[int]:
+    """The columns that belong to the table."""
+    if layout.header:
+        # A nameless column with a few cells holds remarks in the margin.
+        few = len(gathered.lines) // 5
+        return [j for j, n in enumerate(layout.header.cells) if n or gathered.counts[j] > few]
+    used = np.flatnonzero(gathered.counts).tolist()
+    # Positions are the only names here, so a column with no cells must not shift the others.
+    return list(range(used[0], used[-1] + 1)) if used and separator in (",", ";") else used
+
+
+def _names(layout: Layout, kept: list[int]) -> list[str]:
+    """The header's cells. Where it has none, a header of two lines has the name above."""
+    names = [layout.header.cells[j] if layout.header else "" for j in kept]
+    if layout.upper:
+        both = [name or layout.upper[j] for name, j in zip(names, kept, strict=True)]
+        names = both if all(both) else names
+    return [" ".join(name.split()) for name in names]
+
+
+def _check_split(head: list[Row], name: str, separator: str | None) -> None:
+    """Refuse rows that were cut in the wrong places, or not at all."""
+    rows = [row.cells for row in head[-20:]]
+    place = f"{name}, line {head[-1].line}"
+    if separator == "\t" and all(_SPACED.fullmatch(cells[0]) for cells in rows):
+        raise TableError(
+            f"{place}: {quoted(rows[-1][0])} is several numbers in one cell. If spaces separate "
+            "cells as tabs do, give --separator space; if not, --separator tab."
+        )
+    if separator == "," and all(_DECIMALS.match(",".join(cells[:3])) for cells in rows):
+        raise TableError(
+            f"{place}: the commas in {quoted(','.join(rows[-1]))} may be decimal marks. "
+            "If so, give --separator space; if not, --separator comma."
+        )
+    is_joined = all(filled(cells) == 1 and re.search("[,;\t].*[,;\t]", cells[0]) for cells in rows)
+    if is_joined and len(rows) > 2 and separator is None:
+        raise TableError(
+            f"{place}: the whole row {quoted(rows[-1][0])} is in one cell. Read the CSV file that "
+            "it came from, or split it with the spreadsheet's Text to Columns."
+        )
 
 
 def _head(grid: Grid, options: ReadOptions) -> Iterator[Row]:

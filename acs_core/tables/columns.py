@@ -85,10 +85,9 @@ def _are_categories(counts: Counter[str], words: dict[str, int]) -> bool:
     if not figures or any(map(FAILED_READING.fullmatch, words)):
         return False
     share = sum(words.values()) / counts.total()
-    if not all(cell.lstrip("+-").isdecimal() for cell in figures):
-        return share > 0.9 and len(words) > len(figures)
+    are_whole = all(cell.lstrip("+-").isdecimal() for cell in figures)
     are_grades = len(figures) <= _MOST_GRADES and min(counts.values()) > 2 and share >= 0.1
-    return are_grades or (share >= 0.5 and len(words) >= len(figures))
+    return (are_whole and are_grades) or (share >= 0.5 and len(words) >= len(figures))
 
 
 def _decorated(table: Table, column: int, words: list[str]) -> str | None:

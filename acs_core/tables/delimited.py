@@ -12,17 +12,23 @@ import numpy as np
 from acs_core.arrays import Floats
 from acs_core.errors import TableError
 from acs_core.tables.grid import Body, Decision, Grid, Row
+from acs_core.tables.head import PROSE
 from acs_core.tables.options import SEPARATORS, ReadOptions
 
 FORMULA = re.compile(r"[-=+@']")
 """The start of text that is written behind an apostrophe, lest a spreadsheet run it."""
 
 _DEFUSED = re.compile(r"""(^|[,\t])"?'([-=+@][^']*$|[-=+@][^']*[,\t]'|'[^,\t\n])""", re.MULTILINE)
+_C45_ROW = re.compile(r",[^,|]+\.\|[^,|]*$")  # C4.5 ends a row with a point, and | starts a comment
 _SAMPLE = 20_000
 
 
 def read(lines: list[str], name: str, options: ReadOptions, separators: Sequence[str]) -> Grid:
     """The lines as rows of cells. ``separators`` are those that the file may use."""
+    comments = []
+    if not options.separator and all(map(_C45_ROW.search, lines[:20])):
+        lines = [line.partition(".|")[0] for line in lines]
+        comments = [Decision("comments", "from .| to the end of each row", "--separator")]
     separator, quote = (
         (options.separator, '"') if options.separator else _detect(lines, name, options, separators)
     )
@@ -36,6 +42,7 @@ def read(lines: list[str], name: str, options: ReadOptions, separators: Sequence
         decisions=(
             Decision("separator", spelt, "--separator"),
             Decision("quote", str(options.quote), "--quote"),
+            *comments,
         ),
     )
 
@@ -47,7 +54,8 @@ def _detect(
     from clevercsv import Detector
 
     start = (options.header or options.span[0] or 1) - 1
-    sample = "\n".join(line[:_SAMPLE] for line in lines[start : start + 1000])[:_SAMPLE]
+    rows = [line for line in lines[start : start + 1000] if not PROSE.match(line)]
+    sample = "\n".join(line[:_SAMPLE] for line in rows or lines[start : start + 1])[:_SAMPLE]
     dialect = Detector().detect(sample, delimiters=separators)
     if dialect is None:
         raise TableError(

@@ -22,9 +22,13 @@ from acs_core.tables.spelling import (
 )
 
 COMMENT = re.compile(r"#(?![A-Z/0]{3,8}[!?]|N/A)|//|%|```")
+PROSE = re.compile(r"(#+|%+|//) +[^\W\d]")
+"""The start of a comment in words, which says nothing about the shape of the rows."""
+
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-–%]|°.?|[a-zµμ]{1,4}/\w{1,4}|[kcmnµμ]?(m|g|s|l|L|V|A|Hz|Pa|mol|[oO]hm|Ω)"
-    r"|K|min|sec|h|pp[mb]|a\.?u\.?|deg ?[CF]?|counts|[uU]nits?"
+    r"|K|min|sec|h|pp[mb]|a\.?u\.?|deg ?[CF]?|counts|[uU]nits?|rpm|sccm|m?bar|psi|dB"
+    r"|(?i:celsius|kelvin|volts?|percent|(float|int)\d*|integer|double|numeric|string|text)"
 )
 _RULE = re.compile(r":?[-=]{3,}:?")
 _CLASSES_LIKE_GAPS = {"-", "None", "none", "NA"}
@@ -53,7 +57,8 @@ class Head:
 
     def __init__(self, rows: list[Row], spaced: bool) -> None:
         self.rows, self.spaced = rows, spaced
-        later = rows[len(rows) // 3 :]
+        later = [row for row in rows if not PROSE.match(" ".join(row.cells[:2]))] or rows
+        later = later[len(later) // 3 :]
         weights: dict[int, float] = defaultdict(float)
         for row in later:
             weights[len(row.cells)] += filled(row.cells) ** 0.5
@@ -149,14 +154,43 @@ class Head:
         """The nearest row of names, or one above it if that holds units or damaged readings."""
         for i in reversed(range(len(candidates))):
             if self._has_names(candidates[i]):
-                for above in reversed(candidates[max(0, i - 2) : i]):
-                    is_fuller = filled(above.cells) >= filled(candidates[i].cells)
-                    if is_fuller and self.is_units(candidates[i]) and self._has_names(above):
-                        return above
-                    if self._is_damaged(candidates[i]) and self._is_all_names(above):
-                        return above
-                return candidates[i]
-        return None
+                return self._topmost(candidates[i], candidates[:i])
+        # A name may also be a value, as y is above y and n.
+        return next(filter(self._names_every_number, candidates), None)
+
+    def _topmost(self, row: Row, before: list[Row]) -> Row:
+        for i in reversed(range(len(before))[-2:]):
+            above = before[i]
+            is_fuller = filled(above.cells) >= filled(row.cells)
+            if is_fuller and self.is_units(row) and self._has_names(above):
+                return self._topmost(above, before[:i])
+            if self._is_damaged(row) and self._is_all_names(above):
+                return above
+        return row
+
+    def _names_every_number(self, row: Row) -> bool:
+        """Whether a row has a name of its own over each column of numbers but a first one."""
+        cells = self.aligned(row.cells)[0]
+        whole = Row(row.line, cells)
+        if not self._is_all_names(whole) or any(map(FAILED_READING.fullmatch, cells)):
+            return False
+        are_named = self._tally(whole)[1] or (not cells[0] and self._are_numbered())
+        return bool(are_named) and self._recurring(whole) <= filled(cells) / 2
+
+    def _are_numbered(self) -> bool:
+        """Whether the first column numbers the rows, as R and pandas do."""
+        firsts = [row.cells[0] for row in self.rows[self.first_data :]]
+        return len(set(firsts)) == len(firsts) and all(map(str.isdecimal, firsts))
+
+    def _is_new(self, row: Row) -> bool | None:
+        """Whether a row's words are new to most columns whose words repeat. None for a tie."""
+        columns = ((cell, self._below(row, j)) for j, cell in enumerate(row.cells[:200]))
+        votes = [
+            -1 if cell in below else 1
+            for cell, below in columns
+            if is_word(cell) and len(set(below)) <= len(below) / 4
+        ]
+        return sum(votes) > 0 if sum(votes) else None
 
     def _has_names(self, row: Row) -> bool:
         cells = uncommented(row.cells, self.reach)
@@ -169,7 +203,8 @@ class Head:
         recurring = self._recurring(row)
         if not self.numeric:
             is_named = any(map(_is_heading, cells)) and recurring < filled(cells) / 2
-            return is_named or recurring <= filled(cells) / 4
+            is_new = self._is_new(row)
+            return is_named or (recurring <= filled(cells) / 4 if is_new is None else is_new)
         numbers, words = self._tally(Row(row.line, cells))
         if words and words >= numbers and (not recurring or words > 2 * recurring):
             return True
@@ -256,10 +291,8 @@ class Head:
         """A header's names, with a gap for the column that it leaves out if it is one short."""
         if len(names) != self.reach - 1:
             return list(names), None
-        firsts = [row.cells[0] for row in self.rows[self.first_data :]]
-        are_row_names = len(set(firsts)) == len(firsts) and all(map(str.isdecimal, firsts))
         ends_unnamed = 0 in self.numeric and self.reach - 1 not in self.numeric
-        if ends_unnamed and not are_row_names and not LABEL_LIKE.fullmatch(names[-1]):
+        if ends_unnamed and not self._are_numbered() and not LABEL_LIKE.fullmatch(names[-1]):
             return [*names, ""], len(names)
         return ["", *names], 0
 

@@ -18,6 +18,7 @@ from acs_core.tables.spelling import (
     ID_NAME,
     LABEL_LIKE,
     LABEL_NAME,
+    REMARKS_NAME,
     ROLE_NAMES,
     SPREADSHEET_ERROR,
     any_number,
@@ -26,7 +27,8 @@ from acs_core.tables.spelling import (
 from acs_core.tables.table import Table, line_list, quoted
 
 _ABSENT = frozenset({"", "?"})
-_NOT_CLASSES = re.compile(r"year|time|notes?|comments?|remarks?|operator", re.IGNORECASE)
+_NOT_CLASSES = re.compile(rf"year|time|operator|{REMARKS_NAME.pattern}", re.IGNORECASE)
+_SPARE = re.compile(rf"unnamed: \d+|{_NOT_CLASSES.pattern}", re.IGNORECASE)
 _RIVAL = re.compile(r"target|species|diagnosis|labels|classes|class[ _](name|label)", re.IGNORECASE)
 
 
@@ -109,8 +111,13 @@ def _choose(table: Table, key: str | int | None, taken: Collection[int]) -> tupl
         return named[0], "by its name"
     if not free:
         raise _no_label(table, "no column is left for the label. Name it with --label.")
-    in_use = (j for j in reversed(free) if table.converted([j]) is not None or any(table.cells(j)))
+    in_use = (j for j in reversed(free) if not _is_spare(table, j))
     return next(in_use, free[-1]), "the last column"
+
+
+def _is_spare(table: Table, column: int) -> bool:
+    """Whether a column is empty, and its name shows that it was never meant for the classes."""
+    return bool(_SPARE.fullmatch(table.columns[column])) and not any(table.cells(column))
 
 
 def _doubt(name: str, counts: Counter[str], is_guess: bool) -> str | None:

@@ -22,6 +22,7 @@ class Layout:
         unnamed: The column that a header one cell short leaves without a name.
         label: The column that the header marks as the classes.
         doubtful: The lines above the header that look like rows.
+        upper: The cells right above the header, where they may be its first line.
     """
 
     header: Row | None
@@ -30,6 +31,7 @@ class Layout:
     unnamed: int | None = None
     label: int | None = None
     doubtful: tuple[int, ...] = ()
+    upper: tuple[str, ...] = ()
 
 
 def find_layout(rows: list[Row], name: str, options: ReadOptions, spaced: bool) -> Layout:
@@ -58,8 +60,14 @@ def find_layout(rows: list[Row], name: str, options: ReadOptions, spaced: bool) 
     width = max(head.width, len(names))
     names += [""] * (width - len(names))
     doubtful = () if first or options.header else head.rows_above(header.line)
+    upper = next((row.cells for row in rows if row.line == header.line - 1), [])
     return Layout(
-        header=Row(header.line, names), start=start, width=width, unnamed=unnamed, doubtful=doubtful
+        header=Row(header.line, names),
+        start=start,
+        width=width,
+        unnamed=unnamed,
+        doubtful=doubtful,
+        upper=tuple(upper) if len(upper) == width and filled(upper) > 1 and not spaced else (),
     )
 
 

@@ -15,7 +15,7 @@ from acs_core.tables.reading import read_table
 from acs_core.tables.records import LabelledTable, Roles
 from acs_core.tables.rounds import read_rounds
 from acs_core.tables.source import Source
-from acs_core.tables.spelling import looks_numeric
+from acs_core.tables.spelling import REMARKS_NAME, is_word, looks_numeric
 from acs_core.tables.suspicions import suspicions
 from acs_core.tables.table import Table
 
@@ -31,6 +31,11 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
     if "id" not in special and (own := _own_id(table, roles, {*special.values(), *ignored})):
         table, special["id"] = own
     taken = {*special.values(), *ignored}
+    for column in remarks(table, roles, taken):
+        name = table.columns[column]
+        note = f"Column {name!r} was left out as remarks. To use it, give --text {name}."
+        table = table.noting(Decision("remarks", f"{name} (by its name)", "--text"), note)
+        taken.add(column)
     labels = find_labels(table, roles.label, taken)
     table = labels.table
     for role in (role for role, column in special.items() if column == labels.column):
@@ -87,12 +92,24 @@ def role_columns(table: Table, roles: Roles) -> tuple[dict[str, int], set[int]]:
     return special, ignored
 
 
-def _own_id(table: Table, roles: Roles, taken: set[int]) -> tuple[Table, int] | None:
-    """A column called id with a different cell in each row, and the table with that on record."""
+def _unclaimed(table: Table, roles: Roles, taken: set[int]) -> list[int]:
+    """The columns of which the user has said nothing."""
     if roles.label is not None and table.options.labels is None:
         taken = {*taken, table.find(roles.label)}
-    free = set(range(len(table.columns))) - taken - table.as_text - table.as_numbers
-    for column in (j for j in sorted(free) if table.columns[j].casefold() == "id"):
+    return sorted(set(range(len(table.columns))) - taken - table.as_text - table.as_numbers)
+
+
+def remarks(table: Table, roles: Roles, taken: set[int]) -> list[int]:
+    """The columns of words that are called notes or the like, unless the format gives a type."""
+    named = (j for j in _unclaimed(table, roles, taken) if REMARKS_NAME.fullmatch(table.columns[j]))
+    untyped = (j for j in named if not table.declared.levels.get(j) and j != table.declared.label)
+    return [j for j in untyped if any(map(is_word, table.cells(j)))]
+
+
+def _own_id(table: Table, roles: Roles, taken: set[int]) -> tuple[Table, int] | None:
+    """A column called id with a different cell in each row, and the table with that on record."""
+    free = _unclaimed(table, roles, taken)
+    for column in (j for j in free if table.columns[j].casefold() == "id"):
         cells, name = table.cells(column), table.columns[column]
         if len(set(cells) - {""}) == len(cells) and not any(
             "." in c for c in cells[:50] if looks_numeric(c)

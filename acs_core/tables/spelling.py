@@ -16,13 +16,11 @@ _SIGNS = str.maketrans("−–\xa0\u202f\u2009\u2019\uff0e\uff0c\uff0d\uff0b", "
 _NUMBER = {
     mark: re.compile(
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
-        r"(?:[eE][-+]?\d+)?(?: ?%)?"
+        r"(?:[eE][-+]?\d+|D[-+]\d\d)?(?: ?%)?"  # Fortran writes 1.5D+03
     )
     for mark, other in (".,", ",.")
 }
-_UNGROUPED = {
-    mark: str.maketrans(mark, ".", other + " '%") for mark, other in ((".", ","), (",", "."))
-}
+_UNGROUPED = {mark: str.maketrans(mark + "D", ".e", other + " '%") for mark, other in (".,", ",.")}
 
 LABEL_NAME = re.compile(r"(class|label)", re.IGNORECASE)
 LABEL_LIKE = re.compile(
@@ -32,6 +30,7 @@ ID_NAME = re.compile(
     r"(?i:(.*[ _.#-])?id|(sample|specimen|row|run|record)[ _.-]?(id|no\.?|number|name)?"
     r"|index|no\.|#|name|file ?name|unnamed: 0)|.*[a-z]I[dD]"
 )
+REMARKS_NAME = re.compile(r"notes?|comments?|remarks?", re.IGNORECASE)
 ROLE_NAMES = {
     "round": re.compile(
         r"(round|batch|week|session)([ _.-]?(id|no\.?|number))?"

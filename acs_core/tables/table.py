@@ -115,15 +115,14 @@ def distinct_names(given: Sequence[str]) -> tuple[str, ...]:
     """Names for columns: the position where there is none, and x.1, x.2 for repeats of x."""
     names: list[str] = []
     taken = set(given)
-    seen: Counter[str] = Counter()
+    seen: set[str] = set()
+    repeats: Counter[str] = Counter()
     for position, text in enumerate(given):
         name = base = str(text) or str(position)
-        if seen[base] or (not text and base in taken):
-            while name in taken:
-                seen[base] = max(seen[base], 1) + 1
-                name = f"{base}.{seen[base] - 1}"
-        elif text:
-            seen[base] = 1
+        while name in taken and (not text or text in seen):
+            repeats[base] += 1
+            name = f"{base}.{repeats[base]}"
+        seen.add(text)
         taken.add(name)
         names.append(name)
     return tuple(names)

@@ -28,6 +28,10 @@ SEEDS = [
     "a b\nx  week 1  2.5\ny  week 2  3\n",
     "% c\n@relation r\n@attribute 'a b' real [0,1]\n@attribute d date\n@attribute c {x,'y z'}\n"
     "@outputs c\n@data\n1,2024-01-02,x\n{0 2, 2 'y z'}\n?,?,x\n",
+    "@relation r\n@attribute x y real % c\n@attribute c\n{a b,\n'c'}\n"
+    "@data\n1 'c' % d\n2, a b\n@end\n",
+    "a;1.0 1:0.5 2:1 3:1\nb 1:2 2:1\n",
+    "Gas,nm,,\n,400,410,notes\na,1D+01,2,so.|1\nb,3,4,\n",
     "+1 qid:2 1:0.5 3:-1 # note\n-1 2:1e3\n1\n",
     "".join(f"{n},{n % 2},{n % 3}.5,{'ab'[n % 2]}\n" for n in range(24)),
 ]

@@ -52,6 +52,11 @@ def test_grades_are_text_with_a_warning():
     assert "--text x" in table.warnings[0]
 
 
+def test_names_of_which_a_few_look_like_numbers_are_text_with_a_warning():
+    table = read(column("32/60", "470v/7", "3.1", "b1955", "5000"))
+    assert (len(table.levels[0]), "--text x" in table.warnings[0]) == (5, True)
+
+
 def test_numbers_with_units_are_not_turned_into_text_silently():
     assert "'1.5 mg'" in read(column("1.5 mg", "2.25 mg")).warnings[0]
     assert read(column("10-19", "20-29")).warnings == ()

@@ -62,12 +62,31 @@ def test_a_damaged_workbook_and_an_archive_are_refused():
         "0,a\n% note\n\n?,'b c'\n",
         "{}\n{0 ?, 1 'b c'}\n",
         '0\ta % first\n?, "b c"\n',
+        "0 a % it's the first\n?\t'b c' % the last\n",
+        "0, a\n?, b c\n@end\n",
     ],
 )
 def test_arff_dense_and_sparse(data):
     table = read(ARFF + data)
     assert (table.columns, table.declared) == (("the x",), ("a", "b c", "unused"))
     assert rows(table) == [[0, "a"], [None, "b c"]]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        "{a, b c}",
+        "{a 'b c'}",
+        "{a,\n % more\n 'b c'}",
+        "\n {a, 'b c'}",
+        "{a,'b c'} % the {class}",
+        "{" + "".join(f"v{n}," for n in range(60)) + "a,b c}",
+    ],
+)
+def test_arff_values_however_they_are_listed(values):
+    table = read(f"@relation r\n@attribute the x real\n@attribute y {values}\n@data\n1,'b c'\n")
+    assert (table.columns, table.declared[-2:]) == (("the x",), ("a", "b c"))
+    assert rows(table) == [[1, "b c"]]
 
 
 def test_arff_under_prose_that_lacks_its_comment_marks():
@@ -103,6 +122,23 @@ def test_a_bad_arff_row_is_refused_by_its_line(row, said):
 def test_svmlight_has_zeros_for_omitted_entries_and_numbers_for_labels():
     table = read("+1 1:0.5 3:2 # note\n-1 2:1e3\n1.0\n")
     assert rows(table) == [[0.5, 0, 2, "1"], [0, 1000, 0, "-1"], [0, 0, 0, "1"]]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "labels"),
+    [("gull", "tern", ["gull", "tern"]), ("1;10.0", "6;50.0", ["1", "6"])],
+)
+def test_svmlight_labels_may_be_words_or_carry_a_concentration(first, second, labels):
+    table = read(f"{first} 1:0.5 2:2\n{second} 1:3 2:4\n")
+    assert rows(table) == [[0.5, 2, labels[0]], [3, 4, labels[1]]]
+
+
+def test_several_labels_a_row_are_refused():
+    assert "line 2: '1,2 1:3' is not one label" in refusal("1 1:1\n1,2 1:3\n")
+
+
+def test_a_sheet_with_each_row_in_one_cell_is_refused():
+    assert "Text to Columns" in refusal(xlsx(["x,y,gas"], ["1,2,a"], ["3,4,b"]))
 
 
 def test_a_bad_svmlight_row_is_refused_by_its_line():

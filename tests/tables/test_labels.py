@@ -79,6 +79,25 @@ def test_a_likelier_label_than_the_last_column_is_pointed_out():
     assert "--label species" in read("species,x,sex\ngull,1,m\ntern,2,f\ngull,3,f\n").warnings[0]
 
 
+def test_an_empty_last_column_does_not_make_the_one_before_the_label():
+    text = "x,site,gas\n1,north,\n2,south,\n3,north,\n"
+    assert "'gas' (the last column) is empty" in refusal(text)
+    assert read(text.replace("gas", "notes")).label == "site"
+
+
+@pytest.mark.parametrize("label", [None, "gas"])
+def test_remarks_are_neither_the_label_nor_a_feature(label):
+    text = "x,gas,Remarks\n1,a,checked\n2,b,\n3,a,run again\n"
+    table = read(text, label=label)
+    assert rows(table) == [[1, "a"], [2, "b"], [3, "a"]]
+    assert "--text Remarks" in table.warnings[0]
+    assert read(text, label="gas", text="Remarks").columns == ("x", "Remarks")
+
+
+def test_a_column_called_comment_may_be_named_as_the_label():
+    assert rows(read("x,Comment\n1,a\n2,b\n", label="Comment")) == [[1, "a"], [2, "b"]]
+
+
 def test_two_columns_called_class_need_a_choice():
     assert "--label" in refusal("x,class,label\n1,a,b\n2,b,a\n")
 

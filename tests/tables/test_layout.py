@@ -32,6 +32,10 @@ SAVED = {
     "numpy's header": "# " + CLEAN,
     "names of groups": "Sensors,,Truth\n" + CLEAN,
     "units": f"{HEADER}\nmV,(ppm),\n{BODY}",
+    "types": f"{HEADER}\nfloat,float,string\n{BODY}",
+    "a logger's four lines": f"TOA5,CR1000,1,T1,x\n{HEADER}\nVolts,Deg C,\nMin,Avg,\n{BODY}",
+    "more comments than rows": "# Words, and more; all prose\n" * 30 + CLEAN.replace(",", " "),
+    "Fortran's exponents": CLEAN.replace("4.25", "0.425D+01"),
     "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
     "an empty column each side": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "the header again": CLEAN.replace("5,6", f"{HEADER}\n5,6"),
@@ -190,3 +194,59 @@ def test_line_numbers_count_the_lines_inside_a_quoted_cell():
 )
 def test_what_is_not_a_table_is_refused(content, said):
     assert said in refusal(content)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("x1,x2,y", "{n}.5,{k},{yn}"),
+        ("x,y", "{n}.5,{yn}"),
+        ("cap,odour,y", "c{k},o{k},{yn}"),
+        (",cap,odour,eaten", "{n},c{k},o{k},{yn}"),
+        ('"site" "y" "V"', '"{n}" "{yn}" "{yn}" {k}'),
+    ],
+)
+def test_a_header_over_words_is_found_though_a_name_is_also_a_value(header, row):
+    body = "".join(row.format(n=n + 1, k=n % 3, yn="yn"[n % 2]) + "\n" for n in range(24))
+    table = read(f"{header}\n{body}")
+    assert (table.label, len(table.labels)) == (
+        header.replace(" ", ",").split(",")[-1].strip('"'),
+        24,
+    )
+
+
+def test_a_first_row_of_names_and_dates_is_a_row_if_its_class_comes_again():
+    text = "".join(f"site{n},2024-01-{n + 10},{'ab'[n % 2]}\n" for n in range(12))
+    assert len(read(text).labels) == 12
+
+
+def test_names_in_the_upper_of_two_lines_are_used():
+    table = read(
+        "Gas,Wavelength,,\n,400,410,420\n" + "a,0.1,0.3,0.2\nb,0.4,0.1,0.2\n" * 2, label="Gas"
+    )
+    assert table.columns == ("400", "410", "420")
+
+
+def test_an_index_with_no_name_does_not_rename_column_0():
+    assert read(",0,1,class\n0,1.5,2.5,a\n1,3.5,4.5,b\n").columns == ("0.1", "0", "1")
+
+
+def test_with_no_header_an_empty_column_keeps_its_position():
+    assert rows(read("1.5,,a,7\n2.5,,b,8\n3.5,,a,9\n", label=2))[0] == [1.5, 7, "a"]
+
+
+def test_the_comments_of_c45_are_no_part_of_the_label():
+    assert rows(read("41,F,negative.|3733\n23,F,sick.|1442\n46,M,negative.|2965\n")) == [
+        [41, "F", "negative"],
+        [23, "F", "sick"],
+        [46, "M", "negative"],
+    ]
+
+
+@pytest.mark.parametrize(
+    "row", ['{n}.5   8   307.0  1\t"car {k}"', "{n},5 8,0 307,0 1,0 car{k}"], ids=["tab", "commas"]
+)
+def test_cells_between_spaces_are_never_read_joined(row):
+    text = "".join(row.format(n=n, k=n % 2) + "\n" for n in range(12))
+    assert "--separator space" in refusal(text)
+    assert rows(read(text, separator="space"))[1][:4] == [1.5, 8, 307, 1]
