@@ -1,4 +1,4 @@
-"""The cells and weights that a 1D classifier is given, as numbers."""
+"""The cells, labels and weights that a 1D classifier is given."""
 
 from typing import Any
 
@@ -53,9 +53,19 @@ def as_levels(cells: Array, levels: dict[str, int]) -> Floats:
     return np.array(numbers, np.float64).reshape(cells.shape)
 
 
+def classes_of(labels: Array) -> Array:
+    """The distinct labels, rising."""
+    if labels.dtype.kind not in "iu":
+        return np.unique(labels)
+    ordered = np.sort(labels)  # for whole numbers, several times quicker than numpy's hash table
+    return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))
+
+
 def as_weights(given: Any, rows: int) -> Floats:
     """Checked weights; all 1 for None."""
-    weights = np.ones(rows) if given is None else np.asarray(given, np.float64)
+    if given is None:
+        return np.ones(rows)
+    weights = np.asarray(given, np.float64)
     if weights.shape != (rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
         raise AcsError(f"Give {rows} weights, one a row, each a number of 0 or more.")
     if not weights.any():

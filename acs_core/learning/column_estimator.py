@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from acs_core.arrays import Array, Floats, Ints
 from acs_core.errors import AcsError, unknown, whole
-from acs_core.learning.column_cells import as_levels, as_numbers, as_weights, levels_of
+from acs_core.learning.column_cells import as_levels, as_numbers, as_weights, classes_of, levels_of
 from acs_core.learning.curves import Curve, FindBy, checked_find_by
 from acs_core.learning.lesson import Lesson
 from acs_core.learning.sweeps import Rows, Splits, answers, part_edges, search
@@ -142,7 +142,7 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _read(self, X: Any, y: Any, sample_weight: Any) -> Rows:
         cells, labels = validate_data(self, X, y, dtype=None, ensure_all_finite=False)
         self._check_options(cells.shape[1])
-        self.classes_ = np.unique(labels)
+        self.classes_ = classes_of(labels)
         # Far quicker than on every row. Twice each, or it warns that all labels are distinct.
         check_classification_targets(self.classes_.repeat(2))
         names = [str(label) for label in self.classes_.tolist()]

@@ -15,6 +15,7 @@ from acs_core.arrays import Floats, Ints, read_only
 from acs_core.errors import AcsError
 
 _MOST_CELLS = 50_000_000
+_FEW_CLASSES, _MANY_ROWS = 4, 10_000  # where sorting each class by itself pays
 _MOST_UNITS = 10**9 - 1  # that numpy will draw from without replacement
 
 
@@ -56,8 +57,7 @@ class Pool:
             rows, codes, weights = rows[weights > 0], codes[weights > 0], weights[weights > 0]
         gaps = np.isnan(rows)
         keys = np.where(gaps, np.inf, rows) if gaps.any() else rows  # gaps are equal, and last
-        order = np.argsort(keys[:, 0]) if keys.shape[1] == 1 else np.lexsort(keys.T[::-1])
-        keys = keys.take(order, axis=0)
+        keys, cells, weights = _sorted(keys, codes, weights, classes)
         starts = np.ones(len(keys), bool)
         starts[1:] = (keys[1:] != keys[:-1]).any(axis=1)
         points = keys if starts.all() else keys.compress(starts, axis=0)
@@ -67,11 +67,9 @@ class Pool:
                 f"{classes:,} classes by {len(points):,} distinct values is over the limit of "
                 f"{_MOST_CELLS:,} for a 1D classifier. Check the label column, or round the values."
             )
-        cells = codes.take(order)
         cells *= len(points)
         cells[1:] += starts[1:].cumsum()
-        in_order = None if (weights == 1).all() else weights.take(order)
-        summed = np.bincount(cells, in_order, classes * len(points))
+        summed = np.bincount(cells, weights, classes * len(points))
         return cls(points, summed.reshape(classes, len(points)).astype(np.float64, copy=False))
 
     def weighted(self, weights: Floats) -> "Pool":
@@ -112,3 +110,20 @@ class Pool:
                 held[each] = draw(left[each], size)
             left -= held
             yield self.weighted(worth * (units - held)), self.weighted(worth * held)
+
+
+def _sorted(
+    keys: Floats, codes: Ints, weights: Floats, classes: int
+) -> tuple[Floats, Ints, Floats]:
+    """Copies of the keys and the classes, with the weights, by rising key."""
+    plain = (weights == 1).all()
+    if keys.shape[1] > 1:
+        order = np.lexsort(keys.T[::-1])
+    elif plain and classes <= _FEW_CLASSES and len(keys) >= _MANY_ROWS:
+        # Sorting values is far quicker than argsort, and a stable sort then only merges the runs.
+        runs = [np.sort(keys[:, 0].compress(codes == each)) for each in range(classes)]
+        keys, codes = np.concatenate(runs)[:, None], np.arange(classes).repeat([*map(len, runs)])
+        order = np.argsort(keys[:, 0], kind="stable")
+    else:
+        order = np.argsort(keys[:, 0])
+    return keys.take(order, axis=0), codes.take(order), weights if plain else weights.take(order)

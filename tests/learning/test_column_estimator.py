@@ -1,5 +1,7 @@
 """The 1D base: a stranger's subclass, and the options that every 1D classifier has."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -110,3 +112,19 @@ def test_combine_is_learned_inside_the_folds():
     noise = bound("linear", rng.normal(size=(60, 40)), np.arange(60) % 2, combine=True)
     assert noise.test(noise.getdata()).accuracy > 0.9
     assert noise.crossvalidate().accuracy < 0.65
+
+
+@pytest.mark.parametrize("classes", [2, 4, 5])
+def test_a_large_tally_counts_every_row(classes):
+    class Keeper(acs.ColumnEstimator):
+        def learn(self, tally):
+            self.tally_ = tally
+
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random(12_000) < 0.05, np.nan, rng.integers(-900, 900, 12_000) / 8)
+    y = rng.choice(classes, 12_000, p=np.arange(classes, 0, -1) / sum(range(classes + 1)))
+    tally = Keeper().fit(x[:, None], 7 * y - 3).tally_  # class 0 is the largest, and so on
+    wanted = Counter((label, value) for label, value in zip(y, x, strict=True) if value == value)
+    assert tally.values.tolist() == sorted({value for _, value in wanted})
+    rows = np.argwhere(tally.weights)
+    assert {(c, tally.values[place]): tally.weights[c, place] for c, place in rows} == wanted

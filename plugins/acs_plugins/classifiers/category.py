@@ -19,7 +19,8 @@ class Category(acs.ColumnEstimator):
         self.otherwise_ = first_best(tally.weights.sum(axis=1), rounding)
 
     def decide(self, values: Floats) -> Ints:
-        places = self.values_[:-1].searchsorted(values)
+        order, places = np.argsort(values), np.empty(len(values), np.intp)
+        places[order] = self.values_[:-1].searchsorted(values[order])  # in order, for the cache
         return np.where(self.values_[places] == values, self.majorities_[places], self.otherwise_)
 
 
