@@ -82,7 +82,7 @@ class Rule(Result):
     notes: tuple[str, ...]
 
     @property
-    def subject(self) -> str:
+    def _subject(self) -> str:
         """What the rule is about, in words."""
         return "score" if self.score else spoken(self.setup.columns[0])
 
@@ -113,7 +113,7 @@ class Rule(Result):
         for label in dict.fromkeys(self.categories.values()):
             names = [name for name, given in self.categories.items() if given == label]
             verb = "=" if len(names) == 1 else "is one of"
-            yield f"{self.subject} {verb} {listed(names)}", label
+            yield f"{self._subject} {verb} {listed(names)}", label
 
     def picture(self, bars: int = 60) -> Picture:
         """The classes in about ``bars`` bars at most, and the regions. Outliers are left out."""
@@ -152,13 +152,13 @@ class Rule(Result):
             readable(end, self.values) if math.isfinite(end) else None
             for end in (each.low, each.high)
         )
-        below = f"{self.subject} {'≤' if each.includes_high else '<'} {high}"
+        below = f"{self._subject} {'≤' if each.includes_high else '<'} {high}"
         if low is None:
-            return below if high else f"any {self.subject}"
+            return below if high else f"any {self._subject}"
         if high is None:
-            return f"{self.subject} {'≥' if each.includes_low else '>'} {low}"
+            return f"{self._subject} {'≥' if each.includes_low else '>'} {low}"
         if each.low == each.high:
-            return f"{self.subject} = {low}"
+            return f"{self._subject} = {low}"
         return f"{low} {'≤' if each.includes_low else '<'} {below}"
 
 
