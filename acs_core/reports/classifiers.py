@@ -1,5 +1,6 @@
 """What the reports of the ``Classifier`` methods share."""
 
+import textwrap
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from acs_core.learning.outcomes import ClassScore, Setup
 from acs_core.reports.console import percent, table, text
 
 _MOST_NAMED = 4
+_TITLE_WIDTH = 56
 
 
 def number(value: float | None) -> str:
@@ -31,6 +33,13 @@ def title(setup: Setup) -> str:
     named = f"column{'s' * (count > 1)} {', '.join(setup.columns)}"
     given = f" ({', '.join(settings)})" if settings else ""
     return f"{setup.classifier}{given} on {named if count <= _MOST_NAMED else f'{count} columns'}"
+
+
+def plot_title(setup: Setup) -> str:
+    """The title for an axis, on as many lines as long names need."""
+    from acs_core.reports.plots import literal
+
+    return "\n".join(map(literal, textwrap.wrap(title(setup), _TITLE_WIDTH)))
 
 
 def heading(setup: Setup, detail: str, notes: Iterable[str]) -> list[Text]:

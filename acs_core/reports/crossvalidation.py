@@ -65,12 +65,10 @@ def as_dict(result: CrossValidation) -> dict[str, Any]:
 
 def draw(result: CrossValidation, ax: Axes) -> None:
     """Each fold's accuracy, against their mean and the baseline."""
-    from acs_core.reports.plots import literal
-
     ax.plot(range(1, len(result.folds) + 1), [100 * each for each in result.folds], "o")
     ax.axhline(100 * result.accuracy, label="mean")
     ax.axhline(100 * result.baseline, color="0.5", linestyle=":", label="largest class")
     ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="Fold", ylabel="Held-out accuracy (%)")
-    ax.set_title(literal(classifiers.title(result.setup)))
+    ax.set_title(classifiers.plot_title(result.setup))
     ax.legend(frameon=False)

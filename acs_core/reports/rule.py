@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Group, RenderableType
 
 from acs_core.learning.rules import Picture, Rule, spoken
-from acs_core.reports.classifiers import heading, setup_dict, title
+from acs_core.reports.classifiers import heading, plot_title, setup_dict
 from acs_core.reports.console import counted, table, text
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def draw(rule: Rule, ax: Axes) -> None:
     ax.set_xlim(picture.edges[0], picture.edges[-1])
     ax.set_ylim(0, 1.1 * max(each.max() for each in picture.heights.values()))
     ax.locator_params(axis="y", integer=True)
-    ax.set(xlabel=literal(rule._subject) + beyond, ylabel="Rows", title=literal(title(rule.setup)))
+    ax.set(xlabel=literal(rule._subject) + beyond, ylabel="Rows", title=plot_title(rule.setup))
     ax.legend(
         lines,
         [f" {literal(label)}" for label in colours],  # the space keeps a name that starts with _

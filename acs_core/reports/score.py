@@ -12,8 +12,8 @@ from acs_core.reports.classifiers import (
     class_table,
     heading,
     plain_rows,
+    plot_title,
     setup_dict,
-    title,
 )
 from acs_core.reports.console import counted, percent, text
 
@@ -66,5 +66,5 @@ def draw(score: Score, ax: Axes) -> None:
     places = range(len(score.classes))
     ax.barh(places, [100 * each for each in score.recalls.values()])
     ax.set_yticks(places, map(literal, score.classes))
-    ax.set(xlim=(0, 100), ylim=(len(places) - 0.4, -0.6), title=literal(title(score.setup)))
+    ax.set(xlim=(0, 100), ylim=(len(places) - 0.4, -0.6), title=plot_title(score.setup))
     ax.set_xlabel(f"Recall on the {score.kind} rows (%)")

@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 
 from acs_core.learning.curves import thinned
 from acs_core.learning.outcomes import Search
-from acs_core.reports.classifiers import heading, number, setup_dict, title
+from acs_core.reports.classifiers import heading, number, plot_title, setup_dict
 from acs_core.reports.console import counted, percent, table, text
 
 if TYPE_CHECKING:
@@ -80,5 +80,5 @@ def draw(search: Search, ax: Axes) -> None:
         ax.set_xscale("log")
     ax.set_xlabel(literal(_label(search)))
     ax.set_ylabel(f"{search.by.capitalize()} accuracy (%)" if values else "Nothing was searched")
-    ax.set_title(literal(title(search.setup)))
+    ax.set_title(plot_title(search.setup))
     ax.legend(frameon=False)

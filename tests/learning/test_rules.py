@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -73,6 +74,17 @@ def test_categories_are_drawn_as_bars():
     acs.classifier("category", data).rule().plot(ax)
     assert [each.get_text() for each in ax.get_xticklabels()] == ["blue", "red"]
     assert [bars.datavalues.tolist() for bars in ax.containers] == [[1, 2], [2, 0]]
+
+
+def test_a_long_name_keeps_the_title_inside_the_picture():
+    name = "absorbance at 412 nm after 30 minutes, blank corrected, of the second extraction"
+    data = acs.Data.from_arrays(pd.DataFrame({name: range(8)}), list("aaaabbbb"))
+    bound = acs.classifier("knn", data)
+    for result in bound.rule(), bound.findparameter(), bound.crossvalidate(2), bound.test(data):
+        ax = Figure(figsize=(6.4, 4.8)).add_subplot()
+        result.plot(ax)
+        assert name in ax.get_title().replace("\n", " ")
+        assert ax.title.get_window_extent().width < ax.figure.bbox.width
 
 
 def test_the_picture_holds_every_row_or_counts_it_as_beyond():
