@@ -31,8 +31,10 @@ def boundary(request: acs.Request) -> acs.Advice | acs.Fallback:
     flat = np.sqrt(np.outer(request.priors, request.priors)) * (1 - np.eye(len(request.priors)))
     flat /= flat.sum()
     even = _best_mix(flat, shift, request.costs)
-    best = _best_mix(_errors(votes, request.priors, flat, shift), shift, request.costs)
-    separable = _separable(votes)
+    sure = _surely_apart(votes)
+    best = _best_mix(_errors(votes, request.priors, flat, shift, sure), shift, request.costs)
+    confused = (votes.rates + votes.rates.T + 1e-9) * (1 - np.eye(len(sure)))
+    separable = (confused * sure).sum(axis=1) / confused.sum(axis=1)
     # As far as a class is inseparable it keeps its even share; the others divide the rest.
     scale = (separable * even @ request.costs) / (separable * best @ request.costs + 1e-300)
     mix = (1 - separable) * even + separable * best * scale
@@ -40,16 +42,21 @@ def boundary(request: acs.Request) -> acs.Advice | acs.Fallback:
     return acs.Advice(shares, _reasons(votes, shares, mix / even, separable))
 
 
-def _errors(votes: Votes, priors: Floats, flat: Floats, shift: float) -> Floats:
-    """E, as it would be with equal classes. Errors that no refit mends count for no class."""
+def _errors(votes: Votes, priors: Floats, flat: Floats, shift: float, sure: Floats) -> Floats:
+    """E, as it would be with equal classes. Errors that rows may not mend count for no class.
+
+    They are those that no refit mends, and those of a pair that is not surely apart: the more a
+    skewed mix costs, the surer it has to be.
+    """
     wrong, rows = 1 - np.eye(len(priors)), votes.scored.mean()
     rates = priors[:, None] * votes.rates * wrong
     unsettled = (priors[:, None] * votes.unsettled * wrong).sum()
     one_row = 1 / votes.scored.sum()
-    trust = min(1, (unsettled / _UNSETTLED + one_row) / (rates.sum() + one_row)) ** 2
+    trust = min(1, (unsettled / _UNSETTLED + one_row) / (rates.sum() + one_row)) ** 3
     sizes = votes.trained / votes.trained.mean()
     rates = rates * np.outer(sizes ** (0.25 + shift), sizes ** (0.25 - shift))
-    errors: Floats = trust * rates + ((1 - trust) * rates.sum() + _PRIOR_ERRORS / rows) * flat
+    mendable = trust * (sure + 1e-9) ** (2 * shift) * rates
+    errors: Floats = mendable + ((rates - mendable).sum() + _PRIOR_ERRORS / rows) * flat
     return errors
 
 
@@ -68,8 +75,8 @@ def _best_mix(errors: Floats, shift: float, costs: Floats) -> Floats:
     return rows / float(rows @ costs)
 
 
-def _separable(votes: Votes) -> Floats:
-    """From 0 to 1: how surely each class is told from those it is confused with, above chance.
+def _surely_apart(votes: Votes) -> Floats:
+    """From 0 to 1 for each pair of classes: how surely they are told apart better than by chance.
 
     A pair counts from one standard error above chance, and fully from two.
     """
@@ -77,10 +84,8 @@ def _separable(votes: Votes) -> Floats:
     either = right + votes.rates + 1e-9
     lead = right / either + (right / either).T - 1
     noise = 0.25 / (np.maximum(votes.scored, 1e-9)[:, None] * either)
-    sure = np.clip(lead / np.sqrt(noise + noise.T) - 1, 0, 1)
-    confused = (votes.rates + votes.rates.T + 1e-9) * (1 - np.eye(len(right)))
-    separable: Floats = (confused * sure).sum(axis=1) / confused.sum(axis=1)
-    return separable
+    sure: Floats = np.clip(lead / np.sqrt(noise + noise.T) - 1, 0, 1)
+    return sure
 
 
 def _reasons(votes: Votes, shares: Floats, over_even: Floats, separable: Floats) -> list[str]:
