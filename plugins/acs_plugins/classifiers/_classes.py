@@ -11,7 +11,8 @@ Ints: TypeAlias = NDArray[np.intp]
 
 def one_hot(classes: Ints) -> Floats:
     """Shape (rows, classes): 1 where the row is of the class."""
-    return (classes[:, None] == np.arange(classes.max() + 1)).astype(np.float64)
+    members: Floats = (classes[:, None] == np.arange(classes.max() + 1)).astype(np.float64)
+    return members
 
 
 def class_means(features: Floats, classes: Ints) -> Floats:
@@ -28,7 +29,7 @@ def mix_correction(classes: Ints, priors: Floats) -> Floats:
 
 def softmax(scores: Floats) -> Floats:
     """Probabilities from their logarithms, known up to a constant for each row."""
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    odds: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
     odds /= odds.sum(axis=1, keepdims=True)
     return odds
 

@@ -51,7 +51,8 @@ def _shrunk_solve(residuals: Floats, means: Floats, freedom: int) -> tuple[Float
     shrinkage = _shrinkage(residuals, gram, freedom)
     shrunk = (1 - shrinkage) * gram + shrinkage * np.eye(len(gram))
     if not wide:
-        return np.linalg.solve(shrunk, means), shrinkage
+        slopes: Floats = np.linalg.solve(shrunk, means).astype(np.float64, copy=False)
+        return slopes, shrinkage
     explained = residuals.T @ np.linalg.solve(shrunk, residuals @ means)
     return (means - (1 - shrinkage) * explained) / shrinkage, shrinkage
 
