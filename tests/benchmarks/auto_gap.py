@@ -1,11 +1,12 @@
 """`auto` against the best of neighbors, lda and rbf-svm, in points of balanced accuracy.
 
-An optional argument is the number of repeats. 20 take about two minutes.
+An optional argument is the number of repeats. 40 take about seven minutes.
 """
 
 import sys
 
 import numpy as np
+from sklearn.datasets import make_moons
 from sklearn.metrics import balanced_accuracy_score
 
 import acs_core as acs
@@ -58,7 +59,7 @@ def table(sets, repeats):
     return cells
 
 
-def main(repeats=20):
+def main(repeats=40):
     sets = {}
     for name in (*SUITE, "yeast"):
         data = load(name)
@@ -67,6 +68,13 @@ def main(repeats=20):
         sets[f"{classes} clouds in {columns}D"] = clouds(classes, columns)
     mean, margin, where = min(table(sets, repeats))
     report("Worst gap", f"{mean:+.1f} ± {margin:.1f} ({where})", "-1.5 or better", mean >= -1.5)
+    square = np.random.default_rng(0).normal(size=(1200, 2))
+    curved = {
+        "XOR": (square, (square.prod(axis=1) > 0).astype(int)),
+        "two moons": make_moons(1200, noise=0.25, random_state=0),
+    }
+    print("Beside the target, its weak spot:")
+    table(curved, repeats)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ MEMBERS = _SPACES * len(RIDGES) + 1
 # are flatter than an exact one's, so it gets twice as much.
 ALL_ALIKE = np.array([1, 2] * _SPACES + [1]) / (3 * _SPACES + 1)
 # LDA, and the smoothing kernel on plain distances: the two that have least to learn.
-SIMPLEST = np.array([0, 2] + [0, 0] * (_SPACES - 1) + [1]) / 3
+SIMPLEST = np.array([0, 1] + [0, 0] * (_SPACES - 1) + [1]) / 2
 
 _MOST_ROWS_FOR_A_VIEW = 5000
 _MOST_ROWS_FOR_A_METRIC = 600

@@ -15,6 +15,7 @@ _ENOUGH_HELD_OUT = 500
 # The price of straying from the expected shares, and of confidence. Both are fixed, so they
 # steady a few dozen held-out rows and give way to hundreds.
 _LEAST_TRUST = 0.3
+_TRUST_IN_THE_SIMPLEST = 4  # more would help with wrong labels, and harm on curved boundaries
 _MODESTY = 0.003
 
 
@@ -40,7 +41,8 @@ def member_weights(features: Floats, classes: Ints, zero: Floats) -> Floats:
     shares: Floats = (1 - doubt) * ALL_ALIKE + doubt * SIMPLEST
     if not scores:
         return shares
-    return _fitted(np.vstack(scores), np.concatenate(truth), shares, _LEAST_TRUST + doubt)
+    trust = _LEAST_TRUST + _TRUST_IN_THE_SIMPLEST * doubt
+    return _fitted(np.vstack(scores), np.concatenate(truth), shares, trust)
 
 
 def _folds(classes: Ints) -> Ints:
