@@ -249,6 +249,8 @@ class Data:
             return self._positions.index(position)
         if str(key) in self.columns:
             return self.columns.index(str(key))
+        if str(key) == self.label:
+            raise AcsError(f"Column {key!r} is the label. Choose from: {listed(self.columns)}.")
         raise unknown("feature column", key, self.columns)
 
 

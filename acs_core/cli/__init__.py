@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from cyclopts import App, Group, Parameter
 
@@ -34,20 +35,30 @@ def _version() -> str:
     return version("acs-core")
 
 
-def build() -> App:
-    """The command line. Each command is ``command`` in the module of its name."""
+def _shown(default: object) -> Any:
+    """A default as it would be typed, or None, which keeps an empty one out of the help."""
+    values = default if isinstance(default, tuple) else (default,)
+    return " ".join(str(each) for each in values if each is not None and each is not False) or None
+
+
+def build(running: str = "") -> App:
+    """The command line. Each command is ``command`` in the module of its name.
+
+    The one that is ``running`` takes its help from its docstring. The others are never imported.
+    """
     app = App(
         name="acs",
         help="Which classes to collect next, and when to stop. "
         "Try: acs plan landsat-start --batch 49",
         version=_version,
         help_format="plaintext",
-        default_parameter=Parameter(negative=()),
+        default_parameter=Parameter(negative=(), show_default=_shown),
         result_action="return_value",
     )
     for place, (name, (group, summary)) in enumerate(_COMMANDS.items()):
         target = f"{__name__}.{name}:command"
-        app.command(target, name=name, group=group, help=summary, sort_key=place)
+        shown = None if name == running else summary
+        app.command(target, name=name, group=group, help=shown, sort_key=place)
     return app
 
 
@@ -56,8 +67,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # α-pinene must not crash a cp1252 console
             stream.reconfigure(errors="backslashreplace")
+    words = sys.argv[1:] if arguments is None else list(arguments)
     try:
-        status = build()(arguments)
+        status = build(*words[:1])(words)
         sys.stdout.flush()
     except BrokenPipeError:  # as with `| head`: the reader has all it wanted
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

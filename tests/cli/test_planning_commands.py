@@ -1,4 +1,5 @@
 import csv
+import re
 import subprocess
 import sys
 
@@ -96,3 +97,14 @@ def test_simulate_refuses_a_bad_file_name_before_it_reads_anything(run, flag):
 def test_help_loads_no_numerical_library():
     code = "import sys, acs_core.cli as c; c.main(['--help']); sys.exit('numpy' in sys.modules)"
     assert b"plan" in subprocess.check_output([sys.executable, "-c", code])
+
+
+def test_a_commands_help_has_an_example_and_only_real_defaults(run):
+    shown = run("simulate", "--help").out
+    assert "Example: acs simulate landsat" in shown
+    assert "[default: boundary]" in shown
+    assert not re.search(r"default: (\]|\(|None|False)", shown)
+
+
+def test_the_label_is_not_offered_as_a_column(run):
+    assert "is the label" in run("plan", "landsat-start", "--batch", 6, "--column", "class").err

@@ -4,9 +4,7 @@ from cyclopts import App, Group
 
 from acs_core.cli.campaign import amending, results, rounds, starting
 
-command = App(
-    name="campaign",
-)
+command = App(name="campaign", help="Run a collection over weeks, and know when to stop.")
 _SUBCOMMANDS = {
     "Each round": (starting.new, rounds.ask, rounds.tell, rounds.status, rounds.sheet),
     "Changing your mind": (

@@ -110,6 +110,8 @@ class Simulation(Result):
             return f"{name} is better than {self.baseline}: {points}{self._saving(best)}."
         subject = name if len(others) == 1 else f"Even the best, {name},"
         worse = ", and in fact worse" if best.standing == "worse" else ""
+        if (best.difference.low or 0) > 0:
+            points += f", which the best of {len(others)} could gain by luck"
         return f"{subject} is no better than {self.baseline}{worse}: {points}."
 
     def _saving(self, curve: Curve) -> str:
