@@ -20,7 +20,7 @@ from acs_core.errors import AcsError, AcsWarning
 from acs_core.learning.model import Model
 from acs_core.results import _report_module
 from acs_core.tables.source import Source
-from acs_core.tables.writing import check_target, write_table
+from acs_core.tables.writing import check_target, write_table, write_whole
 
 FileName: TypeAlias = str | os.PathLike[str]
 
@@ -222,12 +222,7 @@ class Campaign:
         sheets.check_free(Path(output), overwrite)
         status = self.status()
         page = _report_module("campaign.page").page(status)
-        try:
-            Path(output).write_text(page, "utf-8")
-        except OSError as error:
-            raise AcsError(
-                f"Cannot write {output}: {error.strerror}. Check its folder and the disk's space."
-            ) from None
+        write_whole(Path(output), page.encode())
         return status
 
     def estimator(self) -> Any:

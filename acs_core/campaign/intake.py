@@ -16,7 +16,7 @@ from acs_core.datasets import example_named
 from acs_core.errors import AcsError, listed
 from acs_core.learning.folds import folds_of, numbered
 from acs_core.tables.columns import numbers
-from acs_core.tables.loading import labelled, role_columns
+from acs_core.tables.loading import labelled, remarks, role_columns
 from acs_core.tables.records import Roles
 from acs_core.tables.source import Source
 from acs_core.tables.spelling import LABEL_NAME
@@ -132,7 +132,8 @@ def _assigned(table: Table, state: State, given: Roles) -> tuple[Roles, dict[str
         aside = find([*state.settings.ignore, *state.settings.asides, *own])
         ignored |= set(aside.values()) - set(features.values())
     taken = {*special.values(), *ignored, *features.values()}
-    rest = [j for j in range(len(table.columns)) if j not in taken]
+    ignored |= set(remarks(table, given, taken))
+    rest = [j for j in range(len(table.columns)) if j not in taken | ignored]
     if state.columns:
         rest = _with_label(table, state, special, [j for j in rest if any(table.cells(j))])
         headings.check(table.name, state.wanted, features, [table.columns[j] for j in rest])

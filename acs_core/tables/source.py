@@ -48,6 +48,10 @@ def read_bytes(source: Source, options: ReadOptions) -> bytes:
         if not hasattr(stream, "read") or isinstance(stream, io.TextIOBase):
             raise TableError("Give a path, or a file opened with 'rb'. For arrays use from_arrays.")
         raw = b"".join(_chunks(stream, name, options))
+    if raw.startswith(b"SQLite format 3\0"):
+        raise TableError(
+            f"{name} is a database, not a table. If it is a campaign, see `acs campaign --help`."
+        )
     for signature, unpack in _PACKED.items():
         if re.match(signature, raw):
             try:

@@ -8,6 +8,7 @@ import re
 import secrets
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date
 from itertools import chain
 from pathlib import Path
@@ -40,6 +41,11 @@ def write_table(
     check_target(target)
     ending = target.suffix.lower()
     content = _xlsx(table) if ending == ".xlsx" else _text(table, "," if ending == ".csv" else "\t")
+    write_whole(target, content)
+
+
+def write_whole(target: Path, content: bytes) -> None:
+    """Replace a file in one step, so that a full disk leaves the old one as it was."""
     temporary = target.with_name(f".acs-{secrets.token_hex(4)}.tmp")
     try:
         with temporary.open("xb") as stream:
@@ -49,8 +55,8 @@ def write_table(
         temporary.replace(target)
     except OSError as error:
         raise AcsError(
-            f"Cannot write {target}: {error.strerror}. Check that its folder exists and that no "
-            "spreadsheet has it open."
+            f"Cannot write {target}: {error.strerror}. Check that its folder exists, that the "
+            "disk has room, and that no other program has it open."
         ) from None
     finally:
         if os.path.exists(temporary):
@@ -108,10 +114,17 @@ def _xlsx(table: Iterable[list[str | float | None]]) -> bytes:
             cell.number_format = "@"  # so that 75-05-8 is still text after someone edits it
         return cell
 
-    for row in rows:
-        sheet.append([None if value is None else stored(value) for value in row])
     out = io.BytesIO()
-    book.save(out)
+    try:
+        for row in rows:
+            sheet.append([None if value is None else stored(value) for value in row])
+        book.save(out)
+    except OSError as error:  # openpyxl spools a sheet to a temporary file
+        with suppress(OSError, StopIteration):
+            sheet.close()  # or it fails again, with a traceback, when it is collected
+        raise AcsError(
+            f"Cannot make the workbook: {error.strerror}. Check that the disk has room."
+        ) from None
     return out.getvalue()
 
 

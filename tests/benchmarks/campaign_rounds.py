@@ -4,23 +4,13 @@ The peer is a campaign with the same rows in a tenth of the rounds: what the row
 """
 
 import tempfile
-import time
 import warnings
 from pathlib import Path
 
 import acs_core as acs
-from tests.benchmarks.measure import report
+from tests.benchmarks.measure import cpu, report
 
 BATCH, FEW, MANY = 30, 5, 50
-
-
-def cpu(work):
-    times = []
-    for _ in range(7):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def costs(path, data, rounds, batch):
@@ -29,10 +19,10 @@ def costs(path, data, rounds, batch):
         campaign.ask()
         campaign.tell(data.take(slice(start, start + batch)))
     campaign.status()
-    status = cpu(campaign.status)
+    status = cpu(campaign.status, 7)
     campaign.ask()
     last = data.take(slice(-BATCH, None))
-    return {"tell": cpu(lambda: campaign.tell(last, dry_run=True)), "repeated status": status}
+    return {"tell": cpu(lambda: campaign.tell(last, dry_run=True), 7), "repeated status": status}
 
 
 def main(folder):

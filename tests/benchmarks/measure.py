@@ -9,14 +9,19 @@ import numpy as np
 from scipy import stats
 
 
-def seconds(work, repeats=3):
+def seconds(work, repeats=3, clock=time.perf_counter):
     """The least wall time of a few calls: other load only ever adds to it."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
+
+
+def cpu(work, repeats=1):
+    """The same in this process's CPU time."""
+    return seconds(work, repeats, time.process_time)
 
 
 def python(*arguments):

@@ -5,7 +5,6 @@ time is multiplied by ten.
 """
 
 import sys
-import time
 import tracemalloc
 from functools import partial
 
@@ -18,18 +17,9 @@ from threadpoolctl import threadpool_limits
 
 import acs_core as acs
 from tests.benchmarks import crx_report
-from tests.benchmarks.measure import report
+from tests.benchmarks.measure import cpu, report
 
 SHARE = 10 if "--quick" in sys.argv else 1
-
-
-def cpu(work, repeats=1):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def compare(what, ours, theirs, target):

@@ -199,6 +199,29 @@ def test_a_full_disk_is_a_clear_error_and_changes_nothing(campaign):
     assert campaign.tell(week).added == 900
 
 
+@posix
+@pytest.mark.parametrize(("command", "name"), [("export", "old.xlsx"), ("report", "old.html")])
+def test_a_full_disk_leaves_an_older_output_as_it_was(campaign, command, name):
+    import resource
+
+    old = Path(name)
+    getattr(campaign, command)(old)
+    before = old.read_bytes()
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    child = process("campaign", command, "lab.acs", old, "--overwrite", preexec_fn=limit)
+    err = child.communicate()[1]
+    assert (child.returncode, len(err.splitlines())) == (1, 1), err
+    assert "has room" in err
+    assert old.read_bytes() == before
+
+
+def test_a_campaign_is_not_read_as_a_table(campaign, run):
+    assert "acs campaign" in run("plan", "lab.acs", "--batch", 5).err
+
+
 KILLED_WHILE_WRITING = """
 import os, signal, acs_core as acs
 from acs_core.campaign import ledger

@@ -81,6 +81,12 @@ def test_an_extra_column_can_be_ignored_and_is_kept_as_a_note(campaign):
     assert [row[header.index("by")] for row in rows[29:]] == ["", "Ann", "Ann", "Ann"]
 
 
+def test_remarks_added_to_a_sheet_do_not_stop_a_delivery(campaign):
+    rows = [[*row, "smelt odd"] for row in experiments(1, 1)]
+    assert campaign.tell(write("week.csv", rows, [*HEADER, "Remarks"])).added == 3
+    assert campaign.data.columns == ("400", "410", "420")
+
+
 def test_a_sensor_that_died_can_be_dropped(campaign):
     table = write("week.csv", [row[1:] for row in experiments(1, 1)], HEADER[1:])
     assert "set FILE --ignore 400" in refused(campaign, table)
