@@ -35,26 +35,29 @@ class Discriminant:
         variances = np.einsum("ij,ij->j", residuals, residuals) / freedom
         deviations = np.sqrt(variances + _LEAST_VARIANCE)
         residuals /= deviations * np.sqrt(freedom)
-        slopes, shrinkage = _shrunk_solve(residuals, (means / deviations).T, freedom)
+        slopes, shrinkage, scatter = _shrunk_solve(residuals, (means / deviations).T, freedom)
         slopes /= deviations[:, None]
-        return cls(slopes, -np.einsum("kj,jk->k", means, slopes) / 2, shrinkage)
+        # The error in a mean of n rows adds scatter / n to every squared distance from it, which
+        # would count against the small classes.
+        return cls(slopes, (scatter / counts - np.einsum("kj,jk->k", means, slopes)) / 2, shrinkage)
 
     def scores(self, features: Floats) -> Floats:
         """Each class's log-likelihood, up to a constant for each row."""
         return features @ self.slopes + self.offsets
 
 
-def _shrunk_solve(residuals: Floats, means: Floats, freedom: int) -> tuple[Floats, float]:
-    """((1 − g) R'R + g I)⁻¹ means, through the smaller of R'R and RR'; and the shrinkage g."""
+def _shrunk_solve(residuals: Floats, means: Floats, freedom: int) -> tuple[Floats, float, float]:
+    """((1 − g) R'R + g I)⁻¹ means, through the smaller of R'R and RR'; the shrinkage g; and a row's
+    mean squared distance from its class's mean, in that metric."""
     wide = residuals.shape[1] > len(residuals)
     gram = residuals @ residuals.T if wide else residuals.T @ residuals
     shrinkage = _shrinkage(residuals, gram, freedom)
-    shrunk = (1 - shrinkage) * gram + shrinkage * np.eye(len(gram))
+    inverse = np.linalg.inv((1 - shrinkage) * gram + shrinkage * np.eye(len(gram)))
+    scatter = float(np.vdot(inverse, gram))
     if not wide:
-        slopes: Floats = np.linalg.solve(shrunk, means).astype(np.float64, copy=False)
-        return slopes, shrinkage
-    explained = residuals.T @ np.linalg.solve(shrunk, residuals @ means)
-    return (means - (1 - shrinkage) * explained) / shrinkage, shrinkage
+        return inverse @ means, shrinkage, scatter
+    explained = residuals.T @ (inverse @ (residuals @ means))
+    return (means - (1 - shrinkage) * explained) / shrinkage, shrinkage, scatter
 
 
 def _shrinkage(residuals: Floats, gram: Floats, freedom: int) -> float:

@@ -116,3 +116,12 @@ def test_any_small_table_gives_probabilities(name, data, labels):
     assert said.shape == (2 * len(labels), len(set(labels)))
     assert (said >= 0).all()
     assert said.sum(axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("columns", [30, 200])
+def test_lda_does_not_hold_a_small_class_against_it(columns):
+    """Two classes that are the same are called equally often, however few rows one has."""
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1], [5, 60])
+    models = [acs.estimator("lda").fit(rng.normal(size=(65, columns)), labels) for _ in range(30)]
+    called = np.mean([model.predict(rng.normal(size=(100, columns))) for model in models])
+    assert called == pytest.approx(0.5, abs=0.08)
