@@ -40,7 +40,7 @@ class Data:
         groups: Each row's specimen, whose readings stay in one fold.
         folds: Each row's fold, where the user gave them.
         ids: Each row's ID.
-        warnings: What was noticed in the file that may mislead.
+        warnings: What was noticed in the file or frame that may mislead.
     """
 
     columns: tuple[str, ...]
@@ -81,10 +81,7 @@ class Data:
             raise unknown("reading option", name, attrs.fields_dict(ReadOptions))
         ignored = (ignore,) if isinstance(ignore, str | int) else tuple(ignore)
         roles = Roles(label=label, ignore=ignored, round=round, group=group, fold=fold, id=id)
-        data = cls._from_table(load_table(source, roles, ReadOptions(**reading)))
-        for warning in data.warnings:
-            warnings.warn(warning, AcsWarning, stacklevel=2)
-        return data
+        return cls._from_table(load_table(source, roles, ReadOptions(**reading)))._announced()
 
     @classmethod
     def from_arrays(
@@ -103,7 +100,7 @@ class Data:
         A flat ``X`` is one column. ``classes`` declares classes that may have no rows yet.
         """
         data = cls._from_table(frames.as_table(X, y, rounds, groups, folds, tuple(classes)))
-        return data if weights is None else data.with_weights(weights)
+        return (data if weights is None else data.with_weights(weights))._announced()
 
     @classmethod
     def _from_table(cls, table: LabelledTable) -> Data:
@@ -224,6 +221,11 @@ class Data:
         _, first, went = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         weights = np.bincount(went, rows.weights).astype(np.float64)
         return attrs.evolve(rows.take(first), weights=weights, merged=(rows, went))
+
+    def _announced(self) -> Data:
+        for warning in self.warnings:
+            warnings.warn(warning, AcsWarning, stacklevel=3)
+        return self
 
     def _ungrouped(self) -> Data:
         return self if self._merged is None else self._merged[0]

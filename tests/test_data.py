@@ -80,6 +80,8 @@ def test_distance_is_euclidean():
         (([1, 2, "<LOD"], list("aba")), "row 2 is '<LOD'"),
         (([1, 2], [1, "1"]), "differ only in type"),
         (([1, 2], list("ab"), ["early", "late"]), "Rounds must have an order"),
+        (([1, 2], list("ab"), ["01/02/2024", "02/01/2024"]), "Rounds must have an order"),
+        (([{"x": 1}, {"x": 2}], list("ab")), "holds several values"),
     ],
 )
 def test_bad_arrays_get_a_message(arguments, message):
@@ -95,3 +97,36 @@ def test_the_bundled_examples_are_what_they_say():
     recall = {line.label: line.recall.accuracy for line in plan.classes}
     assert recall["easy-1"] > 0.99 > recall["hard-1"] > 0.7
     assert recall["twin-1"] == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "rounds",
+    [
+        ["week 10", "week 2", "week 9"],
+        ["R10", "R2", "r9"],
+        ["31/01/2025", "13/12/2024", "14 Dec 2024"],
+        pd.Categorical(["late", "early", "middle"], ["early", "middle", "late"], ordered=True),
+        ["2024-03-01T12:00+00:00", "2024-03-01T13:00+05:00", "2024-03-01T10:00Z"],
+        pd.Series(pd.to_datetime([3, 1, 2], unit="D", utc=True)),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_rounds_are_put_in_the_order_that_they_mean(rounds):
+    assert Data.from_arrays([1, 2, 3], list("aba"), rounds).rounds.argsort().tolist() == [1, 2, 0]
+
+
+def test_a_frames_categories_may_mix_numbers_and_words():
+    frame = pd.DataFrame({"doors": pd.Categorical(["2", "4", "more"])})
+    assert Data.from_arrays(frame, list("aba")).features.tolist() == [["2"], ["4"], ["more"]]
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        ({"kind": [0, 1]}, "'kind' is the label itself"),
+        ({"when": pd.date_range("2024-01-01", periods=2)}, "'when' holds dates"),
+    ],
+)
+def test_a_column_that_came_along_with_a_frame_is_warned_of(extra, message):
+    with pytest.warns(acs.AcsWarning, match=message):
+        Data.from_arrays(pd.DataFrame({"x": [1, 2], **extra}), pd.Series([0, 1], name="kind"))
