@@ -1,20 +1,36 @@
 """The options for a lab's prices, deployment shares and limits."""
 
 from collections.abc import Hashable, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, get_origin
 
 import attrs
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 
 from acs_core.errors import AcsError
 
+
+def row_counts(kind: object, tokens: Sequence[Token]) -> int | tuple[int, ...]:
+    """Whole numbers as typed: the parser's own conversion would round 2.5 to 2."""
+    for token in tokens:
+        if not token.value.lstrip("+-").isdecimal():
+            raise ValueError("Give a whole number of rows.")
+    counts = tuple(int(token.value) for token in tokens)
+    return counts if get_origin(kind) is tuple else counts[0]
+
+
 Cost = Annotated[
     tuple[str, ...],
-    Parameter(help="The price of a row, as CLASS=PRICE; others cost 1. May be repeated."),
+    Parameter(
+        help="The price of a row, as CLASS=PRICE; others cost 1. May be repeated.",
+        allow_leading_hyphen=True,
+    ),
 ]
 Priors = Annotated[
     tuple[str, ...],
-    Parameter(help="A class's share in deployment, as CLASS=0.7; others share the rest."),
+    Parameter(
+        help="A class's share in deployment, as CLASS=0.7; others share the rest.",
+        allow_leading_hyphen=True,
+    ),
 ]
 Spend = Annotated[float | None, Parameter(help="The money for a batch, in place of --batch.")]
 

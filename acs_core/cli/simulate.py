@@ -1,11 +1,13 @@
 """``acs simulate``."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from acs_core.cli import options
-from acs_core.cli.lab_options import Cost, LabOptions, Priors, Spend
-from acs_core.cli.output import show, working
+from acs_core.cli.lab_options import Cost, LabOptions, Priors, Spend, row_counts
+from acs_core.cli.output import show, warn, working
 from acs_core.cli.stop_options import StopRule, Target, fraction
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
 from acs_core.selection import defaults
@@ -20,9 +22,9 @@ def command(
     parameter: options.MainParameter = None,
     baseline: str = defaults.BASELINE,
     protocol: Literal["suite", "paper"] = "suite",
-    start: int | None = None,
+    start: Annotated[int | None, Parameter(converter=row_counts)] = None,
     start_mix: Literal["uniform", "proportional"] = "uniform",
-    batch: tuple[int, ...] = (),
+    batch: Annotated[tuple[int, ...], Parameter(converter=row_counts)] = (),
     spend: Spend = None,
     budget: float | None = None,
     repeats: int = defaults.REPEATS,
@@ -57,6 +59,7 @@ def command(
         plot: Draw the curves and the class mix to this .png, .svg or .pdf file.
         output: Write every round of every repeat to this .csv or .xlsx file.
     """
+    from acs_core.selection.copies import ungrouped_copies
     from acs_core.selection.simulation.running import simulate
     from acs_core.tables.writing import check_target, write_table
 
@@ -68,8 +71,9 @@ def command(
         plots.check_path(plot)
     with working():
         data = reading.load(table)
+        data = data.column(*column) if column else data
         simulation = simulate(
-            data.column(*column) if column else data,
+            data,
             method,
             classifier=classifier,
             parameter=parameter,
@@ -89,6 +93,8 @@ def command(
             cluster=cluster,
             **LabOptions(cost=cost, priors=priors).keywords(data.classes),
         )
+    for warning in ungrouped_copies(data):
+        warn(warning)
     if plot:
         plots.save(simulation_plots.figure(simulation), plot)
     if output:

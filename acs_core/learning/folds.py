@@ -19,7 +19,7 @@ def folds_of(data: Data, folds: int, seed: int) -> Ints:
     whole("The number of folds", folds, 2)
     whole("The seed", seed, 0)
     rounds = numbered(data.rounds, len(data))
-    dealer = Dealer(folds, seed)
+    dealer = Dealer(min(folds, len(data)), seed)  # further folds would stay empty
     dealt = np.empty(len(data), np.intp)
     for rows in np.split(np.argsort(rounds, kind="stable"), np.cumsum(np.bincount(rounds))[:-1]):
         groups = None if data.groups is None else data.groups[rows]

@@ -17,6 +17,7 @@ from acs_core.errors import AcsError, PluginError, listed, unknown, whole
 from acs_core.extension.registry import registry
 from acs_core.extension.specs import ClassifierSpec
 from acs_core.learning.adapters import BoundAdapter, PriorShift
+from acs_core.learning.named_columns import number_columns
 from acs_core.learning.table_estimator import is_plain
 from acs_core.progress import track
 from acs_core.protocols import Classifier
@@ -51,6 +52,20 @@ def blamed(who: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         raise PluginError(f"The {who} failed: {type(error).__name__}: {error}") from error
+
+
+@contextmanager
+def on_subsample(classes: Ints, who: str) -> Iterator[None]:
+    """Explain a failure on fewer rows than the user gave. ``classes`` are those of the rows."""
+    try:
+        yield
+    except PluginError as error:
+        fewest = min(np.unique(classes, return_counts=True)[1], default=0)
+        raise PluginError(
+            f"{str(error).rstrip('.')}. It was given a subsample by {who}: {len(classes)} rows, "
+            f"with {fewest} of the smallest class. If that is too few for it, use another "
+            "classifier, such as 'lda'."
+        ) from error
 
 
 def checked_jobs(jobs: int) -> int:
@@ -100,10 +115,15 @@ class Model:
             name, prototype = classifier, estimator(classifier, parameter, **(options or {}))
         else:
             name, prototype = type(classifier).__name__, _own(classifier, parameter, options)
+            number_columns(prototype, data.columns)
         with blamed(f"classifier {name!r}"):
             settings = prototype.get_params()
             unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
-            prototype.set_params(**dict.fromkeys(unseeded, whole("The seed", seed, 0) % 2**32))
+            state = whole("The seed", seed, 0) % 2**32
+            prototype.set_params(**dict.fromkeys(unseeded, state))
+            for splitter in (v for v in settings.values() if hasattr(v, "get_n_splits")):
+                if getattr(splitter, "random_state", 0) is None:  # set_params cannot reach it
+                    splitter.random_state = state
         labels = targets(data)
         if priors is not None:
             shares = dict(zip(labels.tolist(), priors.tolist(), strict=True))

@@ -35,12 +35,12 @@ def counted(number: float, noun: str, plural: str = "") -> str:
     return f"{number:,.10g} {noun if number == 1 else plural or noun + 's'}"
 
 
-def table(*headers: str) -> Table:
+def table(*headers: str, kind: type[Table] = Table) -> Table:
     """An empty table in the house style. A header that starts with > is of right-aligned figures.
 
     Cells fold rather than being cut, so that two long names never look the same.
     """
-    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    made = kind(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for header in headers:
         figures = header.startswith(">")
         title = Text(header.removeprefix(">"))

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import attrs
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.table import Table
 from rich.text import Text
 
 from acs_core.reports.console import counted, percent, span, table, text
@@ -15,8 +16,7 @@ from acs_core.selection.planning import ClassPlan, Plan
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# The longest class names that fit twice in 80 columns: with wide gaps, and with narrow ones.
-_ROOMY_NAME, _WHOLE_NAME = 14, 21
+_NARROWEST_WHY = 8  # which holds the longest word of most reasons
 
 
 def render(plan: Plan, *, accuracy: bool = True) -> RenderableType:
@@ -44,24 +44,41 @@ def _notes(plan: Plan) -> Iterator[str]:
     yield from plan.notes
 
 
-def _classes(plan: Plan) -> RenderableType:
-    lines = table("Class", ">Collect", ">Held", "Recall (90%)", "Taken for", "Why")
+class _Fitted(Table):
+    """The table of classes, laid out once the console's width is known."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        _fit(self, options.max_width)
+        return super().__rich_console__(console, options)
+
+
+def _classes(plan: Plan) -> Table:
+    lines = table("Class", ">Collect", ">Held", "Recall (90%)", "Taken for", "Why", kind=_Fitted)
     lines.columns[3].no_wrap = True
-    longest = max(text(line.label).cell_len for line in plan.classes)
-    if longest > _ROOMY_NAME:
-        lines.padding = (0, 0, 0, 0)
-    for names in (lines.columns[0], lines.columns[4]):
-        names.no_wrap = longest <= _WHOLE_NAME  # the reasons wrap first, as they have spaces
     for line in plan.classes:
         lines.add_row(
             text(line.label),
-            text(line.count, "bold green" if line.count else "dim"),
-            f"{line.held:,}",
+            text(f"{line.count:,}", "bold green" if line.count else "dim"),
+            text(f"{line.held:,}"),
             _recall(line),
             text("" if line.taken_for is None else line.taken_for),
             text(line.why),
         )
     return lines
+
+
+def _fit(lines: Table, width: int) -> None:
+    """Where room is short, close the gaps, then wrap the reasons, and only then fold names."""
+    *widths, why = (
+        max(cell.cell_len for cell in (column.header, *column.cells) if isinstance(cell, Text))
+        for column in lines.columns
+    )
+    gaps = len(widths)
+    if sum(widths) + why + 2 * gaps > width:
+        lines.padding = (0, 0, 0, 0)
+    spare = width - gaps - _NARROWEST_WHY - sum(widths)
+    lines.columns[0].no_wrap = spare + widths[4] >= widths[0] // 2
+    lines.columns[4].no_wrap = spare >= 0
 
 
 def _recall(line: ClassPlan) -> Text:
@@ -85,10 +102,12 @@ def _accuracy(plan: Plan) -> Iterator[RenderableType]:
     )
     if plan.in_field is None:
         return
+    seen = sum(line.prior or 0 for line in plan.classes if line.recall)
     yield Text.assemble(
         "In the field, at the priors: ",
         (percent(plan.in_field.accuracy), "bold"),
-        f" (90% interval {span(plan.in_field)}).",
+        f" (90% interval {span(plan.in_field)})",
+        f", for the {percent(seen)} of it that can be assessed." if skipped else ".",
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -17,7 +17,8 @@ from acs_core.selection.simulation.records import Curve, Simulation
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_SIZES = 8  # columns that fit beside a name at 80 characters
+_WIDTH = 80
+_FEWEST_SIZES, _MOST_SIZES = 3, 8  # columns beside a name
 _COLOURS = {"better": "green", "worse": "red", "no better": ""}
 
 
@@ -25,12 +26,13 @@ def render(simulation: Simulation) -> RenderableType:
     """The report."""
     base, sizes = simulation.methods[simulation.baseline], simulation.sizes
     unit = "rows" if simulation.unit == "rows" else "spent"
+    label = "" if simulation.label is None else f" Label column: {simulation.label}."
     return Group(
         text(simulation.verdict, "bold"),
         text(
             f"{counted(len(base.runs), 'paired repeat')}, {simulation.protocol} protocol, with "
             f"{base.classifier}. From {sizes[0]:,} to {sizes[-1]:,} {unit}, where "
-            f"{simulation.ended}. Intervals are 90%.",
+            f"{simulation.ended}. Intervals are 90%.{label}",
             "dim",
         ),
         *(text(note, "yellow") for note in _notes(simulation)),
@@ -52,7 +54,7 @@ def _notes(simulation: Simulation) -> Iterator[str]:
         unmet = sum(int((run.requested - run.delivered).clip(0).sum()) for run in curve.runs)
         if unmet:
             yield (
-                f"{name} asked for {unmet / len(curve.runs):.1f} rows a repeat that the pools "
+                f"{name} asked for {unmet / len(curve.runs):,.1f} rows a repeat that the pools "
                 "did not have."
             )
 
@@ -61,7 +63,8 @@ def _comparison(simulation: Simulation) -> RenderableType:
     lines = table(
         "Method", ">Final", f">Points over {simulation.baseline}", f">{_needed_title(simulation)}"
     )
-    lines.columns[2].no_wrap = False
+    lines.columns[0].no_wrap = True
+    lines.columns[2].no_wrap = lines.columns[3].no_wrap = False
     for name, curve in simulation.methods.items():
         is_baseline = name == simulation.baseline
         lines.add_row(
@@ -79,7 +82,7 @@ def _needed_title(simulation: Simulation) -> str:
 
 
 def _points(difference: Figure) -> str:
-    value, low, high = (f"{100 * (each or 0):+.2f}" for each in attrs.astuple(difference))
+    value, low, high = (f"{100 * (each or 0):+z.2f}" for each in attrs.astuple(difference))
     return value if difference.low is None else f"{value} ({low} to {high})"
 
 
@@ -92,21 +95,22 @@ def _needed(needed: Figure, last: float, *, with_interval: bool) -> str:
     return f"{value} ({low} to {high})" if with_interval and needed.low is not None else value
 
 
-def _shown(simulation: Simulation) -> list[int]:
-    """The rounds that get a column, evenly spread."""
-    count = len(simulation.sizes)
-    return sorted({round(each) for each in np.linspace(0, count - 1, _MOST_SIZES)})
-
-
-def _by_size(simulation: Simulation, first: str) -> Table:
-    return table(first, *(f">{simulation.sizes[each]:,}" for each in _shown(simulation)))
+def _by_size(simulation: Simulation, first: str, cells: Mapping[Any, Sequence[str]]) -> Table:
+    """A line for each name, with as many of the rounds as fit beside it, evenly spread."""
+    sizes = [f"{size:,}" for size in simulation.sizes]
+    names = max(text(name).cell_len for name in (first, *cells))
+    widest = max(len(cell) for line in (sizes, *cells.values()) for cell in line)
+    fitting = min(max((_WIDTH - names) // (widest + 2), _FEWEST_SIZES), _MOST_SIZES)
+    shown = sorted({round(each) for each in np.linspace(0, len(sizes) - 1, fitting)})
+    lines = table(first, *(f">{sizes[each]}" for each in shown))
+    for name, line in cells.items():
+        lines.add_row(text(name), *(line[each] for each in shown))
+    return lines
 
 
 def _curves(simulation: Simulation) -> RenderableType:
-    lines = _by_size(simulation, "Method")
-    for name, curve in simulation.methods.items():
-        lines.add_row(text(name), *(percent(curve.accuracy[each]) for each in _shown(simulation)))
-    return lines
+    cells = {name: list(map(percent, each.accuracy)) for name, each in simulation.methods.items()}
+    return _by_size(simulation, "Method", cells)
 
 
 def _stops(simulation: Simulation) -> Iterator[RenderableType]:
@@ -124,7 +128,7 @@ def _stops(simulation: Simulation) -> Iterator[RenderableType]:
                 f"{stop.size:,.10g}",
                 percent(stop.accuracy),
                 "-" if stop.under_target is None else str(stop.under_target),
-                f"{100 * stop.forgone:+.1f}",
+                f"{100 * stop.forgone:+z.1f}",
             )
         if going := len(curve.runs) - sum(stop.repeats for stop in curve.stops):
             lines.add_row(text(name), "never stopped", str(going))
@@ -136,9 +140,9 @@ def _mixes(simulation: Simulation) -> Iterator[RenderableType]:
     for name, curve in simulation.methods.items():
         if name == simulation.baseline and len(simulation.methods) > 1:
             continue
-        lines = _by_size(simulation, "Class")
-        for label, held in zip(simulation.classes, curve.mix.cumsum(axis=0).T, strict=True):
-            lines.add_row(text(label), *(f"{held[each]:,.1f}" for each in _shown(simulation)))
+        held = zip(simulation.classes, curve.mix.cumsum(axis=0).T, strict=True)
+        cells = {label: [f"{each:,.1f}" for each in rows] for label, rows in held}
+        lines = _by_size(simulation, "Class", cells)
         yield from ("", text(f"Mean rows of each class with {name}"), lines)
 
 
@@ -170,6 +174,7 @@ def as_dict(simulation: Simulation) -> dict[str, Any]:
         "verdict": simulation.verdict,
         "baseline": simulation.baseline,
         "protocol": simulation.protocol,
+        "label": simulation.label,
         "measure": simulation.measure,
         "unit": simulation.unit,
         "ended": simulation.ended,

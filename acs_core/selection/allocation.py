@@ -27,6 +27,10 @@ def allocate(
     counts = np.floor(quotas + _NOISE).astype(np.intp)
     left = amount - counts @ costs
     while (open_ := np.flatnonzero((costs <= left + _NOISE) & (counts < most) & (quotas > 0))).size:
+        # Change from a dear row may buy a million cheap ones: give whole turns of them at once.
+        if (turns := int(min(left / costs[open_].sum(), (most - counts)[open_].min())) - 1) > 0:
+            counts[open_] += turns
+            left -= turns * costs[open_].sum()
         remainders = np.round(quotas - counts, 9)[open_]
         best = open_[np.lexsort(((held + counts * multiple)[open_], -remainders))[0]]
         counts[best] += 1

@@ -40,6 +40,7 @@ def brief(
 ) -> Briefing:
     """``plan_for`` and ``assess``, on one cross-validation."""
     target, stopping = checked_target(target), registry().stopping_rules.get(rule)
+    registry().samplers.get(method)  # a misspelt name is a mistake even where no plan is made
     spent = not lab.left(history.counts(), by_money=spend is not None)
     wanted = not spent and (batch is not None or spend is not None)
     plan = plan_for(history, method, lab, batch, spend, seed) if wanted else None

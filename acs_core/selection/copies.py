@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from acs_core.data import Data
+from acs_core.learning.encoding import Encoder
 from acs_core.selection.history import History
 
 _PROBES = 200
@@ -12,10 +14,14 @@ _SHARE_TO_WARN = 0.25
 
 def copy_warnings(history: History) -> tuple[str, ...]:
     """A warning if many rows have near-copies and no groups or folds say what to do with them."""
-    data = history.data
-    if data.groups is not None or data.folds is not None or not history.assessable().any():
+    if history.data.folds is not None or not history.assessable().any():
         return ()
-    share = _share_with_copies(history)
+    return ungrouped_copies(history.data)
+
+
+def ungrouped_copies(data: Data) -> tuple[str, ...]:
+    """The same warning, for rows of two classes or more, whatever their folds."""
+    share = _share_with_copies(data) if data.groups is None else 0
     if share < _SHARE_TO_WARN:
         return ()
     return (
@@ -24,9 +30,9 @@ def copy_warnings(history: History) -> tuple[str, ...]:
     )
 
 
-def _share_with_copies(history: History) -> float:
+def _share_with_copies(data: Data) -> float:
     """A row has copies if a few classmates are far closer to it than every other row is."""
-    rows, truth = history.scaled(), history.truth
+    rows, truth = Encoder.learn(data.features).encode(data.features), data._codes
     squares = np.einsum("ij,ij->i", rows, rows)
     varying = max(1, int(rows.any(axis=0).sum()))
     closer = min(0.3, _BY_CHANCE ** (1 / varying))  # by chance, P(d1 / d2 < r) = r ** dimensions

@@ -12,7 +12,7 @@ from acs_core.arrays import Floats, Ints, Mask
 from acs_core.data import Data
 from acs_core.errors import whole
 from acs_core.learning.folds import numbered
-from acs_core.learning.model import Model
+from acs_core.learning.model import Model, on_subsample
 from acs_core.learning.scores import confusion
 from acs_core.progress import track
 from acs_core.selection.history import History
@@ -109,5 +109,6 @@ def _first_of_each_class(rows: Ints, truth: Ints, most: int) -> Ints:
 
 
 def _score(model: Model, data: Data, train: Mask, test: Ints) -> Floats:
-    predicted = model.fit_predict(data, train, test)
+    with on_subsample(data._codes[train], "the forecast"):
+        predicted = model.fit_predict(data, train, test)
     return confusion(data._codes[test], predicted, len(data.classes), data.weights[test])

@@ -14,7 +14,7 @@ from acs_core.errors import AcsError, listed
 from acs_core.learning import scores
 from acs_core.learning.encoding import Encoder
 from acs_core.learning.folds import folds_of, numbered
-from acs_core.learning.model import Model, checked_jobs
+from acs_core.learning.model import Model, checked_jobs, on_subsample
 
 # Out-of-fold predictions share training rows, so they vary more than independent trials would.
 # Counting N of them as N / 1.4 gives 90% intervals their coverage on the benchmark suite.
@@ -23,6 +23,11 @@ _DEPENDENCE = 1.4
 
 def check_classes(data: Data) -> None:
     """Refuse data in which there is nothing to choose between, or nothing to learn from."""
+    if not isinstance(data, Data):
+        raise AcsError(
+            f"Give an acs.Data, not a {type(data).__name__}: make one with acs.Data.load(path) or "
+            "acs.Data.from_arrays(X, y)."
+        )
     if len(data.classes) < 2:
         found = f"only one class ({listed(data.classes)})" if data.classes else "no classes"
         raise AcsError(
@@ -112,7 +117,9 @@ class History:
         return np.flatnonzero(train), np.flatnonzero(~train)
 
     def refit(self, train: Ints, test: Ints) -> Ints:
-        return self._tuned.fit_predict(self.data, train, test)
+        model = self._tuned
+        with on_subsample(self.truth[train], "the method"):
+            return model.fit_predict(self.data, train, test)
 
     def assessable(self, round: int = -1) -> Mask:
         """The classes with rows in two folds or more. Any other is never there to be learned."""

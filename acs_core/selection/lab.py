@@ -15,6 +15,8 @@ Classes: TypeAlias = tuple[Hashable, ...]
 PerClass: TypeAlias = Mapping[Any, float] | float
 """A figure for some classes by label, or one figure for all."""
 
+_MOST_ROWS = 10**12  # in a batch; far beyond this, floats no longer count every row
+
 
 @attrs.frozen(eq=False, kw_only=True)
 class Lab:
@@ -52,9 +54,11 @@ class Lab:
     ) -> Self:
         """From the user's own terms, as ``plan`` documents them."""
         multiple = whole("The multiple", multiple, 1)
+        minimum = _by_label("minimum", minimum)
         least = _per_class("minimum", minimum, classes, 0, rows=True)
         most = _per_class("maximum", {} if maximum is None else maximum, classes, np.inf, rows=True)
-        closed = [unavailable] if isinstance(unavailable, str) else unavailable
+        is_one = isinstance(unavailable, str) or not isinstance(unavailable, Iterable)
+        closed = [unavailable] if is_one else unavailable
         for position in (_position(label, classes) for label in closed):
             if least[position] and isinstance(minimum, Mapping):
                 raise AcsError(f"Class {classes[position]!r} is unavailable, but has a minimum.")
@@ -100,6 +104,8 @@ class Lab:
         batch = f"{amount:g} to spend" if by_money else f"a batch of {amount:g}"
         if not self.most.any():
             raise AcsError("No class is available: every one is unavailable or capped at 0.")
+        if amount > _MOST_ROWS * costs.min():
+            raise AcsError(f"{batch.capitalize()} could be over {_MOST_ROWS:,} rows. Ask for less.")
         if not by_money and amount % self.multiple:
             lower = amount // self.multiple * self.multiple
             near = " or ".join(f"{n:g}" for n in (lower, lower + self.multiple) if n)
@@ -132,10 +138,20 @@ def _position(label: object, classes: Classes) -> int:
     raise unknown("class", label, names)
 
 
+def _by_label(what: str, given: Any) -> PerClass:
+    """A pandas Series as a dict. A list is refused, as the order of its classes is a guess."""
+    if hasattr(given, "items"):
+        return dict(given.items())
+    if isinstance(given, list | tuple | np.ndarray):
+        raise AcsError(f"Give each {what} with its class, as in {{'water': ...}}, not in a list.")
+    return given  # type: ignore[no-any-return]
+
+
 def _per_class(
     what: str, given: PerClass, classes: Classes, default: float, *, rows: bool = False
 ) -> Floats:
     figures = np.full(len(classes), default, np.float64)
+    given = _by_label(what, given)
     by_label = given if isinstance(given, Mapping) else dict.fromkeys(classes, given)
     for label, value in by_label.items():
         name = f"The {what} for class {label!r}"
@@ -147,8 +163,8 @@ def _per_class(
 
 def _priors(given: Mapping[Any, float], classes: Classes) -> Floats:
     """Classes that are not named share what is left equally."""
-    if not isinstance(given, Mapping):
-        raise AcsError("Give priors by class, such as {'water': 0.7}.")
+    if not hasattr(given, "items"):
+        raise AcsError("Give priors by class: --priors water=0.7, or in a script {'water': 0.7}.")
     shares = _per_class("prior", given, classes, np.nan)
     unnamed, named = np.isnan(shares), np.nansum(shares)
     if unnamed.any():

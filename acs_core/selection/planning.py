@@ -6,9 +6,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from acs_core.arrays import Floats
+from acs_core.arrays import Floats, Ints
 from acs_core.data import Data
-from acs_core.errors import AcsError, whole
+from acs_core.errors import AcsError, listed, whole
 from acs_core.extension.registry import registry
 from acs_core.learning.scores import Estimate, wilson
 from acs_core.protocols import Fallback
@@ -153,6 +153,8 @@ def plan_for(
     sampler = registry().samplers.get(method)
     amount, notes = _amount(history, lab, batch, spend)
     decision = decide(history, sampler, lab, amount, spend is not None, seed)
+    if spend is not None:
+        notes += _unspent(lab, decision.counts, amount)
     return Plan(
         classes=_lines(history, decision, lab.priors),
         balanced=history.accuracy(),
@@ -164,7 +166,7 @@ def plan_for(
         rounds=history.rounds,
         folds=len(np.unique(history.folds)),
         fallbacks=decision.fallbacks,
-        notes=notes,
+        notes=(*notes, *_undivided(history)),
         warnings=history.data.warnings + copy_warnings(history),
     )
 
@@ -193,6 +195,31 @@ def _amount(
         notes.append("Costs steer a plan only with --spend. With --batch they are just added up.")
     lab.check(min(asked, left), by_money)
     return min(asked, left), tuple(notes)
+
+
+def _unspent(lab: Lab, counts: Ints, amount: float) -> tuple[str, ...]:
+    """A note where the money that is left is more than small change."""
+    costs = lab.costs(by_money=True)
+    left = round(amount - float(counts @ costs), 9)
+    if left < lab.multiple * costs[lab.most > 0].min():
+        return ()
+    if (counts == lab.most).all():
+        return (f"{left:,.10g} is left unspent: every class is at its maximum.",)
+    return (f"{left:,.10g} is left unspent: it buys no more of the classes that the method wants.",)
+
+
+def _undivided(history: History) -> tuple[str, ...]:
+    """A note on classes that have rows enough, and that the user's folds or groups keep whole."""
+    data = history.data
+    if data.folds is None and data.groups is None:
+        return ()
+    spread = np.bincount(
+        np.unique([history.truth, history.folds], axis=1)[0], minlength=len(history.classes)
+    )
+    kept = [history.classes[c] for c in np.flatnonzero((spread == 1) & (history.counts() > 1))]
+    unit = "group" if data.folds is None else "fold"
+    note = f"Not assessed, as all of a class's rows are in one {unit}: {listed(kept)}."
+    return (note,) if kept else ()
 
 
 def _lines(history: History, decision: Decision, priors: Floats | None) -> tuple[ClassPlan, ...]:

@@ -108,3 +108,60 @@ def test_a_commands_help_has_an_example_and_only_real_defaults(run):
 
 def test_the_label_is_not_offered_as_a_column(run):
     assert "is the label" in run("plan", "landsat-start", "--batch", 6, "--column", "class").err
+
+
+@pytest.mark.parametrize("length", [5, 14, 19, 21, 24, 40])
+def test_long_names_never_break_the_words_of_a_reason(run, tmp_path, length):
+    labels = ["a" * length, "b" * length] * 6 + ["rare"]
+    out = run("plan", write(tmp_path / "t.csv", labels), "--batch", 9000, *QUICK).out
+    assert {"starter", "quota", "Collect", "Held"} <= set(out.split())
+    assert "too few to assess" in out
+    assert length > 24 or f"\n{labels[0]} " in out
+    assert max(map(len, out.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("command", ["plan", "simulate"])
+def test_half_a_row_is_refused_and_not_rounded(run, command):
+    result = run(command, "landsat-start", "--batch", 2.5, *QUICK)
+    assert result.status
+    assert "whole number" in result.err
+
+
+def test_simulate_takes_a_price_for_a_class_called_minus(run, tmp_path):
+    table = write(tmp_path / "t.csv", ["+", "-"] * 15)
+    options = ("--method", "uniform", "--repeats", 1, "--json", *QUICK)
+    assert run("simulate", table, "--cost", "-=3", *options).json()["sizes"][0] == 5 * 1 + 5 * 3
+
+
+def test_a_misspelt_method_is_refused_in_a_forecast_too(run):
+    assert (
+        "Did you mean 'pal'" in run("plan", "landsat-start", "--forecast", "--method", "pall").err
+    )
+
+
+def test_a_simulation_names_the_label_column_and_keeps_names_whole(run):
+    options = ("--cost", 1234.5, "--start", 12, "--spend", 7407, "--repeats", 2, *QUICK)
+    out = run("simulate", "landsat-start", "--method", "redistricting/neighbors", *options).out
+    assert "Label column: class." in " ".join(out.split())
+    assert out.count("\nredistricting/neighbors  ") == 2
+    assert "\nvery_damp_grey_soil " in out
+    assert max(map(len, out.splitlines())) <= 80
+
+
+def test_simulate_warns_of_near_copies_unless_they_are_grouped(run, tmp_path):
+    rng, specimens = np.random.default_rng(0), np.repeat(np.arange(20), 5)
+    readings = rng.normal(size=(20, 4))[specimens] + rng.normal(0, 0.01, (100, 4))
+    table = np.column_stack([readings, specimens, specimens % 2])
+    header = "a,b,c,d,specimen,class"
+    np.savetxt(path := tmp_path / "t.csv", table, "%g", ",", header=header, comments="")
+    command = ("simulate", path, "--method", "uniform", "--repeats", 1, *QUICK)
+    assert "near-duplicates" in run(*command, "--ignore", "specimen").err
+    assert run(*command, "--group", "specimen").err == ""
+
+
+def test_a_narrow_terminal_cuts_no_figure(run, monkeypatch):
+    command = ("plan", "landsat-start", "--batch", 49, *QUICK)
+    figures = re.findall(r"\d+% \d+-\d+", run(*command).out)
+    monkeypatch.setenv("COLUMNS", "56")
+    assert len(figures) == 6
+    assert re.findall(r"\d+% \d+-\d+", run(*command).out) == figures

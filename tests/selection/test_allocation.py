@@ -44,3 +44,9 @@ def test_equal_remainders_go_to_the_class_with_the_fewest_rows():
 
 def test_what_a_capped_class_cannot_take_is_spread_evenly():
     assert counts([16, 3, 1], 20, most=np.array([6, 99, 99])) == [6, 8, 6]
+
+
+def test_the_change_from_a_dear_row_buys_any_number_of_cheap_ones():
+    # 2.5 of each are wanted. The half that buys no dear row is a billion cheap ones.
+    found = counts([1, 1, 1], 5e9, costs=np.array([2e9, 1, 1]))
+    assert found == [2, 500_000_000, 500_000_000]

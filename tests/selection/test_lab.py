@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import acs_core as acs
@@ -15,6 +16,7 @@ def counts(batch=None, **limits):
         ({"batch": 12, "unavailable": ["b"]}, [6, 0, 6]),
         ({"batch": 12, "minimum": {"c": 8}}, [2, 2, 8]),
         ({"batch": 12, "maximum": {"a": 2}}, [2, 5, 5]),
+        ({"batch": 12, "maximum": pd.Series({"a": 2})}, [2, 5, 5]),
         ({"batch": 32, "multiple": 8}, [16, 8, 8]),
         ({"batch": 12, "budget": 36}, [2, 2, 2]),
         ({"spend": 24, "cost": {"a": 10}}, [2, 2, 2]),
@@ -47,4 +49,38 @@ def test_limits_are_met(limits, expected):
 )
 def test_impossible_limits_name_the_conflict(limits, conflict):
     with pytest.raises(acs.AcsError, match=conflict):
+        counts(**limits)
+
+
+def test_one_unavailable_class_needs_no_list():
+    plan = acs.plan(clouds({0: 0, 1: 5}, 10), 4, method="uniform", classifier="lda", unavailable=0)
+    assert plan.counts == {0: 0, 1: 4}
+
+
+def test_priors_may_be_a_columns_value_counts():
+    field = pd.Series(list("aaab")).value_counts()
+    plan = acs.plan(clouds([0, 5], 10), 4, method="uniform", classifier="lda", priors=field)
+    assert [line.prior for line in plan.classes] == [0.75, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("limits", "note"),
+    [
+        ({"cost": {"a": 100}}, "10 is left unspent: it buys no more"),
+        ({"cost": 1, "maximum": 3}, "4 is left unspent: every class is at its maximum"),
+    ],
+)
+def test_money_that_is_left_is_explained(limits, note):
+    plan = acs.plan(
+        clouds([0, 5], [5, 20]), spend=10, method="balanced", classifier="lda", **limits
+    )
+    assert note in plan.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("limits", "message"),
+    [({"spend": 9, "cost": [1, 2, 3]}, "not in a list"), ({"batch": 10**20}, "Ask for less")],
+)
+def test_figures_that_cannot_be_used_are_refused(limits, message):
+    with pytest.raises(acs.AcsError, match=message):
         counts(**limits)

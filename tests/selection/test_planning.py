@@ -3,15 +3,18 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.model_selection import GridSearchCV, KFold, PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import acs_core as acs
 from tests.made_up import METHODS, clouds
@@ -181,3 +184,55 @@ def test_text_columns_and_gaps_work_as_they_are(classifier):
 def test_labels_come_back_as_given(labels):
     counts = plan(clouds(dict(zip(labels, [0, 9], strict=True)), 6)).counts
     assert {(label, type(label)) for label in counts} == {(each, type(each)) for each in labels}
+
+
+@pytest.mark.parametrize("searched", [False, True])
+def test_a_pipeline_may_name_its_columns(searched):
+    rng, labels, folds = np.random.default_rng(0), np.arange(60) % 2, np.arange(60) // 20
+    frame = pd.DataFrame({"site": rng.choice(["u", "v"], 60), "noise": rng.normal(size=60)})
+    frame["x"] = rng.normal(labels)
+    steps = make_column_transformer((StandardScaler(), ["x"]), (OneHotEncoder(), ["site"]))
+    own = make_pipeline(steps, GaussianNB())
+    own = GridSearchCV(own, {"gaussiannb__var_smoothing": [1e-9, 1]}, cv=2) if searched else own
+    expected = cross_val_predict(own, frame, labels, cv=PredefinedSplit(folds)) == labels
+    found = plan(acs.Data.from_arrays(frame, labels, folds=folds), classifier=own)
+    assert found.accuracy == pytest.approx(expected.mean())
+    assert steps.transformers[0][2] == ["x"]
+
+
+@pytest.mark.parametrize(("call", "who"), [(acs.plan, "method"), (acs.forecast, "forecast")])
+def test_a_classifier_that_fails_on_a_subsample_is_told_of_it(call, who):
+    with pytest.raises(acs.AcsError, match=f"n_neighbors = 15.* subsample by the {who}"):
+        call(clouds([0, 3], 10), batch=4, classifier=KNeighborsClassifier(15))
+
+
+@pytest.mark.parametrize("call", [acs.plan, acs.forecast, acs.simulate])
+@pytest.mark.parametrize("table", ["landsat", pd.DataFrame({"x": [1]})])
+def test_anything_but_data_is_told_how_to_make_one(call, table):
+    with pytest.raises(acs.AcsError, match=r"acs\.Data\.load"):
+        call(table, batch=4)
+
+
+def test_more_folds_than_rows_is_leave_one_out():
+    data = clouds([0, 1], 8)
+    assert plan(data, folds=10**12) == plan(data, folds=16)
+
+
+@pytest.mark.parametrize("unit", ["fold", "group"])
+def test_a_class_kept_whole_by_folds_or_groups_is_named(unit):
+    given = {f"{unit}s": [0, 1, 0, 1, 2, 2]}
+    found = plan(acs.Data.from_arrays([1, 2, 3, 4, 5, 6], list("aabbcc"), **given))
+    assert found.notes == (f"Not assessed, as all of a class's rows are in one {unit}: c.",)
+
+
+def test_accuracy_in_the_field_says_how_much_of_the_field_it_covers():
+    found = plan(clouds([0, 3, 6], [10, 10, 1]), priors={"c": 0.7})
+    assert "for the 30.0% of it that can be assessed" in " ".join(str(found).split())
+
+
+def test_the_shuffled_folds_of_a_search_are_seeded_too():
+    inner = KFold(2, shuffle=True)
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3, 7]}, cv=inner)
+    data = clouds([0, 0.5], 30)
+    assert plan(data, classifier=search) == plan(data, classifier=search)
+    assert inner.random_state is None

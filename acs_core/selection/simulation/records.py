@@ -74,6 +74,7 @@ class Simulation(Result):
 
     Attributes:
         sizes: The total after the start and after each round, in ``unit``.
+        label: The name of the label column; None for a generator.
         unit: "rows", or "money" where batches were bought at a cost.
         measure: "balanced accuracy", or "accuracy at the priors".
         ended: Why the collection stopped.
@@ -87,6 +88,7 @@ class Simulation(Result):
     baseline: str
     classes: tuple[Hashable, ...]
     protocol: str
+    label: str | None
     unit: str
     measure: str
     ended: str
@@ -105,7 +107,7 @@ class Simulation(Result):
             others, key=lambda n: (others[n].standing == "better", others[n].difference.value)
         )
         best = others[name]
-        points = f"{100 * (best.difference.value or 0):+.2f} points over the curve"
+        points = f"{100 * (best.difference.value or 0):+z.2f} points over the curve"
         if best.standing == "better":
             return f"{name} is better than {self.baseline}: {points}{self._saving(best)}."
         subject = name if len(others) == 1 else f"Even the best, {name},"

@@ -137,7 +137,7 @@ class _Collection:
 
     def __init__(self, trial: Trial, model: Model, folds: int) -> None:
         self._trial = trial
-        self._dealer = Dealer(folds, trial.seed)
+        self._dealer = Dealer(min(folds, len(trial.data)), trial.seed)
         self._rows = self._rounds = np.zeros(0, np.intp)
         self.held = np.zeros(len(trial.pools), np.intp)
         self.history = History(trial.data.take(self._rows), model, self._rows)

@@ -107,7 +107,8 @@ def simulate(
     outcomes = list(track(in_order(tasks, jobs, cluster), "Simulating", repeats))
     runs = dict(zip(names, zip(*outcomes, strict=True), strict=True))
     models = [arm.bound(trials[0], lab)[1].name for arm in arms]
-    return _compared(runs, models, replay, protocol if isinstance(data, Data) else "generator")
+    protocol, label = (protocol, rows.label) if isinstance(data, Data) else ("generator", None)
+    return _compared(runs, models, replay, protocol, label)
 
 
 @attrs.frozen(eq=False)
@@ -142,7 +143,8 @@ def _rows(data: Data | RowMaker, classes: tuple[Hashable, ...]) -> Data:
         rows = Data.from_arrays(np.zeros((0, 1)), [], classes=classes)
     else:
         raise AcsError(
-            "Give simulate an acs.Data, or a function (label, count, rng) with classes=[...]."
+            "Give simulate an acs.Data, from acs.Data.load(path) or acs.Data.from_arrays(X, y), "
+            "or a function (label, count, rng) with classes=[...]."
         )
     check_classes(rows)
     return rows
@@ -153,7 +155,11 @@ def _repeat(replay: Replay, trial: Trial, arms: list[tuple[SamplerSpec, Model]])
 
 
 def _compared(
-    runs: Mapping[str, Sequence[Run]], models: Sequence[str], replay: Replay, protocol: str
+    runs: Mapping[str, Sequence[Run]],
+    models: Sequence[str],
+    replay: Replay,
+    protocol: str,
+    label: str | None,
 ) -> Simulation:
     """The result, without the rounds in which nothing was left to collect."""
     schedule = replay.schedule
@@ -177,6 +183,7 @@ def _compared(
         baseline=baseline,
         classes=replay.lab.classes,
         protocol=protocol,
+        label=label,
         unit="money" if schedule.by_money else "rows",
         measure="balanced accuracy" if replay.lab.priors is None else "accuracy at the priors",
         ended="the pools ran out" if ran_out else "the budget was spent",
