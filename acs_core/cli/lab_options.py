@@ -1,22 +1,13 @@
 """The options for a lab's prices, deployment shares and limits."""
 
 from collections.abc import Hashable, Sequence
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any
 
 import attrs
-from cyclopts import Parameter, Token
+from cyclopts import Parameter
 
+from acs_core.cli.options import whole_numbers
 from acs_core.errors import AcsError
-
-
-def row_counts(kind: object, tokens: Sequence[Token]) -> int | tuple[int, ...]:
-    """Whole numbers as typed: the parser's own conversion would round 2.5 to 2."""
-    for token in tokens:
-        if not token.value.lstrip("+-").isdecimal():
-            raise ValueError("Give a whole number of rows.")
-    counts = tuple(int(token.value) for token in tokens)
-    return counts if get_origin(kind) is tuple else counts[0]
-
 
 Cost = Annotated[
     tuple[str, ...],
@@ -52,7 +43,10 @@ class LabOptions:
         tuple[str, ...], Parameter(help="The most rows in the batch: CLASS=N, or N for all.")
     ] = ()
     multiple: Annotated[
-        int | None, Parameter(help="Every count is a multiple of this: 8 for plates of 8.")
+        int | None,
+        Parameter(
+            help="Every count is a multiple of this: 8 for plates of 8.", converter=whole_numbers
+        ),
     ] = None
     budget: Annotated[
         float | None,

@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from acs_core.cli import options
-from acs_core.cli.lab_options import NO_LIMITS, LabOptions, Spend, row_counts
+from acs_core.cli.lab_options import NO_LIMITS, LabOptions, Spend
 from acs_core.cli.output import show, warn, working
 from acs_core.cli.stop_options import StopRule, Target, fraction
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
@@ -17,7 +17,7 @@ def command(
     /,
     *,
     batch: Annotated[
-        int | None, Parameter(help="How many rows to collect.", converter=row_counts)
+        int | None, Parameter(help="How many rows to collect.", converter=options.whole_numbers)
     ] = None,
     spend: Spend = None,
     forecast: Annotated[

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from acs_core.cli import options
-from acs_core.cli.lab_options import Cost, LabOptions, Priors, Spend, row_counts
+from acs_core.cli.lab_options import Cost, LabOptions, Priors, Spend
 from acs_core.cli.output import show, warn, working
 from acs_core.cli.stop_options import StopRule, Target, fraction
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
@@ -22,9 +22,9 @@ def command(
     parameter: options.MainParameter = None,
     baseline: str = defaults.BASELINE,
     protocol: Literal["suite", "paper"] = "suite",
-    start: Annotated[int | None, Parameter(converter=row_counts)] = None,
+    start: Annotated[int | None, Parameter(converter=options.whole_numbers)] = None,
     start_mix: Literal["uniform", "proportional"] = "uniform",
-    batch: Annotated[tuple[int, ...], Parameter(converter=row_counts)] = (),
+    batch: Annotated[tuple[int, ...], Parameter(converter=options.whole_numbers)] = (),
     spend: Spend = None,
     budget: float | None = None,
     repeats: int = defaults.REPEATS,

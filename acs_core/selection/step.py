@@ -130,8 +130,10 @@ def _with_starter_quotas(history: History, lab: Lab, amount: float, costs: Float
 
     No sampler has evidence on such a class. Its quota is at most an even part of the batch.
     """
+    if (assessable := history.assessable()).all():
+        return lab.least
     wanted = np.ceil(np.minimum(_STARTER_ROWS - history.trials, amount / costs.sum()))
-    wanted = np.where(history.assessable(), 0, np.minimum(wanted, lab.most))
+    wanted = np.where(assessable, 0, np.minimum(wanted, lab.most))
     least = lab.least.copy()
     while (short := np.flatnonzero(least < wanted)).size:
         neediest = short[(history.counts() + least)[short].argmin()]

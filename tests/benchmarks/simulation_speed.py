@@ -1,7 +1,14 @@
-"""A 3-NN Redistricting simulation against the same loop written plainly on scikit-learn."""
+"""A 3-NN Redistricting simulation against the same loop written plainly on scikit-learn.
+
+There are two such loops. One fits a classifier in a pipeline, as scikit-learn is usually used. The
+leaner one calls the scaler and the neighbour search directly.
+"""
+
+from functools import partial
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import acs_core as acs
@@ -13,7 +20,15 @@ from tests.benchmarks.suite import load
 REPEATS = 10
 
 
-def predict(X, y, queries):
+def by_pipeline(X, y, queries):
+    def nearest_breaks_ties(distances):
+        return np.tile([1.1, 1, 1], (len(distances), 1))
+
+    model = make_pipeline(StandardScaler(), KNeighborsClassifier(3, weights=nearest_breaks_ties))
+    return model.fit(X, y).predict(queries)
+
+
+def by_search(X, y, queries):
     """3-NN in which the nearest row breaks a tied vote."""
     scaler = StandardScaler().fit(X)
     search = NearestNeighbors(n_neighbors=3).fit(scaler.transform(X))
@@ -29,7 +44,7 @@ def counts_for(shares, held, batch):
     return counts
 
 
-def plain_curve(trial, X, y):
+def plain_curve(trial, X, y, predict):
     """Only the test set, the pools' order and the dealing of folds are shared with the product."""
     classes, dealer = len(trial.pools), Dealer(10, trial.seed)
     rows, folds, held = np.zeros(0, int), np.zeros(0, int), np.zeros(classes, int)
@@ -66,13 +81,16 @@ def compare(name):
         )
         found["ours"] = simulation.methods["redistricting"].repeats
 
-    def plain():
-        found["plain"] = [plain_curve(split(data, "suite", 0, r), X, y) for r in range(REPEATS)]
+    def plain(predict):
+        trials = (split(data, "suite", 0, r) for r in range(REPEATS))
+        found["plain"] = [plain_curve(trial, X, y, predict) for trial in trials]
 
-    ratio = seconds(plain) / seconds(ours)
-    same = np.isclose(found["ours"], found["plain"]).all(axis=1).sum()
-    figure = f"{ratio:.1f}× as fast, with {same} of {REPEATS} curves the same"
-    report(f"Simulation on {name}", figure, "10×", ratio >= 10)
+    own = seconds(ours)
+    for predict in (by_pipeline, by_search):
+        ratio = seconds(partial(plain, predict)) / own
+        same = np.isclose(found["ours"], found["plain"]).all(axis=1).sum()
+        figure = f"{ratio:.1f}× as fast, with {same} of {REPEATS} curves the same"
+        report(f"Simulation on {name}, {predict.__name__}", figure, "10×", ratio >= 10)
 
 
 if __name__ == "__main__":

@@ -99,7 +99,8 @@ def test_with_costs_every_method_spends_the_same():
     simulation = simulate("boundary", cost={"a": 10}, spend=60, budget=240)
     assert simulation.sizes == (60, 120, 180, 240)
     for curve in simulation.methods.values():
-        assert curve.mix.sum(axis=0) @ [10, 1, 1] == pytest.approx(240, abs=1)
+        for run in curve.runs:  # what is left buys no row of the dear class
+            assert 230 < run.delivered.sum(axis=0) @ [10, 1, 1] <= 240
 
 
 def test_with_priors_the_score_is_the_fields():

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from acs_core.cli.options import whole_numbers
 from acs_core.cli.output import console
 from acs_core.reports.console import text
 
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
     from acs_core.campaign import Campaign
 
 File = Annotated[Path, Parameter(help="The campaign's file.")]
-Batch = Annotated[int | None, Parameter(help="How many rows to collect in a round.")]
+Batch = Annotated[
+    int | None, Parameter(help="How many rows to collect in a round.", converter=whole_numbers)
+]
 Overwrite = Annotated[bool, Parameter(help="Replace a file that exists.", show_default=False)]
 Flag = Annotated[bool, Parameter(show_default=False)]
 

@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
 _ROUNDING = 1e-12  # squared distances closer than this, for each unit of |row|², are equal
+_SINGLE = 2.0**-22  # four roundings in single precision: two sums, each of two lengths
 _SMALL = 250_000  # distances that are quicker to compute at once than to search
 
 
@@ -47,7 +48,7 @@ class Neighbors(acs.TableEstimator):
             return None
         labels, classes = np.unique(y, return_inverse=True)
         distances, slack = found
-        nearest, gaps = _smallest(distances.copy(), self.parameter + 1, slack)
+        nearest, gaps = _smallest(distances.copy(), self.parameter + 1)
         for row in np.flatnonzero(gaps <= slack):  # ties across classes need each fold's own order
             close = np.sort(distances[row])[self.parameter] + slack[row] >= distances[row]
             tied = np.abs(distances[row, close] - distances[row, close, None]) <= slack[row]
@@ -61,43 +62,62 @@ class Neighbors(acs.TableEstimator):
 
 def _vote(classes: Ints, worth: Floats) -> Floats:
     """Shares of the vote from each row's neighbours' classes, nearest first."""
-    rows, k = np.arange(len(classes)), classes.shape[1]
-    votes, nearness = np.zeros((2, len(classes), len(worth)))
+    k, cells = classes.shape[1], classes.T + len(worth) * np.arange(len(classes))
+    votes = np.zeros(len(classes) * len(worth))
     for rank in reversed(range(k)):
-        votes[rows, classes[:, rank]] += 1
-        nearness[rows, classes[:, rank]] = 1e-9 * (k - rank) / k
-    votes = (votes + nearness) * worth
-    shares: Floats = votes / votes.sum(axis=1, keepdims=True)
+        votes[cells[rank]] = 1e-9 * (k - rank) / k
+    votes += np.bincount(cells.ravel(), minlength=len(votes))
+    by_row = votes.reshape(len(classes), len(worth))
+    shares: Floats = by_row * worth / (by_row @ worth)[:, None]
     return shares
 
 
 def _search(rows: Floats, queries: Floats, k: int) -> Ints:
-    """Each query's k nearest rows, nearest first; of equally far rows, the earlier."""
-    slack = _ROUNDING * (1 + np.einsum("ij,ij->i", queries, queries))
-    nearest, unsure = np.empty((len(queries), k), np.intp), np.arange(len(queries))
-    if len(rows) * len(queries) > _SMALL and k < len(rows):
+    """Each query's k nearest rows, nearest first; of equally far rows, the earlier.
+
+    A quick search settles most queries. Those with a close call are done again, with care.
+    """
+    squares, lengths = np.einsum("ij,ij->i", rows, rows), np.einsum("ij,ij->i", queries, queries)
+    slack = _ROUNDING * (1 + lengths)
+    if k == len(rows):
+        nearest, sure = np.empty((len(queries), k), np.intp), np.zeros(len(queries), bool)
+    elif len(rows) * len(queries) > 2 * _SMALL:
         from sklearn.neighbors import NearestNeighbors
 
         far, found = NearestNeighbors(n_neighbors=k + 1).fit(rows).kneighbors(queries)
-        nearest, unsure = found[:, :k], np.flatnonzero(np.diff(far**2).min(axis=1) <= slack)
-    squares, step = np.einsum("ij,ij->i", rows, rows), max(16, _SMALL // len(rows))
+        nearest, sure = found[:, :k], np.diff(far**2).min(axis=1) > slack
+    else:
+        with np.errstate(all="ignore"):  # an overflow in single precision is a close call
+            extended = np.ones((len(queries), rows.shape[1] + 1), np.float32)
+            extended[:, :-1] = queries
+            terms = np.vstack([-2 * rows.T, squares], dtype=np.float32)
+            found, gaps = _smallest(extended @ terms, k + 1)
+            error = _SINGLE * (rows.shape[1] + 4) * (1 + lengths + squares.max())
+            nearest, sure = found[:, :k], (gaps > error) & (lengths < 1e30)
+    unsure, step = np.flatnonzero(~sure), max(16, _SMALL // len(rows))
     for start in range(0, len(unsure), step):
         block = unsure[start : start + step]
-        distances = -2 * queries[block] @ rows.T
-        distances += squares
-        nearest[block] = _smallest(distances, k, slack[block])[0]
+        nearest[block] = _earliest(squares - 2 * queries[block] @ rows.T, k, slack[block])
     return nearest
 
 
-def _smallest(distances: Floats, k: int, slack: Floats) -> tuple[Ints, Floats]:
+def _smallest(distances: NDArray[Any], k: int) -> tuple[Ints, Floats]:
     """The k smallest of each row, which are overwritten, and the least gap between them."""
-    rows = np.arange(len(distances))
-    nearest, values = np.empty((len(rows), k), np.intp), np.empty((len(rows), k))
+    cells, starts = distances.reshape(-1), distances.shape[1] * np.arange(len(distances))
+    nearest, values = np.empty((k, len(starts)), np.intp), np.empty((k, len(starts)))
     for rank in range(k):
-        values[:, rank] = distances[rows, distances.argmin(axis=1)]
-        nearest[:, rank] = (distances <= (values[:, rank] + slack)[:, None]).argmax(axis=1)
+        found = distances.argmin(axis=1, out=nearest[rank]) + starts
+        values[rank], cells[found] = cells[found], np.inf
+    return nearest.T, (values[1:] - values[:-1]).min(axis=0)
+
+
+def _earliest(distances: Floats, k: int, slack: Floats) -> Ints:
+    """The k smallest of each row, which are overwritten. Within ``slack``, the earlier wins."""
+    rows, nearest = np.arange(len(distances)), np.empty((len(distances), k), np.intp)
+    for rank in range(k):
+        nearest[:, rank] = (distances <= (distances.min(axis=1) + slack)[:, None]).argmax(axis=1)
         distances[rows, nearest[:, rank]] = np.inf
-    return nearest, np.diff(values).min(axis=1, initial=np.inf)
+    return nearest
 
 
 def _fold_distances(X: Floats, folds: Ints) -> tuple[Floats, Floats] | None:

@@ -39,7 +39,7 @@ def boundary(request: acs.Request) -> acs.Advice | acs.Fallback:
     scale = (separable * even @ request.costs) / (separable * best @ request.costs + 1e-300)
     mix = (1 - separable) * even + separable * best * scale
     shares = request.towards(mix)
-    return acs.Advice(shares, _reasons(votes, shares, mix / even, separable))
+    return acs.Advice(shares, _reasons(votes, shares, mix / even, separable, request.costs))
 
 
 def _errors(votes: Votes, priors: Floats, flat: Floats, shift: float, sure: Floats) -> Floats:
@@ -88,19 +88,23 @@ def _surely_apart(votes: Votes) -> Floats:
     return sure
 
 
-def _reasons(votes: Votes, shares: Floats, over_even: Floats, separable: Floats) -> list[str]:
+def _reasons(
+    votes: Votes, shares: Floats, over_even: Floats, separable: Floats, costs: Floats
+) -> list[str]:
+    """For each class, the first reason that holds."""
     missed = votes.rates.sum(axis=1) - votes.rates.diagonal()
-    return np.select(  # type: ignore[no-any-return]
-        [
-            (separable < 0.25) & (missed > 0.25),
-            (shares == 0) & (over_even >= 0.9),
-            over_even > 1.1,
-            (over_even < 0.9) & (missed <= missed.mean()),
-            over_even < 0.9,
-        ],
-        ["overlaps: no extra", "ahead already", "hard: rows pay", "easy", "crowds out others"],
-        "an even share",
-    ).tolist()
+    easy, few = (over_even < 0.9) & (missed <= missed.mean()), shares < shares.mean()
+    holds = {
+        "overlaps: no extra": (separable < 0.25) & (missed > 0.25),
+        "too dear": few & ~easy & (costs > 2 * costs.min()),
+        "cheap": ~few & (over_even <= 1.1) & (2 * costs < costs.max()),
+        "ahead already": (shares == 0) & (over_even >= 0.9),
+        "hard: rows pay": over_even > 1.1,
+        "easy": easy,
+        "rows pay less": over_even < 0.9,
+    }
+    reasons: list[str] = np.select(list(holds.values()), list(holds), "an even share").tolist()
+    return reasons
 
 
 @acs.hookimpl

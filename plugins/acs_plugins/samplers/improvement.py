@@ -15,7 +15,7 @@ def improvement(request: acs.Request) -> acs.Advice | acs.Fallback:
         return acs.Fallback("uniform", "it needs two rounds of history (see --round)")
     changes = history.recalls() - history.recalls(-2)
     reasons = [
-        "no earlier recall" if np.isnan(change) else f"recall {100 * change:+.0f} points"
+        "no earlier recall" if np.isnan(change) else f"recall {100 * change:+.0f} pts"
         for change in changes
     ]
     return acs.Advice(np.fmax(changes, 0), reasons)

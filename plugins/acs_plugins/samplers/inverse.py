@@ -11,7 +11,7 @@ import acs_core as acs
 def inverse(request: acs.Request) -> acs.Advice:
     floor = 0.5 / np.maximum(request.history.counts(), 1)
     recalls = np.fmax(request.history.recalls(), floor)
-    return acs.Advice(1 / recalls, [f"1 / recall is {1 / recall:.2f}" for recall in recalls])
+    return acs.Advice(1 / recalls, [f"1/recall: {1 / recall:.2f}" for recall in recalls])
 
 
 @acs.hookimpl

@@ -33,7 +33,7 @@ def pal(request: acs.Request) -> acs.Advice:
         scores = gain(counts * (1 + taken / np.maximum(held, 1))) @ density / request.costs
         best = np.lexsort((held + taken, -scores.round(12), taken >= request.most))[0]
         taken[best] += step[best]
-    return acs.Advice(taken, [f"gain {100 * each:.1f} points" for each in gain(counts) @ density])
+    return acs.Advice(taken, [f"gain {100 * each:.1f} pts" for each in gain(counts) @ density])
 
 
 def gain(counts: Floats) -> Floats:

@@ -54,3 +54,8 @@ def test_with_one_row_a_class_it_says_that_it_fell_back():
     plan = acs.plan(clouds([0, 5], 1), 10, classifier="lda")
     assert plan.counts == {"a": 5, "b": 5}
     assert [each.method for each in plan.fallbacks] == ["balanced"]
+
+
+def test_the_reasons_name_the_price_where_it_decided():
+    plan = acs.plan(clouds([0, 2], 20), spend=30, cost={"a": 10}, classifier="lda")
+    assert plan.classes[0].why == "too dear"
