@@ -27,11 +27,12 @@ def render(simulation: Simulation) -> RenderableType:
     base, sizes = simulation.methods[simulation.baseline], simulation.sizes
     unit = "rows" if simulation.unit == "rows" else "spent"
     label = "" if simulation.label is None else f" Label column: {simulation.label}."
+    classifiers = dict.fromkeys(curve.classifier for curve in simulation.methods.values())
     return Group(
         text(simulation.verdict, "bold"),
         text(
             f"{counted(len(base.runs), 'paired repeat')}, {simulation.protocol} protocol, with "
-            f"{base.classifier}. From {sizes[0]:,} to {sizes[-1]:,} {unit}, where "
+            f"{' and '.join(classifiers)}. From {sizes[0]:,} to {sizes[-1]:,} {unit}, where "
             f"{simulation.ended}. Intervals are 90%.{label}",
             "dim",
         ),
