@@ -12,13 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import acs_core as acs
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
-
-_ROUNDING = 1e-12  # squared distances closer than this, for each unit of |row|², are equal
-_SINGLE = 2.0**-22  # four roundings in single precision: two sums, each of two lengths
-_SMALL = 250_000  # distances that are quicker to compute at once than to search
+from acs_plugins.classifiers._classes import Floats, Ints
+from acs_plugins.classifiers._nearest import SMALL, fold_distances, search, smallest
 
 
 @attrs.define(slots=False, eq=False, repr=False, kw_only=True)
@@ -30,25 +25,27 @@ class Neighbors(acs.TableEstimator):
     def learn(self, features: Floats, classes: Ints) -> None:
         sizes = np.bincount(classes)
         # Between classes of one size, where their rows lie is the only thing left to go by.
-        places = np.bincount(classes, features @ np.sqrt(np.arange(features.shape[1]) + 2)).round(8)
+        # Not `@`, which wakes threads that then spin against those of scikit-learn's search.
+        along = np.einsum("ij,j->i", features, np.sqrt(np.arange(features.shape[1]) + 2))
+        places = np.bincount(classes, along).round(8)
         order = np.argsort(np.argsort(np.lexsort((places, -sizes)))[classes], kind="stable")
         self.rows_, self.row_classes_ = features[order], classes[order]
         self.worth_ = np.ones(len(sizes)) if self.class_priors is None else self.priors_ / sizes
 
     def probabilities(self, features: Floats) -> Floats:
-        nearest = _search(self.rows_, features, min(self.parameter, len(self.rows_)))
+        nearest = search(self.rows_, features, min(self.parameter, len(self.rows_)))
         return _vote(self.row_classes_[nearest], self.worth_)
 
     def predict_folds(self, X: NDArray[Any], y: NDArray[Any], folds: Ints) -> NDArray[Any] | None:
         """Every fold from one matrix product, for the small numeric tables of a simulation."""
-        plain = X.dtype == np.float64 and len(X) ** 2 <= _SMALL and not np.isnan(X).any()
+        plain = X.dtype == np.float64 and len(X) ** 2 <= SMALL and not np.isnan(X).any()
         if not plain or self.class_priors or np.bincount(folds).max() + self.parameter >= len(X):
             return None
-        if (found := _fold_distances(X, folds)) is None:
+        if (found := fold_distances(X, folds)) is None:
             return None
         labels, classes = np.unique(y, return_inverse=True)
         distances, slack = found
-        nearest, gaps = _smallest(distances.copy(), self.parameter + 1)
+        nearest, gaps = smallest(distances.copy(), self.parameter + 1)
         for row in np.flatnonzero(gaps <= slack):  # ties across classes need each fold's own order
             close = np.sort(distances[row])[self.parameter] + slack[row] >= distances[row]
             tied = np.abs(distances[row, close] - distances[row, close, None]) <= slack[row]
@@ -70,72 +67,6 @@ def _vote(classes: Ints, worth: Floats) -> Floats:
     by_row = votes.reshape(len(classes), len(worth))
     shares: Floats = by_row * worth / (by_row @ worth)[:, None]
     return shares
-
-
-def _search(rows: Floats, queries: Floats, k: int) -> Ints:
-    """Each query's k nearest rows, nearest first; of equally far rows, the earlier.
-
-    A quick search settles most queries. Those with a close call are done again, with care.
-    """
-    squares, lengths = np.einsum("ij,ij->i", rows, rows), np.einsum("ij,ij->i", queries, queries)
-    slack = _ROUNDING * (1 + lengths)
-    if k == len(rows):
-        nearest, sure = np.empty((len(queries), k), np.intp), np.zeros(len(queries), bool)
-    elif len(rows) * len(queries) > 2 * _SMALL:
-        from sklearn.neighbors import NearestNeighbors
-
-        far, found = NearestNeighbors(n_neighbors=k + 1).fit(rows).kneighbors(queries)
-        nearest, sure = found[:, :k], np.diff(far**2).min(axis=1) > slack
-    else:
-        with np.errstate(all="ignore"):  # an overflow in single precision is a close call
-            extended = np.ones((len(queries), rows.shape[1] + 1), np.float32)
-            extended[:, :-1] = queries
-            terms = np.vstack([-2 * rows.T, squares], dtype=np.float32)
-            found, gaps = _smallest(extended @ terms, k + 1)
-            error = _SINGLE * (rows.shape[1] + 4) * (1 + lengths + squares.max())
-            nearest, sure = found[:, :k], (gaps > error) & (lengths < 1e30)
-    unsure, step = np.flatnonzero(~sure), max(16, _SMALL // len(rows))
-    for start in range(0, len(unsure), step):
-        block = unsure[start : start + step]
-        nearest[block] = _earliest(squares - 2 * queries[block] @ rows.T, k, slack[block])
-    return nearest
-
-
-def _smallest(distances: NDArray[Any], k: int) -> tuple[Ints, Floats]:
-    """The k smallest of each row, which are overwritten, and the least gap between them."""
-    cells, starts = distances.reshape(-1), distances.shape[1] * np.arange(len(distances))
-    nearest, values = np.empty((k, len(starts)), np.intp), np.empty((k, len(starts)))
-    for rank in range(k):
-        found = distances.argmin(axis=1, out=nearest[rank]) + starts
-        values[rank], cells[found] = cells[found], np.inf
-    return nearest.T, (values[1:] - values[:-1]).min(axis=0)
-
-
-def _earliest(distances: Floats, k: int, slack: Floats) -> Ints:
-    """The k smallest of each row, which are overwritten. Within ``slack``, the earlier wins."""
-    rows, nearest = np.arange(len(distances)), np.empty((len(distances), k), np.intp)
-    for rank in range(k):
-        nearest[:, rank] = (distances <= (distances.min(axis=1) + slack)[:, None]).argmax(axis=1)
-        distances[rows, nearest[:, rank]] = np.inf
-    return nearest
-
-
-def _fold_distances(X: Floats, folds: Ints) -> tuple[Floats, Floats] | None:
-    """Squared distances, less a constant a row, from each row to those of the other folds, as
-    those folds would scale them; and their rounding. None where that cannot be done precisely."""
-    X = X[:, np.ptp(X, axis=0) > 0]
-    X = (X - X.mean(axis=0)) / np.ptp(X, axis=0)
-    training = np.arange(folds.max() + 1)[:, None] != folds
-    means = training / training.sum(axis=1, keepdims=True)
-    variances = means @ X**2 - (means @ X) ** 2
-    for fold, column in np.argwhere(variances < 1e-6):
-        if np.ptp(X[training[fold], column]):
-            return None
-        variances[fold, column] = np.inf
-    weighted = X / variances[folds]
-    distances = -2 * weighted @ X.T
-    distances += np.where(training, (1 / variances) @ (X**2).T, np.inf)[folds]
-    return distances, _ROUNDING * (1 + np.einsum("ij,ij->i", weighted, X))
 
 
 @acs.hookimpl

@@ -27,11 +27,18 @@ def test_it_finds_the_nearest_rows_even_in_clumps_too_tight_for_single_precision
     assert (said == by_definition(X, y, queries)).all()
 
 
-def test_a_large_search_agrees():
+@pytest.mark.parametrize("width", [3, 12])  # with a tree, and without
+def test_a_large_search_agrees(width):
     rng = np.random.default_rng(0)
-    X, y, queries = rng.normal(size=(900, 4)), rng.integers(4, size=900), rng.normal(size=(700, 4))
+    X, queries = np.split(rng.normal(size=(1600, width)) + rng.normal(size=(1600, 1)), [900])
+    y = rng.integers(4, size=900)
     said = acs.estimator("neighbors").fit(X, y).predict(queries)
     assert (said == by_definition(X, y, queries)).all()
+
+
+def test_a_large_search_gives_a_class_to_an_absurd_query():
+    X = np.arange(1000.0)[:, None]
+    assert len(acs.estimator("neighbors").fit(X, X[:, 0] > 500).predict(X * 1e160)) == 1000
 
 
 def test_the_nearest_row_breaks_a_tied_vote():

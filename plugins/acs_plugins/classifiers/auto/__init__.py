@@ -2,6 +2,7 @@
 
 import attrs
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 import acs_core as acs
 from acs_plugins.classifiers._classes import Floats, Ints, softmax
@@ -9,6 +10,9 @@ from acs_plugins.classifiers.auto.committee import Committee
 from acs_plugins.classifiers.auto.stacking import member_weights
 
 _SCORES_AT_ONCE = 2**18
+# numpy and scipy each bring a pool of threads that spin while the other works. On matrices of this
+# size that makes a fit five times slower than one thread does.
+_POOLS = ThreadpoolController()
 
 
 @attrs.define(slots=False, eq=False, repr=False, kw_only=True)
@@ -23,15 +27,17 @@ class Auto(acs.TableEstimator):
         # Where the user's zero lies after standardising. Text columns are last, and keep theirs.
         zero = -self.encoder_.centre / self.encoder_.scale
         zero = np.pad(zero, (0, features.shape[1] - len(zero)))
-        self.weights_ = self._weights(features, classes, zero)
-        self.committee_ = Committee.learn(features, classes, zero, self.weights_ > 0)
+        with _POOLS.limit(limits=1, user_api="blas"):
+            self.weights_ = self._weights(features, classes, zero)
+            self.committee_ = Committee.learn(features, classes, zero, self.weights_ > 0)
 
     def probabilities(self, features: Floats) -> Floats:
         weights, step = self.weights_[self.weights_ > 0], _SCORES_AT_ONCE // len(self.priors_)
-        scores = [
-            self.committee_.scores(features[start : start + step]) @ weights
-            for start in range(0, len(features), step)
-        ]
+        with _POOLS.limit(limits=1, user_api="blas"):
+            scores = [
+                self.committee_.scores(features[start : start + step]) @ weights
+                for start in range(0, len(features), step)
+            ]
         return softmax(np.vstack(scores) + np.log(self.priors_))
 
     def tuned(self) -> "Auto":
