@@ -15,14 +15,15 @@ class Histogram(acs.ColumnEstimator):
 
     def learn(self, tally: acs.Tally) -> None:
         # tally.values: the distinct values, rising. tally.weights: the rows, by class and value.
-        edges = np.linspace(tally.values[0], tally.values[-1], BINS.checked(self.parameter_) + 1)
+        bins = int(BINS.checked(self.parameter_))
+        edges = np.linspace(tally.values[0], tally.values[-1], bins + 1)
         self.cuts_ = edges[1:-1]
         rows = np.array([np.histogram(tally.values, edges, weights=w)[0] for w in tally.weights])
         largest = rows.sum(axis=1).argmax()
         self.winners_ = np.where(rows.any(axis=0), rows.argmax(axis=0), largest)
 
     def decide(self, values: np.ndarray) -> np.ndarray:
-        return self.winners_[self.cuts_.searchsorted(values, side="right")]
+        return np.take(self.winners_, self.cuts_.searchsorted(values, side="right"))
 
     def candidates(self, tally: acs.Tally) -> list[int]:
         """The values that ``findparameter`` tries."""
