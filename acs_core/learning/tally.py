@@ -45,10 +45,12 @@ class Pool:
     Attributes:
         points: The distinct rows, sorted, shape (points, columns).
         weights: Shape (classes, points).
+        order: The classes as they stood before rows were held out, for those left with equal rows.
     """
 
     points: Floats
     weights: Floats
+    order: Ints | None = None
 
     @classmethod
     def of(cls, rows: Floats, codes: Ints, weights: Floats, classes: int) -> Self:
@@ -76,8 +78,8 @@ class Pool:
         """The same points with other weights, less those that are left with none."""
         kept = weights.any(axis=0)
         if kept.all():
-            return Pool(self.points, weights)
-        return Pool(self.points.compress(kept, axis=0), weights.compress(kept, axis=1))
+            return Pool(self.points, weights, self.order)
+        return Pool(self.points.compress(kept, axis=0), weights.compress(kept, axis=1), self.order)
 
     def known(self) -> "Pool":
         """Without the points that have no value at all."""
@@ -88,7 +90,7 @@ class Pool:
         """The classes that have rows, largest first; of equal ones, the one that starts lower."""
         sizes = self.weights.sum(axis=1)
         shares = (sizes / (sizes.max() or 1)).round(12)
-        present = np.flatnonzero(sizes)
+        present = np.flatnonzero(sizes) if self.order is None else self.order[sizes[self.order] > 0]
         if len(set(shares[present].tolist())) == len(present):
             return present[np.argsort(-shares[present])]
         # Positive floats, most significant byte first, sort as their bytes do.
@@ -103,13 +105,14 @@ class Pool:
         ends = np.cumsum([0, *units[order].sum(axis=1)])
         light = ends[-1] < 20 * len(self.points)  # "count" is quicker, but holds every row
         draw = partial(rng.multivariate_hypergeometric, method="count" if light else "marginals")
+        whole = Pool(self.points, self.weights, order)
         for fold in range(folds):
             held = np.zeros_like(units)
             # As if the rows, class after class, went round the folds one at a time.
             for each, size in zip(order, np.diff((ends - fold - 1) // folds), strict=True):
                 held[each] = draw(left[each], size)
             left -= held
-            yield self.weighted(worth * (units - held)), self.weighted(worth * held)
+            yield whole.weighted(worth * (units - held)), whole.weighted(worth * held)
 
 
 def _sorted(

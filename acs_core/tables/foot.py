@@ -58,8 +58,9 @@ def _is_foot(
         # A class may be called Max or Average, so the word alone is not enough.
         is_odd = len(words) > 1 or filled(cells) < usual or _sums_up(table, at, cells)
         return is_odd or _follows_gap(table, at, first) or not is_word(above[-1][words[0][0]])
-    if words and COMMENT.match(words[0][1]) and filled(cells) < usual:
-        return True
+    start = next(j for j, cell in enumerate(cells) if cell)
+    if COMMENT.match(cells[start]) and filled(cells) < usual:
+        return not any(COMMENT.match(row[start]) for row in above)  # classes #1, #2, #3
     if words and filled(cells) == 1 < usual:
         column, word = words[0]
         if " " in word or (column == 0 and usual > 2):
@@ -75,8 +76,11 @@ def _is_foot(
 
 def _follows_gap(table: Table, at: int, first: int) -> bool:
     """Whether the only empty lines of the table lie just above this row's part of the foot."""
-    gaps = np.flatnonzero(np.diff(table.lines[: at + 1]) > 1) + 1
-    return bool(len(gaps) and gaps[0] >= first and gaps[0] > len(table) - gaps[0])
+    skipped = np.diff(table.lines[: at + 1]) - 1
+    for above in np.flatnonzero(skipped).tolist():
+        if skipped[above] != "".join(table.row(above)).count("\n"):  # not a cell of several lines
+            return bool(above + 1 >= first and 2 * (above + 1) > len(table))
+    return False
 
 
 def _sums_up(table: Table, at: int, cells: list[str]) -> bool:

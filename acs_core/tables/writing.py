@@ -22,6 +22,7 @@ from acs_core.tables.delimited import FORMULA
 from acs_core.tables.table import quoted
 
 _NEGATIVE = re.compile(r"-\d+(\.\d+)?")
+_ODD = re.compile(r"['\"\\\n]")
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
 
 
@@ -84,8 +85,11 @@ def _plain(cell: Any) -> str | float | None:
 
 
 def _text(table: Iterable[list[str | float | None]], separator: str) -> bytes:
-    out = io.StringIO()
-    csv.writer(out, delimiter=separator).writerows(map(_defused, row) for row in table)
+    out, rows = io.StringIO(), [list(map(_defused, row)) for row in table]
+    # With all text quoted, no reader takes an apostrophe in it for the quote.
+    is_odd = any(isinstance(c, str) and _ODD.search(c) for c in chain.from_iterable(rows))
+    quoting = csv.QUOTE_NONNUMERIC if is_odd else csv.QUOTE_MINIMAL
+    csv.writer(out, delimiter=separator, quoting=quoting).writerows(rows)
     text = out.getvalue()
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Excel needs the BOM
 

@@ -250,3 +250,10 @@ def test_cells_between_spaces_are_never_read_joined(row):
     text = "".join(row.format(n=n, k=n % 2) + "\n" for n in range(12))
     assert "--separator space" in refusal(text)
     assert rows(read(text, separator="space"))[1][:4] == [1.5, 8, 307, 1]
+
+
+@pytest.mark.parametrize(
+    "text", ["a,b,class\n1,2,#1\n3,4,#2\n,5,#3\n", "class,a,b\n#1,1,2\n#2,3,4\n#3,,5\n"]
+)
+def test_a_last_row_with_a_gap_is_no_comment_for_its_class(text):
+    assert rows(read(text.encode()))[-1] == [None, 5, "#3"]

@@ -68,6 +68,13 @@ def test_our_own_files(tmp_path_factory, ending, table):
     assert rows(read(path.read_bytes())) == table[1]
 
 
+@pytest.mark.parametrize("label", ["'", "+'", "two\nlines"])
+def test_an_odd_label_costs_no_row(tmp_path, label):
+    body = [[1, 2, 3, "1"], [4, 5, 6, label], [None, None, 7, "1"]]
+    write_table(tmp_path / "t.tsv", ["a", "b", "c", "class"], body)
+    assert rows(read((tmp_path / "t.tsv").read_bytes())) == body
+
+
 def test_a_csv_holds_no_formula(tmp_path):
     write_table(tmp_path / "t.csv", ["x", "class"], RISKY)
     with open(tmp_path / "t.csv", newline="") as stream:

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -102,6 +102,9 @@ def test_adaboost_stops_early_and_says_so(x, y, stop):
 
 @pytest.mark.parametrize("name", ALL)
 @settings(max_examples=20)
+@example(rows=[(0, "b"), (0, "c"), (1, "a"), (2, "b")], seed=0)  # twins once a row is held out
+@example(rows=[(0, "a"), (0, "a"), (0, "b"), (1, "c")], seed=0)
+@example(rows=[(0, "a"), (0, "b"), (1, "c"), (2, "a")], seed=0)
 @given(rows=ROWS.filter(lambda rows: len({c for _, c in rows}) > 1), seed=st.integers(0, 9))
 def test_order_names_and_grouping_change_nothing(name, rows, seed):
     x, y = np.array([value for value, _ in rows]), np.array([label for _, label in rows])
