@@ -88,8 +88,9 @@ def _text(table: Iterable[list[str | float | None]], separator: str) -> bytes:
     out, rows = io.StringIO(), [list(map(_defused, row)) for row in table]
     # With all text quoted, no reader takes an apostrophe in it for the quote.
     is_odd = any(isinstance(c, str) and _ODD.search(c) for c in chain.from_iterable(rows))
-    quoting = csv.QUOTE_NONNUMERIC if is_odd else csv.QUOTE_MINIMAL
-    csv.writer(out, delimiter=separator, quoting=quoting).writerows(rows)
+    csv.writer(
+        out, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC if is_odd else csv.QUOTE_MINIMAL
+    ).writerows(rows)
     text = out.getvalue()
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Excel needs the BOM
 
