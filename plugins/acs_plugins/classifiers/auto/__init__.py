@@ -1,5 +1,8 @@
 """The default classifier: kernel ridge on several learned metrics, stacked with LDA."""
 
+from contextlib import AbstractContextManager
+from functools import cache
+
 import attrs
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -10,9 +13,14 @@ from acs_plugins.classifiers.auto.committee import Committee
 from acs_plugins.classifiers.auto.stacking import member_weights
 
 _SCORES_AT_ONCE = 2**18
-# numpy and scipy each bring a pool of threads that spin while the other works. On matrices of this
-# size that makes a fit five times slower than one thread does.
-_POOLS = ThreadpoolController()
+_pools = cache(ThreadpoolController)  # found on first use, since every command imports this file
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """numpy and scipy each bring a pool of threads that spin while the other works. On matrices of
+    this size that makes a fit five times slower than one thread does."""
+    limited: AbstractContextManager[object] = _pools().limit(limits=1, user_api="blas")
+    return limited
 
 
 @attrs.define(slots=False, eq=False, repr=False, kw_only=True)
@@ -27,13 +35,13 @@ class Auto(acs.TableEstimator):
         # Where the user's zero lies after standardising. Text columns are last, and keep theirs.
         zero = -self.encoder_.centre / self.encoder_.scale
         zero = np.pad(zero, (0, features.shape[1] - len(zero)))
-        with _POOLS.limit(limits=1, user_api="blas"):
+        with _one_thread():
             self.weights_ = self._weights(features, classes, zero)
             self.committee_ = Committee.learn(features, classes, zero, self.weights_ > 0)
 
     def probabilities(self, features: Floats) -> Floats:
         weights, step = self.weights_[self.weights_ > 0], _SCORES_AT_ONCE // len(self.priors_)
-        with _POOLS.limit(limits=1, user_api="blas"):
+        with _one_thread():
             scores = [
                 self.committee_.scores(features[start : start + step]) @ weights
                 for start in range(0, len(features), step)
