@@ -21,25 +21,29 @@ def search(rows: Floats, queries: Floats, k: int) -> Ints:
     """
     squares, lengths = np.einsum("ij,ij->i", rows, rows), np.einsum("ij,ij->i", queries, queries)
     slack = _ROUNDING * (1 + lengths)
-    if k == len(rows):
-        nearest, sure = np.empty((len(queries), k), np.intp), np.zeros(len(queries), bool)
-    elif len(rows) * len(queries) > 2 * SMALL:
-        far, found = _large_search(rows, queries, k + 1)
-        with np.errstate(all="ignore"):  # an overflow is a close call
-            nearest, sure = found[:, :k], np.diff(far**2).min(axis=1) > slack
-    else:
-        with np.errstate(all="ignore"):
-            extended = np.ones((len(queries), rows.shape[1] + 1), np.float32)
-            extended[:, :-1] = queries
-            terms = np.vstack([-2 * rows.T, squares], dtype=np.float32)
-            found, gaps = smallest(extended @ terms, k + 1)
+    with np.errstate(all="ignore"):  # an overflow is a close call
+        if k == len(rows):
+            found, sure = np.empty((len(queries), k), np.intp), np.zeros(len(queries), bool)
+        elif len(rows) * len(queries) > 2 * SMALL:
+            far, found = _large_search(rows, queries, k + 1)
+            sure = np.diff(far**2).min(axis=1) > slack
+        else:
+            found, gaps = smallest(_in_single_precision(rows, squares, queries), k + 1)
             error = _SINGLE * (rows.shape[1] + 4) * (1 + lengths + squares.max())
-            nearest, sure = found[:, :k], (gaps > error) & (lengths < 1e30)
+            sure = (gaps > error) & (lengths < 1e30)
+    nearest = found[:, :k]
     unsure, step = np.flatnonzero(~sure), max(16, SMALL // len(rows))
     for start in range(0, len(unsure), step):
         block = unsure[start : start + step]
         nearest[block] = _earliest(squares - 2 * queries[block] @ rows.T, k, slack[block])
     return nearest
+
+
+def _in_single_precision(rows: Floats, squares: Floats, queries: Floats) -> NDArray[Any]:
+    """Squared distances, less a constant a query, from one matrix product."""
+    extended = np.ones((len(queries), rows.shape[1] + 1), np.float32)
+    extended[:, :-1] = queries
+    return extended @ np.vstack([-2 * rows.T, squares], dtype=np.float32)
 
 
 def _large_search(rows: Floats, queries: Floats, k: int) -> tuple[Floats, Ints]:
