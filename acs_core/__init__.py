@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from acs_core.bound_classifier import classifier as classifier
     from acs_core.campaign import Campaign as Campaign
     from acs_core.checks import check as check
     from acs_core.data import Data as Data
@@ -19,12 +20,10 @@ if TYPE_CHECKING:
     from acs_core.extension.specs import Parameter as Parameter
     from acs_core.extension.specs import SamplerSpec as SamplerSpec
     from acs_core.extension.specs import StoppingRuleSpec as StoppingRuleSpec
-    from acs_core.learning.bound import classifier as classifier
-    from acs_core.learning.column_estimator import ColumnEstimator as ColumnEstimator
-    from acs_core.learning.column_estimator import Tally as Tally
-    from acs_core.learning.model import estimator as estimator
-    from acs_core.learning.ranking import rank as rank
-    from acs_core.learning.table_estimator import TableEstimator as TableEstimator
+    from acs_core.forecasting.forecast import forecast as forecast
+    from acs_core.models.model import estimator as estimator
+    from acs_core.models.table_estimator import TableEstimator as TableEstimator
+    from acs_core.planning.plan import plan as plan
     from acs_core.protocols import Advice as Advice
     from acs_core.protocols import Classifier as Classifier
     from acs_core.protocols import Evidence as Evidence
@@ -33,9 +32,10 @@ if TYPE_CHECKING:
     from acs_core.protocols import Sampler as Sampler
     from acs_core.protocols import StoppingRule as StoppingRule
     from acs_core.protocols import Verdict as Verdict
-    from acs_core.selection.forecasting import forecast as forecast
-    from acs_core.selection.planning import plan as plan
-    from acs_core.selection.simulation.running import simulate as simulate
+    from acs_core.simulation.simulate import simulate as simulate
+    from acs_core.univariate.column_estimator import ColumnEstimator as ColumnEstimator
+    from acs_core.univariate.column_estimator import Tally as Tally
+    from acs_core.univariate.ranking import rank as rank
 
 _HOMES = {
     "AcsError": "errors",
@@ -44,7 +44,7 @@ _HOMES = {
     "Campaign": "campaign",
     "Classifier": "protocols",
     "ClassifierSpec": "extension.specs",
-    "ColumnEstimator": "learning.column_estimator",
+    "ColumnEstimator": "univariate.column_estimator",
     "Data": "data",
     "Evidence": "protocols",
     "Fallback": "protocols",
@@ -54,18 +54,18 @@ _HOMES = {
     "SamplerSpec": "extension.specs",
     "StoppingRule": "protocols",
     "StoppingRuleSpec": "extension.specs",
-    "TableEstimator": "learning.table_estimator",
-    "Tally": "learning.column_estimator",
+    "TableEstimator": "models.table_estimator",
+    "Tally": "univariate.column_estimator",
     "Verdict": "protocols",
     "check": "checks",
-    "classifier": "learning.bound",
-    "estimator": "learning.model",
-    "forecast": "selection.forecasting",
+    "classifier": "bound_classifier",
+    "estimator": "models.model",
+    "forecast": "forecasting.forecast",
     "hookimpl": "extension.hooks",
-    "plan": "selection.planning",
-    "rank": "learning.ranking",
+    "plan": "planning.plan",
+    "rank": "univariate.ranking",
     "register": "extension.registry",
-    "simulate": "selection.simulation.running",
+    "simulate": "simulation.simulate",
 }
 
 if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name

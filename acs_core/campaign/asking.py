@@ -15,9 +15,9 @@ from acs_core.campaign.records import RoundPlan, Run
 from acs_core.campaign.rows import storable
 from acs_core.campaign.state import Issued, State
 from acs_core.errors import AcsError
-from acs_core.learning.scores import Estimate
+from acs_core.evaluation.objective import Estimate
+from acs_core.planning.plan import ClassPlan, Plan, plan_for
 from acs_core.protocols import Fallback
-from acs_core.selection.planning import ClassPlan, Plan, plan_for
 
 # The stored keys, spelt out: they are part of the file's format, and a Plan's fields are not.
 _LINE = ("label", "held", "taken_for", "share", "count", "why", "prior", "precision")

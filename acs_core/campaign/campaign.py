@@ -17,10 +17,10 @@ from acs_core.campaign.state import State
 from acs_core.campaign.status import status_of
 from acs_core.data import Data
 from acs_core.errors import AcsError, AcsWarning
-from acs_core.learning.model import Model
+from acs_core.io.tables.source import Source
+from acs_core.io.tables.writing import check_target, write_table, write_whole
+from acs_core.models.model import Model
 from acs_core.results import _report_module
-from acs_core.tables.source import Source
-from acs_core.tables.writing import check_target, write_table, write_whole
 
 FileName: TypeAlias = str | os.PathLike[str]
 

@@ -13,9 +13,9 @@ from acs_core.campaign.intake import Sheet
 from acs_core.campaign.rows import Label
 from acs_core.campaign.state import State
 from acs_core.errors import AcsError, unknown
-from acs_core.tables.rounds import date_of
-from acs_core.tables.spelling import any_number
-from acs_core.tables.table import quoted
+from acs_core.io.tables.rounds import date_of
+from acs_core.io.tables.spelling import any_number
+from acs_core.io.tables.table import quoted
 
 _ON_LABELS = ("Classes ", "The label ")
 _DAY_ZERO = datetime(1899, 12, 30)  # from which spreadsheets count days

@@ -17,7 +17,7 @@ from acs_core.campaign.settings import Settings, in_words
 from acs_core.campaign.state import State
 from acs_core.cells import is_missing
 from acs_core.errors import AcsError, listed, unknown
-from acs_core.selection.history import check_classes
+from acs_core.planning.history import check_classes
 
 
 def change_settings(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[Change, list[str]]:

@@ -10,9 +10,9 @@ import numpy as np
 from acs_core.campaign.ledger import software
 from acs_core.campaign.state import State
 from acs_core.errors import AcsError
-from acs_core.extension.registry import Shelf, registry
-from acs_core.selection.curve import Curve, measure
-from acs_core.selection.history import History
+from acs_core.extension.registry import MethodRegistry, registry
+from acs_core.forecasting.learning_curve import LearningCurve, measure
+from acs_core.planning.history import History
 
 _RECENT = 2  # the rounds whose predictions the samplers compare
 
@@ -39,7 +39,9 @@ def history_of(state: State) -> History:
 
 def method_versions(state: State, *, sampler: bool) -> dict[str, str]:
     """The version and the package of the classifier, and perhaps of the sampler."""
-    used: list[tuple[Shelf[Any], str]] = [(registry().classifiers, state.settings.classifier)]
+    used: list[tuple[MethodRegistry[Any], str]] = [
+        (registry().classifiers, state.settings.classifier)
+    ]
     used += [(registry().samplers, state.settings.method)] if sampler else []
     return {
         f"{shelf.kind} {name}": f"{shelf.get(name).version} ({shelf.sources[name]})"
@@ -68,11 +70,11 @@ class Fits:
         }
         self.history = attrs.evolve(history, predicted=known)
 
-    def curve(self) -> Curve:
+    def curve(self) -> LearningCurve:
         """The learning curve's measured points."""
         key = f"curve {self._keys.get(len(self.history.data))}"
         if self._keys and key in self._cached:
-            return Curve.from_dict(self._cached[key])
+            return LearningCurve.from_dict(self._cached[key])
         curve = measure(self.history, self._seed)
         self._curve = {key: curve.to_dict()} if self._keys else {}
         return curve

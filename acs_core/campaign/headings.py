@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Collection, Iterable, Sequence
 
 from acs_core.errors import AcsError, listed
-from acs_core.tables.spelling import any_number
+from acs_core.io.tables.spelling import any_number
 
 
 def matched(wanted: Iterable[str], names: Sequence[str]) -> dict[str, int]:

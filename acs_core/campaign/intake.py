@@ -14,13 +14,13 @@ from acs_core.campaign.state import State
 from acs_core.data import Data
 from acs_core.datasets import example_named
 from acs_core.errors import AcsError, listed
-from acs_core.learning.folds import folds_of, numbered
-from acs_core.tables.columns import numbers
-from acs_core.tables.loading import labelled, remarks, role_columns
-from acs_core.tables.records import Roles
-from acs_core.tables.source import Source
-from acs_core.tables.spelling import LABEL_NAME
-from acs_core.tables.table import Table
+from acs_core.evaluation.splitter import folds_of, numbered
+from acs_core.io.tables.columns import numbers
+from acs_core.io.tables.loading import labelled, remarks, role_columns
+from acs_core.io.tables.records import Roles
+from acs_core.io.tables.source import Source
+from acs_core.io.tables.spelling import LABEL_NAME
+from acs_core.io.tables.table import Table
 
 
 @attrs.frozen(kw_only=True)

@@ -12,11 +12,11 @@ from acs_core.campaign.settings import as_list
 from acs_core.campaign.state import State
 from acs_core.datasets import example_named
 from acs_core.errors import AcsError, unknown
-from acs_core.tables.options import ReadOptions
-from acs_core.tables.reading import read_table
-from acs_core.tables.records import Roles
-from acs_core.tables.source import Source, name_of, read_bytes
-from acs_core.tables.table import Table
+from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.reading import read_table
+from acs_core.io.tables.records import Roles
+from acs_core.io.tables.source import Source, name_of, read_bytes
+from acs_core.io.tables.table import Table
 
 # True of the instrument's files, but not of a sheet that the campaign wrote.
 _LAYOUT = ("sheet", "file_format", "encoding", "separator", "quote", "header")

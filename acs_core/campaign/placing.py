@@ -9,7 +9,7 @@ from acs_core.arrays import Array, Ints
 from acs_core.campaign.rows import Row
 from acs_core.campaign.settings import Settings
 from acs_core.campaign.state import State
-from acs_core.learning.folds import Dealer, numbered
+from acs_core.evaluation.splitter import Dealer, numbered
 
 
 def placed(rows: Sequence[Row], state: State, first_round: int) -> list[Row]:

@@ -7,11 +7,11 @@ from typing import Any
 import attrs
 
 from acs_core.campaign.rows import Cell, Label
-from acs_core.learning.scores import Estimate, wilson
+from acs_core.evaluation.objective import Estimate, wilson
+from acs_core.forecasting.forecast import Forecast
+from acs_core.planning.plan import Plan
 from acs_core.protocols import VerdictName
 from acs_core.results import Result
-from acs_core.selection.forecasting import Forecast
-from acs_core.selection.planning import Plan
 
 
 @attrs.frozen

@@ -9,9 +9,9 @@ import numpy as np
 
 from acs_core.arrays import Floats
 from acs_core.data import Data
+from acs_core.data.frames import Levels
 from acs_core.errors import AcsError
-from acs_core.frames import Levels
-from acs_core.tables.records import LabelledTable
+from acs_core.io.tables.records import LabelledTable
 
 Label: TypeAlias = str | int | float
 Cell: TypeAlias = str | float | None

@@ -7,15 +7,15 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
+from acs_core import defaults
 from acs_core.campaign.rows import Label, storable
+from acs_core.constraints import Constraints, positive
 from acs_core.data import Data
 from acs_core.errors import AcsError, unknown, whole
 from acs_core.extension.registry import registry
-from acs_core.learning.model import Model, checked_jobs, estimator
-from acs_core.selection import defaults
-from acs_core.selection.forecasting import checked_target
-from acs_core.selection.lab import Lab, positive
-from acs_core.tables.options import ReadOptions
+from acs_core.forecasting.forecast import checked_target
+from acs_core.io.tables.options import ReadOptions
+from acs_core.models.model import Model, checked_jobs, estimator
 
 _BY_CLASS = ("cost", "priors", "minimum", "maximum")
 _LIMITS = (*_BY_CLASS, "unavailable", "multiple", "budget")
@@ -112,7 +112,7 @@ class Settings:
         """The settings that a plan depends on."""
         return {name: getattr(self, name) for name in _PLAN}
 
-    def lab(self, classes: tuple[Any, ...], *, strict: Collection[str] = ()) -> Lab:
+    def lab(self, classes: tuple[Any, ...], *, strict: Collection[str] = ()) -> Constraints:
         """The limits. Unless it is ``strict``, one for a class that has since gone is left out."""
         names = set(map(str, classes))
         limits = {name: getattr(self, name) for name in _LIMITS}
@@ -121,7 +121,7 @@ class Settings:
                 limits[name] = {label: n for label, n in value.items() if label in names}
             elif name not in strict and isinstance(value, list):
                 limits[name] = [label for label in value if label in names]
-        return Lab.of(classes, **limits)
+        return Constraints.of(classes, **limits)
 
     def check(self, names: Collection[str], data: Data) -> None:
         """Refuse the settings called ``names`` now, rather than at next week's plan.

@@ -12,10 +12,10 @@ from acs_core.campaign.records import Run
 from acs_core.campaign.rows import Row
 from acs_core.campaign.state import State
 from acs_core.errors import AcsError
-from acs_core.tables.options import ReadOptions
-from acs_core.tables.reading import read_table
-from acs_core.tables.table import distinct_names
-from acs_core.tables.writing import write_table
+from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.reading import read_table
+from acs_core.io.tables.table import distinct_names
+from acs_core.io.tables.writing import write_table
 
 Grid: TypeAlias = tuple[Sequence[str], Iterable[Sequence[Any]]]
 """A header, and rows."""

@@ -12,10 +12,10 @@ from acs_core.campaign.fitting import Fits
 from acs_core.campaign.records import Status
 from acs_core.campaign.state import State
 from acs_core.errors import AcsError
+from acs_core.evaluation.objective import wilson
 from acs_core.extension.registry import registry
-from acs_core.learning.scores import wilson
-from acs_core.selection.copies import copy_warnings
-from acs_core.selection.forecasting import assess
+from acs_core.forecasting.forecast import assess
+from acs_core.planning.copies import copy_warnings
 
 
 def status_of(name: str, state: State, cached: Mapping[str, Any]) -> tuple[Status, dict[str, Any]]:

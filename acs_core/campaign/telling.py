@@ -21,11 +21,11 @@ from acs_core.campaign.settings import ONE_FILE, Settings
 from acs_core.campaign.state import Receipt, State
 from acs_core.data import Data
 from acs_core.errors import AcsError, listed
-from acs_core.selection.copies import copy_warnings
-from acs_core.selection.history import check_classes
-from acs_core.tables.options import ReadOptions
-from acs_core.tables.records import Roles
-from acs_core.tables.source import Source
+from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.records import Roles
+from acs_core.io.tables.source import Source
+from acs_core.planning.copies import copy_warnings
+from acs_core.planning.history import check_classes
 
 _READING = {*attrs.fields_dict(Roles), *attrs.fields_dict(ReadOptions)}
 

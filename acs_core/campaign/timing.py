@@ -10,7 +10,7 @@ from acs_core.arrays import Floats, Ints, Mask
 from acs_core.campaign.shift import FALSE_ALARMS, centred_ranks, one_a_specimen
 from acs_core.data import Data
 from acs_core.errors import listed
-from acs_core.learning.folds import numbered
+from acs_core.evaluation.splitter import numbered
 
 _FEWEST = 8
 _FOLLOWS = 0.7  # a rank correlation with the order at which a feature mostly tells the time

@@ -6,14 +6,14 @@ import numpy as np
 from sklearn.base import clone
 
 from acs_core.arrays import read_only
+from acs_core.bound_classifier import classifier
 from acs_core.checks import common
 from acs_core.checks.cases import ORDINARY
 from acs_core.checks.subjects import Broken, ClassifierSubject, trying
-from acs_core.learning.bound import classifier
-from acs_core.learning.column_estimator import ColumnEstimator
-from acs_core.learning.folds import folds_of
-from acs_core.learning.model import Model
-from acs_core.learning.tally import Tally
+from acs_core.evaluation.splitter import folds_of
+from acs_core.models.model import Model
+from acs_core.univariate.column_estimator import ColumnEstimator
+from acs_core.univariate.tally import Tally
 
 _SINGLY = 12  # rows that are asked about on their own
 
@@ -57,7 +57,7 @@ def input_unchanged(subject: ClassifierSubject) -> None:
     with trying("decide"):
         fitted = _fitted(subject)
         if isinstance(fitted, ColumnEstimator):
-            fitted.decide(read_only(fitted.lesson_.tally.values.copy()))
+            fitted.decide(read_only(fitted.training_set_.tally.values.copy()))
 
 
 def row_by_row(subject: ClassifierSubject) -> None:
@@ -104,7 +104,7 @@ def shortcuts(subject: ClassifierSubject) -> None:
         model = Model.of(subject.spec.name, data)
         fitted = model.fit(data)
         if isinstance(fitted, ColumnEstimator):
-            _sweep(fitted, fitted.lesson_.tally)
+            _sweep(fitted, fitted.training_set_.tally)
             model.prototype.set_params(parameter=fitted.parameter_)  # or predict_folds declines
     with trying("predict_folds"):
         folds = folds_of(data, 3, 0)

@@ -11,15 +11,15 @@ from joblib import wrap_non_picklable_objects
 
 from acs_core.arrays import Array
 from acs_core.checks.cases import Case
+from acs_core.constraints import Constraints
 from acs_core.data import Data
 from acs_core.errors import AcsError
 from acs_core.extension.specs import ClassifierSpec, SamplerSpec, StoppingRuleSpec
-from acs_core.learning.model import Model
-from acs_core.selection.curve import measure
-from acs_core.selection.forecasting import assess
-from acs_core.selection.history import History
-from acs_core.selection.lab import Lab
-from acs_core.selection.step import decide
+from acs_core.forecasting.forecast import assess
+from acs_core.forecasting.learning_curve import measure
+from acs_core.models.model import Model
+from acs_core.planning.history import History
+from acs_core.planning.step import decide
 
 _HELPER = "lda"  # gives samplers and stopping rules their predictions, quickly
 _BATCH = 12
@@ -99,8 +99,10 @@ class SamplerSubject:
     def answer(self, data: Data, *, pickled: bool = False) -> Array:
         spec = _through_pickle(self.spec) if pickled else self.spec
         history, (first, second, *_) = History.of(data, _HELPER), data.classes
-        limited = Lab.of(data.classes, cost={first: 3}, priors={first: 0.6}, unavailable=[second])
-        plain = decide(history, spec, Lab.of(data.classes), _BATCH, False, 0)
+        limited = Constraints.of(
+            data.classes, cost={first: 3}, priors={first: 0.6}, unavailable=[second]
+        )
+        plain = decide(history, spec, Constraints.of(data.classes), _BATCH, False, 0)
         with trying("prices, priors and an unavailable class"):
             priced = decide(history, spec, limited, _BATCH, True, 0)
         return np.array([plain.shares, priced.shares])

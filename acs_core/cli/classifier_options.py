@@ -12,19 +12,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import attrs
 from cyclopts import Group, Parameter
 
+from acs_core import defaults
 from acs_core.cli import options
 from acs_core.cli.output import warn
 from acs_core.cli.table_options import TableOptions
 from acs_core.errors import AcsError
-from acs_core.selection import defaults
 
 if TYPE_CHECKING:
     from acs_core.data import Data
-    from acs_core.learning.rules import Rule
+    from acs_core.io.tables.options import ReadOptions
+    from acs_core.io.tables.records import LabelledTable
     from acs_core.protocols import Classifier
     from acs_core.results import Result
-    from acs_core.tables.options import ReadOptions
-    from acs_core.tables.records import LabelledTable
+    from acs_core.univariate.rules import Rule
 
 Positive = Annotated[
     str | None,
@@ -59,7 +59,7 @@ class ClassifierOptions:
 
     def bind(self, data: Data) -> Classifier:
         """The classifier with its training rows."""
-        from acs_core.learning.bound import classifier
+        from acs_core.bound_classifier import classifier
 
         settings = dict(map(_setting, self.option))
         for name in settings.keys() & {"parameter", "seed", "positive"}:
@@ -106,11 +106,11 @@ class RuleFiles:
 
     def rule_of(self, bound: Classifier, *, optional: bool = False) -> Rule | None:
         """The rule, if a file needs it. With ``optional``, a picture can do without."""
-        from acs_core.learning.bound import Bound
+        from acs_core.bound_classifier import BoundClassifier
 
         if not (self.plot or self.export):
             return None
-        if isinstance(bound, Bound):
+        if isinstance(bound, BoundClassifier):
             return bound.rule() if self.export or bound._has_rule or not optional else None
         raise AcsError(
             "This plugin offers no rule to draw or export. Leave out --plot and --export."
@@ -135,12 +135,12 @@ def call(bound: Classifier, method: str, *arguments: Any, **keywords: Any) -> An
 
     A plugin that has those methods itself may fail, or lack what the protocol does not ask of it.
     """
-    from acs_core.learning.bound import Bound
-    from acs_core.learning.model import blamed
+    from acs_core.bound_classifier import BoundClassifier
+    from acs_core.models.model import blamed
 
     given = {name: value for name, value in keywords.items() if value is not None}
     work: Callable[..., Any] = getattr(bound, method)
-    if isinstance(bound, Bound):
+    if isinstance(bound, BoundClassifier):
         return work(*arguments, **given)
     try:
         inspect.signature(work).bind(*arguments, **given)

@@ -25,10 +25,10 @@ from acs_core.errors import AcsError
 
 if TYPE_CHECKING:
     from acs_core.data import Data
-    from acs_core.learning.predictions import NewRows
+    from acs_core.deployment.predictions import NewRows
+    from acs_core.io.tables.records import LabelledTable
+    from acs_core.io.tables.table import Table
     from acs_core.protocols import Classifier
-    from acs_core.tables.records import LabelledTable
-    from acs_core.tables.table import Table
 
 
 def command(
@@ -55,8 +55,8 @@ def command(
         new_sheet: The new rows' sheet, in a workbook.
         output: Write the rows with their classes to this .csv or .xlsx file.
     """
-    from acs_core.learning.bound import Bound
-    from acs_core.learning.predictions import NewRows, read_new
+    from acs_core.bound_classifier import BoundClassifier
+    from acs_core.deployment.predictions import NewRows, read_new
     from acs_core.reports import predictions
 
     if new and value:
@@ -75,7 +75,7 @@ def command(
             rows = NewRows.of_table(data, table, like)
         elif value:
             rows = _typed_in(data, value)
-        elif isinstance(bound, Bound) and bound._has_rule and not output:
+        elif isinstance(bound, BoundClassifier) and bound._has_rule and not output:
             files.write(rule)
             return show(rule or bound.rule(), json)
         else:
@@ -83,7 +83,7 @@ def command(
                 "There is nothing to classify. Name a table of new rows, or use --value."
             )
         result = rows.given(call(bound, "classify", rows.features))
-        for note in bound._notes(rows.features) if isinstance(bound, Bound) else ():
+        for note in bound._notes(rows.features) if isinstance(bound, BoundClassifier) else ():
             warn(note)
     files.write(rule)
     if output:
@@ -97,14 +97,14 @@ def _learned(
     training: str, chosen: ClassifierOptions, reading: TableOptions
 ) -> tuple[Classifier, LabelledTable | None]:
     """The classifier to apply, and the table that it learns from: None for a campaign."""
+    from acs_core.bound_classifier import BoundClassifier
     from acs_core.campaign import Campaign
     from acs_core.campaign.store import is_campaign
-    from acs_core.learning.bound import Bound
 
     if is_campaign(training):
         if chosen != DEFAULT_CLASSIFIER:
             raise AcsError("A campaign has its own classifier. Change it with `acs campaign set`.")
-        return Bound(*Campaign(training)._model()), None
+        return BoundClassifier(*Campaign(training)._model()), None
     data, like = load_training(training, reading)
     return chosen.bind(data), like
 
@@ -119,8 +119,8 @@ def _read_for_campaign(campaign: str, new: str, reading: TableOptions, sheet: st
 
 
 def _typed_in(training: Data, values: tuple[str, ...]) -> NewRows:
-    from acs_core.learning.predictions import NewRows
-    from acs_core.learning.queries import features_like
+    from acs_core.deployment.predictions import NewRows
+    from acs_core.models.queries import features_like
 
     one = len(training.columns) == 1
     rows = [[each] if one else next(csv.reader([each], skipinitialspace=True)) for each in values]

@@ -23,7 +23,7 @@ def command(
     Example: acs data landsat-start --rows 3
     """
     from acs_core.datasets import example_named, load_table
-    from acs_core.tables.survey import survey
+    from acs_core.io.tables.survey import survey
 
     with working():
         found = survey(table, reading.roles(), reading.read_options(), rows, load_table)

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from acs_core import defaults
 from acs_core.cli import options
 from acs_core.cli.lab_options import NO_LIMITS, LabOptions, Spend
 from acs_core.cli.output import show, warn, working
 from acs_core.cli.stop_options import StopRule, Target, fraction
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
-from acs_core.selection import defaults
 
 
 def command(
@@ -45,18 +45,18 @@ def command(
 
     Example: acs plan landsat-start --batch 49
     """
-    from acs_core.selection.briefing import Briefing, brief
-    from acs_core.selection.history import History, check_classes
-    from acs_core.selection.lab import Lab
-    from acs_core.selection.planning import Plan, plan_for
+    from acs_core.constraints import Constraints
+    from acs_core.forecasting.plan_with_forecast import PlanWithForecast, brief
+    from acs_core.planning.history import History, check_classes
+    from acs_core.planning.plan import Plan, plan_for
 
     wanted = fraction(target)
-    result: Plan | Briefing
+    result: Plan | PlanWithForecast
     with working():
         data = reading.load(table)
         data = data.column(*column) if column else data
         check_classes(data)
-        lab = Lab.of(data.classes, **limits.keywords(data.classes))
+        lab = Constraints.of(data.classes, **limits.keywords(data.classes))
         history = History.of(
             data,
             classifier,

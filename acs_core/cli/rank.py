@@ -30,8 +30,8 @@ def command(
         classifier: One to try, in place of every 1D classifier. May be repeated.
         top: How many columns to show. The JSON has them all.
     """
-    from acs_core.learning.ranking import rank
     from acs_core.reports.ranking import render
+    from acs_core.univariate.ranking import rank
 
     whole("--top", top, 1)
     files.check()

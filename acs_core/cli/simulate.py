@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from acs_core import defaults
 from acs_core.cli import options
 from acs_core.cli.lab_options import Cost, LabOptions, Priors, Spend
 from acs_core.cli.output import show, warn, working
 from acs_core.cli.stop_options import StopRule, Target, fraction
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
-from acs_core.selection import defaults
 
 
 def command(
@@ -59,9 +59,9 @@ def command(
         plot: Draw the curves and the class mix to this .png, .svg or .pdf file.
         output: Write every round of every repeat to this .csv or .xlsx file.
     """
-    from acs_core.selection.copies import ungrouped_copies
-    from acs_core.selection.simulation.running import simulate
-    from acs_core.tables.writing import check_target, write_table
+    from acs_core.io.tables.writing import check_target, write_table
+    from acs_core.planning.copies import ungrouped_copies
+    from acs_core.simulation.simulate import simulate
 
     if output:
         check_target(output)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import attrs
 from cyclopts import Group, Parameter
 
-from acs_core.tables.options import ReadOptions
+from acs_core.io.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from acs_core.data import Data
-    from acs_core.tables.records import Roles
+    from acs_core.io.tables.records import Roles
 
 _COLUMNS = Group.create_ordered("Columns, by name or 0-based position")
 _READING = Group.create_ordered("Reading the file (`acs data` shows what was understood)")
@@ -86,7 +86,7 @@ class TableOptions:
 
     def roles(self) -> Roles:
         """The columns that are not features."""
-        from acs_core.tables.records import Roles
+        from acs_core.io.tables.records import Roles
 
         return Roles(**{name: getattr(self, name) for name in attrs.fields_dict(Roles)})
 

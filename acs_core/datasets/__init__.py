@@ -8,9 +8,9 @@ from typing import IO
 import attrs
 
 from acs_core.datasets import landsat, vapours
-from acs_core.tables.loading import load
-from acs_core.tables.options import ReadOptions
-from acs_core.tables.records import LabelledTable, Roles
+from acs_core.io.tables.loading import load
+from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.records import LabelledTable, Roles
 
 
 @attrs.frozen

@@ -31,7 +31,7 @@ class Failure:
 
 
 @attrs.define
-class Shelf(Generic[_Spec]):
+class MethodRegistry(Generic[_Spec]):
     """The methods of one kind, by name, each with the package that it came from."""
 
     kind: str
@@ -72,12 +72,14 @@ class Registry:
 
     def __init__(self, points: Iterable[EntryPoint]) -> None:
         self.failures: list[Failure] = []
-        self.classifiers = Shelf("classifier", "acs_classifiers", ClassifierSpec, self.failures)
-        self.samplers = Shelf("method", "acs_samplers", SamplerSpec, self.failures)
-        self.stopping_rules = Shelf(
+        self.classifiers = MethodRegistry(
+            "classifier", "acs_classifiers", ClassifierSpec, self.failures
+        )
+        self.samplers = MethodRegistry("method", "acs_samplers", SamplerSpec, self.failures)
+        self.stopping_rules = MethodRegistry(
             "stopping rule", "acs_stopping_rules", StoppingRuleSpec, self.failures
         )
-        self.shelves: tuple[Shelf[Any], ...] = (
+        self.shelves: tuple[MethodRegistry[Any], ...] = (
             self.classifiers,
             self.samplers,
             self.stopping_rules,

@@ -10,8 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from acs_core.data import _natural
+from acs_core.io.tables.survey import ColumnSurvey, Survey
 from acs_core.reports.console import counted, percent, table, text
-from acs_core.tables.survey import ColumnSurvey, Survey
 
 _MOST_COLUMNS = 30  # past this, a run of columns that are alike takes one line
 _WIDEST_CELL = 30

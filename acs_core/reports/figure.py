@@ -4,21 +4,21 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from acs_core.learning.outcomes import Figure
+from acs_core.evaluation.records import PluginScore
 from acs_core.reports.console import percent, text
 
 
-def render(figure: Figure) -> RenderableType:
+def render(figure: PluginScore) -> RenderableType:
     """The report."""
     shown = percent(figure.number) if figure.key == "accuracy" else f"{figure.number:.6g}"
     return text(f"{figure.title} {shown}", "bold")
 
 
-def as_records(figure: Figure) -> list[dict[str, Any]]:
+def as_records(figure: PluginScore) -> list[dict[str, Any]]:
     """Its only row."""
     return [as_dict(figure)]
 
 
-def as_dict(figure: Figure) -> dict[str, Any]:
+def as_dict(figure: PluginScore) -> dict[str, Any]:
     """The JSON."""
     return {figure.key: figure.number}

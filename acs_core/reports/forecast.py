@@ -12,9 +12,9 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from acs_core.errors import listed
+from acs_core.forecasting.records import Forecast
+from acs_core.forecasting.trend import HORIZON
 from acs_core.reports.console import counted, percent, span, table, text
-from acs_core.selection.outlook import Forecast
-from acs_core.selection.trend import HORIZON
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

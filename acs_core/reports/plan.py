@@ -10,8 +10,8 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table
 from rich.text import Text
 
+from acs_core.planning.plan import ClassPlan, Plan
 from acs_core.reports.console import counted, percent, span, table, text
-from acs_core.selection.planning import ClassPlan, Plan
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

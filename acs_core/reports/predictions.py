@@ -6,10 +6,10 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from acs_core.learning.predictions import Predictions
+from acs_core.deployment.predictions import Predictions
+from acs_core.io.tables.table import distinct_names
+from acs_core.io.tables.writing import write_table
 from acs_core.reports.console import counted, table, text
-from acs_core.tables.table import distinct_names
-from acs_core.tables.writing import write_table
 
 _MOST_COLUMNS = 4
 

@@ -10,12 +10,12 @@ import attrs
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from acs_core.learning.contest import Entry
-from acs_core.learning.ranking import Ranking
-from acs_core.learning.rules import Rule
 from acs_core.reports import rule as rule_report
 from acs_core.reports.classifiers import plain_rows
 from acs_core.reports.console import counted, percent, span, table, text
+from acs_core.univariate.column_scores import ColumnScore
+from acs_core.univariate.ranking import Ranking
+from acs_core.univariate.rules import Rule
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,10 +78,10 @@ def _rule_lines(rule: Rule) -> list[str]:
 
 def _tables(ranking: Ranking, columns: list[str]) -> Iterator[RenderableType]:
     """A table for each set of columns that had the same classifiers."""
-    cells: dict[str, dict[str, Entry]] = {column: {} for column in columns}
+    cells: dict[str, dict[str, ColumnScore]] = {column: {} for column in columns}
     for each in ranking.ranking:
         cells.get(each.column, {})[each.classifier] = each
-    kinds: dict[tuple[str, ...], list[dict[str, Entry]]] = {}
+    kinds: dict[tuple[str, ...], list[dict[str, ColumnScore]]] = {}
     for row in cells.values():
         order = sorted(row, key=lambda name: (row[name].parameter is not None, name))
         for first in range(0, len(order), _SIDE_BY_SIDE):
@@ -96,7 +96,7 @@ def _tables(ranking: Ranking, columns: list[str]) -> Iterator[RenderableType]:
         yield from ("", lines)
 
 
-def _cell(entry: Entry, best: bool) -> Text:
+def _cell(entry: ColumnScore, best: bool) -> Text:
     cell = Text(f"{100 * entry.accuracy:.1f}", "bold green" if best else "")
     cell.append(f"±{100 * entry.std:.1f}", "dim")
     if entry.parameter is not None:
@@ -105,7 +105,7 @@ def _cell(entry: Entry, best: bool) -> Text:
     return cell
 
 
-def _record(entry: Entry) -> dict[str, Any]:
+def _record(entry: ColumnScore) -> dict[str, Any]:
     return attrs.asdict(entry) | {"rows": plain_rows(entry.rows)}
 
 

@@ -11,8 +11,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from acs_core.reports.console import counted, percent, table, text
-from acs_core.selection.simulation.comparison import Figure, mean_of
-from acs_core.selection.simulation.records import Curve, Simulation
+from acs_core.simulation.comparison import Statistic, mean_of
+from acs_core.simulation.records import MethodCurve, Simulation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -82,12 +82,12 @@ def _needed_title(simulation: Simulation) -> str:
     return f"{simulation.unit.capitalize()} needed for {goal}"
 
 
-def _points(difference: Figure) -> str:
+def _points(difference: Statistic) -> str:
     value, low, high = (f"{100 * (each or 0):+z.2f}" for each in attrs.astuple(difference))
     return value if difference.low is None else f"{value} ({low} to {high})"
 
 
-def _needed(needed: Figure, last: float, *, with_interval: bool) -> str:
+def _needed(needed: Statistic, last: float, *, with_interval: bool) -> str:
     digits = 0 if last >= 20 else 2
     value, low, high = (
         f"over {last:,}" if each is None else f"{each:,.{digits}f}"
@@ -187,7 +187,7 @@ def as_dict(simulation: Simulation) -> dict[str, Any]:
     }
 
 
-def _curve(curve: Curve) -> dict[str, Any]:
+def _curve(curve: MethodCurve) -> dict[str, Any]:
     means = [mean_of(column) for column in curve.repeats.T]
     return {
         "classifier": curve.classifier,

@@ -9,8 +9,8 @@ from matplotlib.ticker import PercentFormatter
 
 from acs_core.arrays import Floats
 from acs_core.reports.plots import literal, new_figure
-from acs_core.selection.simulation.comparison import mean_of
-from acs_core.selection.simulation.records import Simulation
+from acs_core.simulation.comparison import mean_of
+from acs_core.simulation.records import Simulation
 
 _MIXES_ACROSS = 4
 

@@ -12,11 +12,11 @@ from textual.containers import VerticalGroup, VerticalScroll
 from textual.content import Content
 from textual.widgets import Checkbox, Input, Select, Static
 
+from acs_core import defaults
 from acs_core.errors import AcsError
 from acs_core.extension.registry import registry
 from acs_core.extension.specs import ClassifierSpec
 from acs_core.reports.console import text
-from acs_core.selection import defaults
 from acs_core.workbench import effort
 from acs_core.workbench.background import Job
 from acs_core.workbench.experiments import Trial, has_own_methods

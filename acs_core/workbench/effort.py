@@ -3,7 +3,7 @@
 from acs_core.data import Data
 from acs_core.extension.registry import registry
 from acs_core.extension.specs import ClassifierSpec
-from acs_core.learning.model import blamed
+from acs_core.models.model import blamed
 from acs_core.reports.console import counted
 from acs_core.workbench.source import Opened
 

@@ -6,21 +6,21 @@ from typing import Any
 
 import attrs
 
+from acs_core import defaults
+from acs_core.bound_classifier import BoundClassifier, classifier
+from acs_core.constraints import Constraints
 from acs_core.data import Data
+from acs_core.evaluation.records import CrossValidation, Score, as_result
 from acs_core.extension.specs import ClassifierSpec
-from acs_core.learning import ranking
-from acs_core.learning.bound import Bound, classifier
-from acs_core.learning.model import Model, blamed
-from acs_core.learning.outcomes import CrossValidation, Score, as_result
-from acs_core.learning.queries import features_like
-from acs_core.learning.rules import Rule
+from acs_core.forecasting.plan_with_forecast import PlanWithForecast, brief
+from acs_core.models.model import Model, blamed
+from acs_core.models.queries import features_like
+from acs_core.planning.history import History, check_classes
 from acs_core.protocols import Classifier
 from acs_core.reports.classifiers import number
 from acs_core.reports.console import counted, percent
-from acs_core.selection import defaults
-from acs_core.selection.briefing import Briefing, brief
-from acs_core.selection.history import History, check_classes
-from acs_core.selection.lab import Lab
+from acs_core.univariate import ranking
+from acs_core.univariate.rules import Rule
 from acs_core.workbench.log import Entry
 from acs_core.workbench.source import Opened
 
@@ -102,9 +102,9 @@ class Trial:
     def rule(self) -> Rule:
         """The rule to draw. A plugin with its own methods is probed through ``classify``."""
         bound = self._bound()
-        if not isinstance(bound, Bound):
+        if not isinstance(bound, BoundClassifier):
             model = Model.of(self.spec.name, self.data, parameter=self.parameter, seed=self.seed)
-            bound = Bound(model, self.data)
+            bound = BoundClassifier(model, self.data)
         return bound.rule()
 
     @property
@@ -157,11 +157,11 @@ def rank(opened: Opened, folds: int, seed: int) -> tuple[Entry, ranking.Ranking]
 
 def plan(
     opened: Opened, batch: int, target: float | None, method: str, name: str, seed: int
-) -> tuple[Entry, Briefing]:
+) -> tuple[Entry, PlanWithForecast]:
     """What to collect next by ``method`` for the classifier ``name``, and whether to stop."""
     data = opened.data
     check_classes(data)
-    history, lab = History.of(data, name, seed=seed), Lab.of(data.classes)
+    history, lab = History.of(data, name, seed=seed), Constraints.of(data.classes)
     briefing = brief(
         history, method, lab, batch, None, seed, target=target, rule=defaults.STOPPING_RULE
     )

@@ -10,12 +10,12 @@ from textual.containers import VerticalGroup, VerticalScroll
 from textual.widgets import Input, Static
 from textual_plot import HiResMode, PlotWidget
 
+from acs_core import defaults
 from acs_core.errors import AcsError
 from acs_core.extension.registry import registry
+from acs_core.forecasting.plan_with_forecast import PlanWithForecast
+from acs_core.forecasting.records import Forecast
 from acs_core.reports.console import text
-from acs_core.selection import defaults
-from acs_core.selection.briefing import Briefing
-from acs_core.selection.outlook import Forecast
 from acs_core.workbench import effort, experiments
 from acs_core.workbench.background import Job
 from acs_core.workbench.fields import (
@@ -116,19 +116,19 @@ class PlanTab(FormTab):
     def _say(self, message: str, style: str = "") -> None:
         self._report.update(text(message, style))
         self._box.border_title = ""
-        self._box.remove_children(LearningCurve)
+        self._box.remove_children(CurvePlot)
 
-    def _show(self, entry: Entry, briefing: Briefing) -> None:
+    def _show(self, entry: Entry, briefing: PlanWithForecast) -> None:
         self.post_message(Logged(entry))
         self._report.update(entry.report())
         self._box.border_title = f"Verdict: {briefing.forecast.verdict}"
-        self._box.remove_children(LearningCurve)
+        self._box.remove_children(CurvePlot)
         if briefing.forecast.today:
-            self._box.mount(LearningCurve(briefing.forecast))
+            self._box.mount(CurvePlot(briefing.forecast))
         self._box.scroll_home(animate=False)
 
 
-class LearningCurve(PlotWidget, can_focus=False):
+class CurvePlot(PlotWidget, can_focus=False):
     """The measured points, and the forecast with its interval up to twice the rows."""
 
     def __init__(self, outlook: Forecast) -> None:

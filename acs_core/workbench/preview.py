@@ -8,9 +8,9 @@ from textual.containers import VerticalScroll
 from textual.timer import Timer
 from textual.widgets import Button, Static
 
-from acs_core.learning.rules import Rule
 from acs_core.reports.classifiers import title
 from acs_core.reports.console import text
+from acs_core.univariate.rules import Rule
 from acs_core.workbench import effort
 from acs_core.workbench.background import Job, Run
 from acs_core.workbench.experiments import Trial

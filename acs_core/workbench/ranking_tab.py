@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from textual.containers import VerticalGroup, VerticalScroll
 from textual.widgets import DataTable, Static
 
-from acs_core.learning import contest
-from acs_core.learning.ranking import Ranking
 from acs_core.reports.classifiers import number
 from acs_core.reports.console import percent, text
 from acs_core.reports.ranking import headline
+from acs_core.univariate import column_scores
+from acs_core.univariate.ranking import Ranking
 from acs_core.workbench import effort, experiments
 from acs_core.workbench.background import Job
 from acs_core.workbench.fields import button, folds_field, seed_field
@@ -30,7 +30,7 @@ _HEADINGS = ("Held out", "±", "Classifier", "Column", "Parameter", "Ceiling", "
 _MOST_LINES = 1000
 
 
-def _cells(line: contest.Entry) -> list[Text]:
+def _cells(line: column_scores.ColumnScore) -> list[Text]:
     right = partial(Text, justify="right")
     return [
         right(percent(line.accuracy)),
@@ -54,7 +54,7 @@ class RankingTab(FormTab):
         self.seed = seed_field("rank-seed")
         self._summary = Static(id="ranked")
         self._table: DataTable[Text] = DataTable(cursor_type="row", classes="panel")
-        self._lines: tuple[contest.Entry, ...] = ()
+        self._lines: tuple[column_scores.ColumnScore, ...] = ()
 
     def compose(self) -> ComposeResult:
         yield VerticalGroup(self.folds, self.seed, classes="form")

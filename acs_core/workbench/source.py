@@ -9,9 +9,9 @@ import attrs
 from acs_core.data import Data
 from acs_core.datasets import example_named, load_table
 from acs_core.errors import AcsError
-from acs_core.tables.options import ReadOptions, flag
-from acs_core.tables.reading import read_table
-from acs_core.tables.records import LabelledTable, Roles
+from acs_core.io.tables.options import ReadOptions, flag
+from acs_core.io.tables.reading import read_table
+from acs_core.io.tables.records import LabelledTable, Roles
 
 FlagReader: TypeAlias = Callable[[Sequence[str]], dict[str, Any]]
 """From table options as they are typed to keywords of ``Data.load``. The command line has one."""

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.datasets import load_breast_cancer, load_digits
 
 import acs_core as acs
-from acs_core.selection.simulation.comparison import needed
+from acs_core.simulation.comparison import needed
 from tests.benchmarks.measure import mean_and_margin
 from tests.benchmarks.suite import SUITE, load
 from tests.made_up import METHODS

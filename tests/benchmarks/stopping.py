@@ -10,9 +10,9 @@ from collections import defaultdict
 import numpy as np
 
 import acs_core as acs
+from acs_core.defaults import CLASSIFIER, STOPPING_RULE
 from acs_core.extension.registry import registry
-from acs_core.selection.defaults import CLASSIFIER, STOPPING_RULE
-from acs_core.selection.forecasting import assess
+from acs_core.forecasting.forecast import assess
 from tests.benchmarks.measure import report
 from tests.benchmarks.stopping_replay import OTHERS, replay
 from tests.benchmarks.suite import SUITE

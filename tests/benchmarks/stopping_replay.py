@@ -8,10 +8,10 @@ import numpy as np
 from sklearn import datasets
 
 import acs_core as acs
-from acs_core.learning import scores
-from acs_core.learning.model import Model
-from acs_core.selection.curve import measure
-from acs_core.selection.history import History
+from acs_core.evaluation import objective as scores
+from acs_core.forecasting.learning_curve import measure
+from acs_core.models.model import Model
+from acs_core.planning.history import History
 from tests.benchmarks import suite
 from tests.public_data import SHARED
 

@@ -15,8 +15,8 @@ import pytest
 import acs_core as acs
 from acs_core.campaign import schema, store
 from acs_core.campaign.settings import ONE_FILE
-from acs_core.extension.registry import Shelf
-from acs_core.tables.options import ReadOptions
+from acs_core.extension.registry import MethodRegistry
+from acs_core.io.tables.options import ReadOptions
 from tests.campaign.bench import experiments, process, read, write
 
 SAVED = Path(__file__).parent / "saved"
@@ -50,7 +50,7 @@ def test_a_saved_file_gives_what_it_stored_without_any_method(version, monkeypat
     def missing(shelf, name):
         raise acs.AcsError(f"There is no {name}.")
 
-    monkeypatch.setattr(Shelf, "get", missing)  # so no result of today's can stand in
+    monkeypatch.setattr(MethodRegistry, "get", missing)  # so no result of today's can stand in
     campaign, expected = saved(version)
     campaign.export("rows.csv", notes=True)
     assert list(read("rows.csv")) == expected["export"]

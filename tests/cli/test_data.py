@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 import acs_core as acs
 from acs_core.cli.table_options import TableOptions
-from acs_core.tables.options import ReadOptions
-from acs_core.tables.records import Roles
+from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.records import Roles
 
 ODD = ["benzo[a]pyrene", "x[/blank]", "mix:fire:2", "<b>", "α-pinene", "$5 or $6"]
 MESSY = "Run 7\n\nday;x;air;class\n31.01.2024;1,25;dry;b\n01.02.2024;;humid;a\n01.02.2024;3;dry;b\n"

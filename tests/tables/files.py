@@ -7,11 +7,11 @@ import numpy as np
 import openpyxl
 import pytest
 
+from acs_core.data.frames import with_text
 from acs_core.errors import AcsError
-from acs_core.frames import with_text
-from acs_core.tables.loading import load
-from acs_core.tables.options import ReadOptions
-from acs_core.tables.records import Roles
+from acs_core.io.tables.loading import load
+from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.records import Roles
 
 _ROLES = ("label", "ignore", "round", "group", "fold", "id")
 

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from acs_core.errors import AcsError
-from acs_core.tables.options import ReadOptions
-from acs_core.tables.reading import read_table
-from acs_core.tables.writing import write_table
+from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.reading import read_table
+from acs_core.io.tables.writing import write_table
 from tests.tables.files import read, rows
 
 RISKY = [[-0.5, "=1+1"], [0.1 + 0.2, "+"], [None, "-"], [1e-9, "@x"], [3, "'quoted'"], [4, "01"]]

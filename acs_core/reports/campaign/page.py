@@ -10,12 +10,12 @@ from matplotlib import rc_context
 
 from acs_core.campaign.records import Round, Status
 from acs_core.errors import listed
-from acs_core.learning.scores import Estimate
+from acs_core.evaluation.objective import Estimate
+from acs_core.forecasting.records import Forecast
 from acs_core.reports import forecast, plots
 from acs_core.reports.campaign import change, rounds
 from acs_core.reports.campaign import status as words
 from acs_core.reports.console import percent, span, text
-from acs_core.selection.outlook import Forecast
 
 # What fits across a page, on paper too.
 _LETTERS_ACROSS, _CLASSES_ACROSS, _ROUNDS_ACROSS = 70, 14, 6

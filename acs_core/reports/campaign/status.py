@@ -9,11 +9,11 @@ from rich.console import Group, RenderableType
 
 from acs_core.campaign.records import Status
 from acs_core.campaign.settings import in_words
+from acs_core.defaults import STOPPING_RULE
 from acs_core.errors import AcsError
 from acs_core.reports import forecast
 from acs_core.reports.campaign import change, rounds
 from acs_core.reports.console import counted, percent, span, table, text
-from acs_core.selection.defaults import STOPPING_RULE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -53,7 +53,7 @@ class AdaBoost(acs.ColumnEstimator):
     ) -> "AdaBoost":
         self.rounds_ = 0
         super().fit(X, y, sample_weight, folds)
-        if not self.lesson_.learnable:
+        if not self.training_set_.learnable:
             self.notes_.append("Boosting stopped after 0 rounds: there is no cut to try.")
         return self
 

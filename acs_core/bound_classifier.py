@@ -1,0 +1,190 @@
+"""The five ``Classifier`` methods, written once for every estimator."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Array, Ints
+from acs_core.data import Data
+from acs_core.errors import AcsError, listed
+from acs_core.evaluation import crossvalidation as validation
+from acs_core.evaluation import objective as scores
+from acs_core.evaluation import tuning
+from acs_core.evaluation.parameter_curve import FindBy
+from acs_core.evaluation.records import CrossValidation, Score, Search, Setup, class_scores
+from acs_core.models.adapters import BoundAdapter
+from acs_core.models.model import Model
+from acs_core.models.queries import features_like
+from acs_core.univariate.rules import Rule, rule_of
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class BoundClassifier:
+    """A classifier with its training rows. It learns on first use, and never changes."""
+
+    _model: Model
+    _data: Data
+    _options: Mapping[str, Any] = attrs.Factory(dict)
+
+    def __repr__(self) -> str:
+        return f"<Classifier {self._model.name!r} on {self._data!r}>"
+
+    def test(self, data: Data) -> Score:
+        """Score the rule on ``data``. If those are the training rows, the result says so."""
+        features = features_like(self._rows, _checked(data))
+        scored = data.weights > 0
+        if validation.skips_gaps(self._model):
+            scored &= (features == features).any(axis=1)  # NaN alone differs from itself
+        if not scored.any():
+            raise AcsError("There is no row with a value to test on.")
+        known = {str(label): label for label in self._rows.classes}  # a file's "1" is an array's 1
+        names = known | {str(label): label for label in data.classes if str(label) not in known}
+        code = {name: place for place, name in enumerate(names)}
+        truth = np.array([code[str(label)] for label in data.classes])[data._codes[scored]]
+        said = self._predict(features[scored])
+        confusion = scores.confusion(truth, said, len(names), data.weights[scored])
+        classes = class_scores(list(names.values()), confusion)
+        training = self._rows.take(validation.scorable(self._model, self._rows))
+        sizes = validation.class_weights(training)
+        notes = [*validation.gap_notes(data, scored), *getattr(self._fitted, "notes_", ())]
+        learned = {training.classes[each] for each in np.flatnonzero(sizes)}
+        if new := [label for label in classes if label not in learned]:
+            notes.append(f"Not among the training rows, and so always wrong: {listed(new)}.")
+        seen = _same_rows(training, features[scored], truth, data.weights[scored])
+        return Score(
+            setup=self._setup(self._fitted),
+            kind="training" if seen else "test",
+            accuracy=float(confusion.trace() / confusion.sum()),
+            baseline=float(confusion[sizes.argmax()].sum() / confusion.sum()),
+            ceiling=validation.ceiling(training) if seen and len(training.columns) == 1 else None,
+            classes=classes,
+            notes=tuple(notes),
+        )
+
+    def classify(self, values: Any) -> Array:
+        """The label for each value or row. A data frame's or ``Data``'s columns go by name."""
+        return self._rows._labels_of(self._predict(features_like(self._rows, values)))
+
+    def crossvalidate(
+        self, folds: int | None = None, *, seed: int = 0, shuffle: bool = True, jobs: int = 1
+    ) -> CrossValidation:
+        """Score the method on held-out rows, by default in ten folds.
+
+        Without ``shuffle`` each fold is a run of neighbouring rows. Where no parameter was given,
+        each fold finds its own.
+        """
+        setup = self._setup(self._model.prototype)
+        return validation.crossvalidate(self._model, self._rows, setup, folds, seed, shuffle, jobs)
+
+    def findparameter(
+        self,
+        by: FindBy | None = None,
+        *,
+        values: Iterable[float] | None = None,
+        folds: int | None = None,
+        seed: int = 0,
+    ) -> Search:
+        """Look for the parameter by "held-out" or "training" accuracy, or by "rule" of thumb.
+
+        With no arguments, it finds what a 1D classifier uses when it is given no parameter.
+        ``values`` are the ones to try. ``folds`` are dealt as ``crossvalidate`` deals them.
+        """
+        setup = self._setup(self._model.prototype)
+        return tuning.findparameter(self._model, self._rows, setup, by, values, folds, seed)
+
+    def getdata(self) -> Data:
+        """The training rows, as they were given."""
+        return self._data
+
+    def rule(self) -> Rule:
+        """The rule on one column as intervals or categories, to read, export or draw."""
+        return rule_of(self._model, self._fitted, self._rows, self._setup(self._fitted))
+
+    @cached_property
+    def _rows(self) -> Data:
+        return self._data._ungrouped()
+
+    @cached_property
+    def _fitted(self) -> Any:
+        return validation.fit(self._model, validation.usable(self._model, self._rows))
+
+    @property
+    def _has_rule(self) -> bool:
+        return len(self._data.columns) == 1 or bool(self._options.get("combine"))
+
+    def _notes(self, features: Array) -> list[str]:
+        """What the user should know of the classes given to those rows."""
+        notes = list(getattr(self._fitted, "notes_", ()))
+        if gaps := int((features != features).all(axis=1).sum()):
+            notes.append(f"Rows with no value at all, whose class is only a guess: {gaps:,}.")
+        return notes
+
+    def _predict(self, features: Array) -> Ints:
+        return self._model.predict(self._fitted, features) if len(features) else np.zeros(0, int)
+
+    def _setup(self, estimator: Any) -> Setup:
+        named = self._model.spec and self._model.spec.parameter
+        value = getattr(estimator, "parameter_", getattr(estimator, "parameter", None))
+        return Setup(
+            classifier=self._model.name,
+            columns=self._data.columns,
+            label=self._data.label,
+            parameter=value.item() if isinstance(value, np.generic) else value,
+            parameter_label=named.label if named else None,
+            options=self._options,
+        )
+
+
+def classifier(
+    name: Any, data: Data, parameter: float | None = None, *, seed: int = 0, **options: Any
+) -> BoundClassifier:
+    """A plugin's name, or any scikit-learn classifier, bound to training rows.
+
+    ``parameter`` is its main setting; a 1D classifier finds its own where none is given.
+    ``options`` are its other settings, and ``seed`` is for a classifier that draws at random.
+    A plugin that has the five methods itself is returned as it is.
+    """
+    model = Model.of(name, _checked(data), parameter=parameter, options=options, seed=seed)
+    check_learnable(data)
+    if not validation.scorable(model, data).any():
+        raise AcsError(f"Column {listed(data.columns)} has no values. Choose another.")
+    if isinstance(model.prototype, BoundAdapter):
+        with model._blamed():
+            own: Any = model.prototype.factory(data, **model.prototype.options)
+        return own  # type: ignore[no-any-return]
+    return BoundClassifier(model, data, options)
+
+
+def check_learnable(data: Data) -> None:
+    """Refuse data with no rows, no features or one class."""
+    if not _checked(data).weights.any() or not data.columns:
+        raise AcsError(f"There are no {'rows' if data.columns else 'features'} to learn from.")
+    if len(data.classes) < 2:
+        raise AcsError(
+            f"The column {data.label!r} has only one class ({listed(data.classes)}), and a "
+            "classifier needs two or more. If another column holds them, name it with --label."
+        )
+
+
+def _checked(data: Data) -> Data:
+    if not isinstance(data, Data):
+        raise AcsError(
+            f"Give the rows as a Data, not a {type(data).__name__}: "
+            "make one with Data.load(path) or Data.from_arrays(X, y)."
+        )
+    return data
+
+
+def _same_rows(training: Data, features: Array, truth: Ints, weights: Array) -> bool:
+    """Whether those are the training rows, in any order, grouped or not."""
+    if not np.isclose(weights.sum(), training.weights.sum()):
+        return False
+    columns = np.vstack([training.features, features]).T
+    keys = np.append(training._codes, truth)
+    for cells in columns.astype(str) if columns.dtype == object else columns:
+        distinct, places = np.unique(cells, return_inverse=True)
+        keys = np.unique(keys * len(distinct) + places, return_inverse=True)[1]
+    return bool(np.allclose(np.bincount(keys, np.append(training.weights, -weights)), 0))

@@ -1,0 +1,3 @@
+"""``Data``: labels, what each row holds, and its roles."""
+
+from acs_core.data.data import Data as Data

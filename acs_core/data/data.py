@@ -1,0 +1,264 @@
+"""``Data``: labelled rows that never change, shared by every method."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import IO, Any
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from acs_core.arrays import Array, Floats, Ints, read_only
+from acs_core.data import frames
+from acs_core.datasets import load_table
+from acs_core.errors import AcsError, AcsWarning, listed, unknown, whole
+from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.records import LabelledTable, Roles
+
+_PER_ROW = ("_values", "_codes", "weights", "rounds", "groups", "folds", "ids")
+
+
+def _optional(array: Array | None) -> Array | None:
+    return None if array is None else read_only(array)
+
+
+@attrs.frozen(eq=False, repr=False, slots=False, kw_only=True)
+class Data:
+    """Labelled rows. Make one with ``load`` or ``from_arrays``; every method returns a new one.
+
+    Attributes:
+        columns: The features' names.
+        classes: Every label once, in natural order. A class may have no rows.
+        label: The name of the label column.
+        weights: How many rows each row stands for: 1 unless grouped or given.
+        rounds: When each row was collected, as numbers or dates; None for one round.
+        groups: Each row's specimen, whose readings stay in one fold.
+        folds: Each row's fold, where the user gave them.
+        ids: Each row's ID.
+        warnings: What was noticed in the file or frame that may mislead.
+    """
+
+    columns: tuple[str, ...]
+    classes: tuple[Hashable, ...]
+    label: str
+    weights: Floats = attrs.field(converter=read_only)
+    rounds: Array | None = attrs.field(default=None, converter=_optional)
+    groups: Array | None = attrs.field(default=None, converter=_optional)
+    folds: Array | None = attrs.field(default=None, converter=_optional)
+    ids: Array | None = attrs.field(default=None, converter=_optional)
+    warnings: tuple[str, ...] = ()
+    # For acs_core alone. Text is held as its position in the column's levels; missing is NaN.
+    _values: Floats = attrs.field(converter=read_only)
+    _levels: tuple[tuple[str, ...] | None, ...]
+    _positions: tuple[int, ...]
+    _codes: Ints = attrs.field(converter=read_only)
+    _merged: tuple[Data, Ints] | None = None  # the rows before grouping, and where each one went
+
+    @classmethod
+    def load(
+        cls,
+        source: str | os.PathLike[str] | IO[bytes],
+        label: str | int | None = None,
+        *,
+        ignore: Sequence[str | int] | str | int = (),
+        round: str | int | None = None,
+        group: str | int | None = None,
+        fold: str | int | None = None,
+        id: str | int | None = None,
+        **reading: Any,
+    ) -> Data:
+        """Read a file or a bundled example. Columns are given by name or 0-based position.
+
+        ``reading`` takes the options that override what is understood of a file, such as
+        ``sheet`` and ``separator``. What may mislead is issued as an ``AcsWarning``.
+        """
+        for name in reading.keys() - attrs.fields_dict(ReadOptions).keys():
+            raise unknown("reading option", name, attrs.fields_dict(ReadOptions))
+        ignored = (ignore,) if isinstance(ignore, str | int) else tuple(ignore)
+        roles = Roles(label=label, ignore=ignored, round=round, group=group, fold=fold, id=id)
+        return cls._from_table(load_table(source, roles, ReadOptions(**reading)))._announced()
+
+    @classmethod
+    def from_arrays(
+        cls,
+        X: Any,
+        y: Any,
+        rounds: Any = None,
+        groups: Any = None,
+        folds: Any = None,
+        *,
+        weights: ArrayLike | None = None,
+        classes: Iterable[Hashable] = (),
+    ) -> Data:
+        """From arrays, lists or a data frame, which are copied.
+
+        A flat ``X`` is one column. ``classes`` declares classes that may have no rows yet.
+        """
+        data = cls._from_table(frames.as_table(X, y, rounds, groups, folds, tuple(classes)))
+        return (data if weights is None else data.with_weights(weights))._announced()
+
+    @classmethod
+    def _from_table(cls, table: LabelledTable) -> Data:
+        labels = table.labels.tolist()
+        classes = tuple(sorted({*table.declared, *labels}, key=_natural))
+        if len({str(each) for each in classes}) < len(classes):
+            raise AcsError(f"Some labels differ only in type: {listed(map(repr, classes))}.")
+        code = {each: position for position, each in enumerate(classes)}
+        return cls(
+            columns=table.columns,
+            classes=classes,
+            label=table.label,
+            weights=np.ones(len(labels)),
+            rounds=table.rounds,
+            groups=table.groups,
+            folds=table.folds,
+            ids=table.ids,
+            warnings=table.warnings,
+            values=table.values,
+            levels=table.levels,
+            positions=table.positions,
+            codes=np.fromiter(map(code.__getitem__, labels), np.intp, len(labels)),
+        )
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Data: {len(self)} rows, {len(self.columns)} features, {len(self.classes)} classes>"
+        )
+
+    @cached_property
+    def features(self) -> Array:
+        """Shape (rows, columns), NaN where missing: floats, or objects if any column is text."""
+        return read_only(frames.with_text(self._values, self._levels))
+
+    @cached_property
+    def labels(self) -> Array:
+        """Each row's label, as the user gave it."""
+        return read_only(self._labels_of(self._codes))
+
+    @property
+    def counts(self) -> dict[Hashable, int]:
+        """The number of rows of each class."""
+        held = np.bincount(self._codes, minlength=len(self.classes))
+        return dict(zip(self.classes, held.tolist(), strict=True))
+
+    def column(self, *keys: str | int) -> Data:
+        """Only that feature, or those. A number is a position in the file, as with ``label``."""
+        kept = [self._find(key) for key in keys]
+        return attrs.evolve(
+            self,
+            values=self._values[:, kept],
+            columns=tuple(self.columns[j] for j in kept),
+            levels=tuple(self._levels[j] for j in kept),
+            positions=tuple(self._positions[j] for j in kept),
+            merged=self._merged and (self._merged[0].column(*keys), self._merged[1]),
+        )
+
+    def take(self, rows: ArrayLike | slice) -> Data:
+        """The rows at those positions, or where a mask is true. Every class stays declared."""
+        if not isinstance(rows, slice):
+            rows = np.asarray(rows) if np.size(rows) else np.zeros(0, np.intp)
+        arrays = {name.lstrip("_"): getattr(self, name) for name in _PER_ROW}
+        taken: dict[str, Any] = {k: v[rows] for k, v in arrays.items() if v is not None}
+        return attrs.evolve(self, merged=self._merged_rows(rows), **taken)
+
+    def prune(self) -> Data:
+        """Without the rows that have a missing value."""
+        return self.take(~np.isnan(self._values).any(axis=1))
+
+    def shuffle(self, seed: int = 0) -> Data:
+        """The rows in a random order."""
+        return self.take(np.random.default_rng(whole("The seed", seed, 0)).permutation(len(self)))
+
+    def split(self, at: float) -> tuple[Data, Data]:
+        """The first ``at`` rows, or that fraction of them, and the rest. Shuffle first.
+
+        A specimen's readings all go to the side of its first one.
+        """
+        if not (0 < at < len(self) and (at < 1 or at == int(at))):
+            raise AcsError(f"Split at a fraction, or at 1 to {len(self) - 1} rows, not at {at!r}.")
+        first = np.arange(len(self)) < (round(at * len(self)) if at < 1 else at)
+        if self.groups is not None:
+            first = np.isin(self.groups, self.groups[first])
+        return self.take(first), self.take(~first)
+
+    def sort(self, column: str | int | None = None) -> Data:
+        """The rows in rising order of a column, or of each column in turn. Missing goes last."""
+        keys = (self if column is None else self.column(column))._values
+        return self.take(np.lexsort(keys.T[::-1]))
+
+    def with_weights(self, weights: ArrayLike) -> Data:
+        """The same rows with other weights. A weight of 2 counts as the row twice."""
+        given = np.array(weights, dtype=np.float64)
+        if given.shape != (len(self),) or not (np.isfinite(given) & (given >= 0)).all():
+            raise AcsError(f"Give {len(self)} weights, one a row, each a number of 0 or more.")
+        return attrs.evolve(self, weights=given, merged=None)
+
+    def distance(self, point: ArrayLike) -> Floats:
+        """Each row's Euclidean distance from a point, in the features' own units."""
+        if any(levels is not None for levels in self._levels):
+            raise AcsError("Distance needs numbers: choose numeric features with column() first.")
+        where = np.atleast_1d(np.asarray(point, dtype=np.float64))
+        if where.shape != (len(self.columns),):
+            raise AcsError(f"The point needs {len(self.columns)} values, one a feature.")
+        distances: Floats = np.linalg.norm(self._values - where, axis=1)
+        return distances
+
+    def group_by_value(self) -> Data:
+        """Equal rows of one class as one row, with the sum of their weights.
+
+        Cross-validation and plans still deal their folds over the rows before grouping.
+        """
+        rows = self._ungrouped()
+        keys = np.column_stack([np.nan_to_num(rows._values, nan=np.inf) + 0.0, rows._codes])
+        _, first, went = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        weights = np.bincount(went, rows.weights).astype(np.float64)
+        return attrs.evolve(rows.take(first), weights=weights, merged=(rows, went))
+
+    def _announced(self) -> Data:
+        for warning in self.warnings:
+            warnings.warn(warning, AcsWarning, stacklevel=3)
+        return self
+
+    def _ungrouped(self) -> Data:
+        return self if self._merged is None else self._merged[0]
+
+    def _merged_rows(self, rows: Any) -> tuple[Data, Ints] | None:
+        if self._merged is None:
+            return None
+        before, went = self._merged
+        kept = np.arange(len(self))[rows]
+        if len(np.unique(kept)) < len(kept):  # drawn with replacement: only the weights still hold
+            return None
+        now = np.full(len(self), -1)
+        now[kept] = np.arange(len(kept))
+        stays = now[went] >= 0
+        return before.take(stays), now[went][stays]
+
+    def _labels_of(self, codes: Ints) -> Array:
+        return frames.label_array(self.classes)[codes]
+
+    def _find(self, key: str | int) -> int:
+        position = int(key) if str(key).isdecimal() else None
+        if position in self._positions and not (isinstance(key, str) and key in self.columns):
+            return self._positions.index(position)
+        if str(key) in self.columns:
+            return self.columns.index(str(key))
+        if str(key) == self.label:
+            raise AcsError(f"Column {key!r} is the label. Choose from: {listed(self.columns)}.")
+        raise unknown("feature column", key, self.columns)
+
+
+def _natural(label: Hashable) -> tuple[float, list[str | int], str]:
+    """Sorts 2 before 10, and "mix 2" before "mix 10"."""
+    text = str(label)
+    number = float(text) if re.fullmatch(r"[-+]?\d+(\.\d+)?", text) else np.inf
+    parts = re.split(r"(\d{1,18})", text.casefold())
+    return number, [int(part) if i % 2 else part for i, part in enumerate(parts)], text

@@ -1,0 +1,1 @@
+"""The splitter, out-of-fold predictions, the objective and intervals."""

@@ -1,0 +1,1 @@
+"""What more rows would bring, and whether to stop."""

@@ -1,0 +1,199 @@
+"""Text whose cells are separated by a character, or by runs of spaces."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Floats
+from acs_core.errors import TableError
+from acs_core.io.tables.grid import Body, Decision, Grid, Row
+from acs_core.io.tables.header import PROSE
+from acs_core.io.tables.options import SEPARATORS, ReadOptions
+
+FORMULA = re.compile(r"[-=+@']")
+"""The start of text that is written behind an apostrophe, lest a spreadsheet run it."""
+
+_DEFUSED = re.compile(r"""(^|[,\t])"?'([-=+@][^']*$|[-=+@][^']*[,\t]'|'[^,\t\n])""", re.MULTILINE)
+_C45_ROW = re.compile(r",[^,|]+\.\|[^,|]*$")  # C4.5 ends a row with a point, and | starts a comment
+_SAMPLE = 20_000
+
+
+def read(lines: list[str], name: str, options: ReadOptions, separators: Sequence[str]) -> Grid:
+    """The lines as rows of cells. ``separators`` are those that the file may use."""
+    comments = []
+    if not options.separator and all(map(_C45_ROW.search, lines[:20])):
+        lines = [line.partition(".|")[0] for line in lines]
+        comments = [Decision("comments", "from .| to the end of each row", "--separator")]
+    separator, quote = (
+        (options.separator, '"') if options.separator else _detect(lines, name, options, separators)
+    )
+    options = attrs.evolve(options, quote=options.quote or quote)
+    spelt = next((word for word, mark in SEPARATORS.items() if mark == separator), separator)
+    text = _Text(lines[: options.span[1]] if options.lines else lines, name, separator, options)
+    return Grid(
+        rows=text.rows,
+        plain=text.plain,
+        separator=separator,
+        decisions=(
+            Decision("separator", spelt, "--separator"),
+            Decision("quote", str(options.quote), "--quote"),
+            *comments,
+        ),
+    )
+
+
+def _detect(
+    lines: list[str], name: str, options: ReadOptions, separators: Sequence[str]
+) -> tuple[str, str]:
+    """The separator and the quote."""
+    from clevercsv import Detector
+
+    start = (options.header or options.span[0] or 1) - 1
+    rows = [line for line in lines[start : start + 1000] if not PROSE.match(line)]
+    sample = "\n".join(line[:_SAMPLE] for line in rows or lines[start : start + 1])[:_SAMPLE]
+    dialect = Detector().detect(sample, delimiters=separators)
+    if dialect is None:
+        raise TableError(
+            f"{name}: it is unclear what separates the cells. "
+            f"Name it with --separator: {', '.join(SEPARATORS)}."
+        )
+    # The apostrophes that defuse formulas are not quotes.
+    is_single = dialect.quotechar == "'" and not _DEFUSED.search(sample)
+    return str(dialect.delimiter or ","), "'" if is_single else '"'  # one column has no separator
+
+
+def _restored(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell, 1) else cell
+
+
+@attrs.frozen(eq=False)
+class _Text:
+    lines: list[str]
+    name: str
+    separator: str
+    options: ReadOptions
+
+    def rows(self, start: int) -> Iterator[Row]:
+        """The rows that are not empty, from that line on."""
+        quote = None if self.options.quote == "none" else self.options.quote
+        reader = csv.reader(
+            self._fed(start),
+            delimiter=self.separator,
+            quotechar=quote,
+            quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
+            skipinitialspace=True,
+        )
+        line = start
+        # The module's limit is global, so it is only ever raised; ours is checked below.
+        csv.field_size_limit(max(csv.field_size_limit(), min(self.options.max_cell_length, 2**30)))
+        try:
+            for given in reader:
+                after = start + reader.line_num
+                if after > len(self.lines) + 2 or (after > len(self.lines) + 1 and given):
+                    raise self._unclosed(line)
+                if len(text := "".join(given)) > self.options.max_cell_length:
+                    longest = max(map(len, given))
+                    self.options.check("max_cell_length", longest, self._cell_on(line))
+                if "\n" in text and self._swallows_rows(given):
+                    raise self._unclosed(line)
+                if text.strip():
+                    cells = list(map(str.strip, given))
+                    yield Row(line, list(map(_restored, cells)) if "'" in text else cells)
+                line = after
+        except csv.Error:
+            if start + reader.line_num > line + 1:
+                raise self._unclosed(line) from None
+            raise self.options.past("max_cell_length", self._cell_on(line)) from None
+
+    def _fed(self, start: int) -> Iterator[str]:
+        for number in range(start, len(self.lines) + 1):
+            line = self.lines[number - 1]
+            if self.separator == " ":
+                line = line.replace("\t", " ").strip()
+            if len(line) > self.options.max_columns:
+                cells = line.count(self.separator) - (self.separator == " ") * _padding(line)
+                self.options.check("max_columns", cells + 1, f"{self.name}, line {number},")
+            yield line + "\n"
+        yield "\n"  # a row that takes in this line too has a quote that never closes
+
+    def _swallows_rows(self, cells: list[str]) -> bool:
+        """Whether two stray quotes, such as ditto marks, have joined rows into one."""
+        full = len(cells) - 1
+        return self.separator != " " and any(
+            0 < full * cell.count("\n") == cell.count(self.separator) and full > 1 for cell in cells
+        )
+
+    def _cell_on(self, line: int) -> str:
+        return f"{self.name}, line {line}: a cell"
+
+    def _unclosed(self, line: int) -> TableError:
+        return TableError(
+            f"{self.name}, line {line}: a quote opens and does not close in its row. "
+            "Close it, or read quotes as ordinary characters with --quote none."
+        )
+
+    def plain(self, start: int, width: int, texts: Sequence[int]) -> Body | None:
+        """The body by ``numpy.loadtxt``, which is several times faster, if it is that regular."""
+        lines = self.lines[start - 1 :]
+        if not lines or len(texts) == width:
+            return None
+        self.options.check("max_cells", len(lines) * width, self.name)
+        if max(map(len, lines)) > self.options.max_cell_length:
+            return None
+        try:
+            numbers, levels = self.load(lines, texts)
+        except ValueError:
+            return None
+        is_quoted = any(
+            str(self.options.quote) in cell for each in levels.values() for cell in each
+        )
+        if is_quoted or numbers.shape != (len(lines), width):
+            return None
+        return _PlainBody(self, start, numbers, levels)
+
+    def load(
+        self, lines: list[str], texts: Sequence[int], only: int | None = None
+    ) -> tuple[Floats, dict[int, list[str]]]:
+        """Numbers for every cell: in ``texts``, a position in that column's distinct cells."""
+        codes: dict[int, dict[str, int]] = {j: defaultdict(count().__next__) for j in texts}
+        numbers = np.loadtxt(
+            lines,
+            delimiter=None if self.separator == " " else self.separator,
+            comments=None,
+            converters={j: each.__getitem__ for j, each in codes.items()},
+            usecols=only,
+            ndmin=2,
+        )
+        return numbers, {j: [_restored(c.strip()) for c in each] for j, each in codes.items()}
+
+
+def _padding(line: str) -> int:
+    """The spaces that follow another."""
+    return line.count(" ") - len(line.split(maxsplit=10**6)) + 1
+
+
+@attrs.frozen(eq=False)
+class _PlainBody:
+    """Rows held as numbers. The few columns that are wanted as text are read again."""
+
+    text: _Text
+    start: int
+    numbers: Floats
+    levels: dict[int, list[str]]
+
+    def is_numeric(self, column: int) -> bool:
+        return column not in self.levels
+
+    def column(self, column: int) -> list[str]:
+        codes, levels = self.numbers[:, column], self.levels
+        if column not in levels:
+            codes, levels = self.text.load(self.text.lines[self.start - 1 :], [column], column)
+        return list(np.array(levels[column], object)[codes.ravel().astype(np.intp)].tolist())
+
+    def row(self, row: int) -> list[str]:
+        return next(self.text.rows(self.start + row)).cells

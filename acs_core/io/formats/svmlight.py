@@ -1,0 +1,98 @@
+"""The sparse format of SVMlight and LIBSVM: a label, then index:value pairs."""
+
+import io
+import re
+from itertools import islice
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Floats
+from acs_core.errors import TableError
+from acs_core.io.tables.grid import Decision, Declared, number_text
+from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.spelling import number
+from acs_core.io.tables.table import Table, quoted
+
+_PAIR = r"\s+\d+:[-+.\deE]+"
+# After a word, one pair may as well be a time of day.
+_START = re.compile(
+    rf"[-+.\d][-+.,;\de]*(\s+qid:\d+)?{_PAIR}(\s+\d+:|$)|[\w.+-]+({_PAIR}){{2}}(\s+\d+:|$)"
+)
+
+
+def is_svmlight(lines: list[str]) -> bool:
+    """Whether the first rows start with a label and index:value pairs. A row may have none."""
+    rows = list(islice(filter(None, map(_content, lines)), 5))
+    with_pairs = [row for row in rows if len(row.split(maxsplit=1)) > 1]
+    return 2 * sum(bool(_START.match(row)) for row in with_pairs) > len(with_pairs)
+
+
+def read(lines: list[str], name: str, options: ReadOptions) -> Table:
+    """The table, with the label in column 0 and zeros for the entries that are left out."""
+    from sklearn.datasets import load_svmlight_file
+
+    rows = list(map(_content, lines))
+    firsts = [row.split(maxsplit=1)[0] for row in rows if row]
+    stream = io.BytesIO("\n".join(map(_standard_row, rows)).encode())
+    try:
+        features, _ = load_svmlight_file(stream)
+    except (ValueError, OverflowError) as error:
+        line = stream.getvalue().count(b"\n", 0, max(stream.tell() - 1, 0)) + 1
+        if isinstance(error, OverflowError):
+            raise options.past("max_columns", f"{name}, line {line},") from None
+        raise TableError(
+            f"{name}, line {line}: {quoted(lines[line - 1])} is not one label and then "
+            "index:value pairs in rising order. Correct the line, or put # before it."
+        ) from None
+    width = features.shape[1] + 1
+    options.check("max_columns", width, name)
+    options.check("max_cells", len(firsts) * width, name)
+    numbers, entries = np.zeros((len(firsts), width)), features.tocoo()
+    numbers[entries.row, entries.col + 1] = entries.data
+    decisions = [Decision("omitted entries", "zeros", "")]
+    if any(";" in first for first in firsts):  # as in 3;50.0, a gas and its concentration
+        decisions.append(Decision("left out", "what follows ; in a label", ""))
+    return Table(
+        name=name,
+        columns=tuple(map(str, range(width))),
+        lines=np.flatnonzero(list(map(bool, rows))) + 1,
+        has_header=False,
+        options=options,
+        decisions=tuple(decisions),
+        declared=Declared(label=0),
+        body=_NumberBody(numbers, list(map(_label, firsts))),
+        kept=range(width),
+    )
+
+
+def _content(line: str) -> str:
+    return line.partition("#")[0].strip()
+
+
+def _standard_row(row: str) -> str:
+    """The row with 0 for its label, since scikit-learn takes only numbers there."""
+    return re.sub(r"^[^\s,:]+(?!\S)", "0", row)
+
+
+def _label(first: str) -> str:
+    label = first.partition(";")[0]
+    value = number(label, ".")
+    return label if value is None else number_text(value)
+
+
+@attrs.frozen(eq=False)
+class _NumberBody:
+    """The labels are column 0, where ``numbers`` only keeps their place."""
+
+    numbers: Floats
+    labels: list[str]
+
+    def is_numeric(self, column: int) -> bool:
+        return column > 0
+
+    def column(self, column: int) -> list[str]:
+        return list(map(number_text, self.numbers[:, column].tolist())) if column else self.labels
+
+    def row(self, row: int) -> list[str]:
+        return [self.labels[row], *map(number_text, self.numbers[row, 1:].tolist())]

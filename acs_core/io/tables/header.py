@@ -1,0 +1,320 @@
+"""The first rows of a file, and which of them hold data, names or units.
+
+The rows are found first, since they are the regular part: columns that mostly hold numbers. The
+header is then the nearest row above them that has names in those columns.
+"""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+from statistics import median
+
+from acs_core.io.tables.grid import Row
+from acs_core.io.tables.spelling import (
+    FAILED_READING,
+    GAP_WORDS,
+    ID_NAME,
+    LABEL_LIKE,
+    LABEL_NAME,
+    any_number,
+    is_word,
+    looks_numeric,
+)
+
+COMMENT = re.compile(r"#(?![A-Z/0]{3,8}[!?]|N/A)|//|%|```")
+PROSE = re.compile(r"(#+|%+|//) +[^\W\d]")
+"""The start of a comment in words, which says nothing about the shape of the rows."""
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[-–%]|°.?|[a-zµμ]{1,4}/\w{1,4}|[kcmnµμ]?(m|g|s|l|L|V|A|Hz|Pa|mol|[oO]hm|Ω)"
+    r"|K|min|sec|h|pp[mb]|a\.?u\.?|deg ?[CF]?|counts|[uU]nits?|rpm|sccm|m?bar|psi|dB"
+    r"|(?i:celsius|kelvin|volts?|percent|(float|int)\d*|integer|double|numeric|string|text)"
+)
+_RULE = re.compile(r":?[-=]{3,}:?")
+_CLASSES_LIKE_GAPS = {"-", "None", "none", "NA"}
+_RUN = 3  # rows in succession that mark the start of the data
+
+
+def filled(cells: list[str]) -> int:
+    """The number of cells that are not empty."""
+    return len(cells) - cells.count("")
+
+
+def reach(cells: list[str]) -> int:
+    """The number of cells, without the empty ones at the end."""
+    return next((j + 1 for j in reversed(range(len(cells))) if cells[j]), 0)
+
+
+def uncommented(cells: list[str], width: int) -> list[str]:
+    """A header without the # that numpy and gnuplot put before it."""
+    if cells[0] in ("#", "%") and reach(cells) > width:
+        return cells[1:]
+    return [cells[0].removeprefix("# "), *cells[1:]]
+
+
+class Head:
+    """The first rows of a file, and what its typical row is like."""
+
+    def __init__(self, rows: list[Row], spaced: bool) -> None:
+        self.rows, self.spaced = rows, spaced
+        later = [row for row in rows if not PROSE.match(" ".join(row.cells[:2]))] or rows
+        later = later[len(later) // 3 :]
+        weights: dict[int, float] = defaultdict(float)
+        for row in later:
+            weights[len(row.cells)] += filled(row.cells) ** 0.5
+        self.width = max(weights, key=weights.__getitem__)
+        typical = [row.cells for row in later if len(row.cells) == self.width]
+        self.reach = max(map(reach, typical))
+        self.filled = median(map(filled, typical))
+        self.numeric = {
+            j
+            for j, cells in enumerate(zip(*typical[-40:], strict=True))
+            if sum(map(looks_numeric, cells)) >= max(1, sum(map(is_word, cells)))
+        }
+        self.first_data = self._first_data()
+
+    def _first_data(self) -> int:
+        """The first run of rows, or a lone row before it that stands right below full names."""
+        rows = self.rows
+        runs = (i for i in range(len(rows)) if all(map(self._is_data, rows[i : i + _RUN])))
+        run = next(runs, len(rows) - 1)
+        # Above two columns, such lines are as likely to be details of the export: "Gain,5".
+        if self.reach > 2 or len(rows) - run < _RUN or rows[run].line - rows[0].line == run:
+            for i in range(1, run):
+                if self._is_data(rows[i]) and self._is_all_names(rows[i - 1]):
+                    return i
+        return run
+
+    def _is_complete(self, row: Row) -> bool:
+        """Whether a row has every cell, but perhaps the one over a column of row names."""
+        return self._fits(row) and all(row.cells[1 : self.reach])
+
+    def _is_all_names(self, row: Row) -> bool:
+        names = [cell for cell in row.cells if cell]
+        are_words = all(map(is_word, names)) and len(set(names)) == len(names)
+        return self._is_complete(row) and are_words and not COMMENT.match(row.cells[0])
+
+    def _is_damaged(self, row: Row) -> bool:
+        """Whether a row with words among its numbers is still one of the data."""
+        has_numbers = self._tally(row)[0] and not any(map(_is_heading, row.cells))
+        has_failed = any(map(FAILED_READING.fullmatch, row.cells))
+        return bool(has_failed or self._recurring(row) or (has_numbers and not self._fits(row)))
+
+    def labelled_header(self) -> Row | None:
+        """The first complete row that calls a column class or label, which settles the matter."""
+        found = None
+        for row in self.rows[: self.first_data + 1 if self.numeric else _RUN]:
+            is_names = not any(map(looks_numeric, row.cells))
+            calls = self._is_complete(row) and any(map(LABEL_NAME.fullmatch, row.cells))
+            if calls and is_names and not COMMENT.match(row.cells[0]) and not self.is_units(row):
+                found = row  # a later one too: names of groups may stand above
+            elif found:
+                break
+        return found
+
+    def rows_above(self, line: int) -> tuple[int, ...]:
+        """The lines above that one that look like data, and not like a numbering of columns."""
+        above = (row for row in self.rows if row.line < line and self._is_data(row))
+        return tuple(r.line for r in above if self.reach > 2 and not _is_numbering(r.cells))
+
+    def _tally(self, row: Row) -> tuple[int, int]:
+        """The numbers and the words that a row has in the columns of numbers."""
+        cells = [row.cells[j] for j in self.numeric if j < len(row.cells)]
+        return sum(map(looks_numeric, cells)), sum(map(is_word, cells))
+
+    def _fits(self, row: Row) -> bool:
+        return len(row.cells) >= self.reach and reach(row.cells) <= self.width
+
+    def _is_full(self, row: Row) -> bool:
+        return filled(row.cells) > self.filled / 2
+
+    def _is_data(self, row: Row) -> bool:
+        if not (self._fits(row) and self._is_full(row)):
+            return False
+        if COMMENT.match(row.cells[0]) and (not self.numeric or 0 in self.numeric):
+            return False
+        numbers, words = self._tally(row)
+        return numbers > words or not self.numeric
+
+    def _below(self, row: Row, column: int) -> list[str]:
+        return [r.cells[column] for r in self.rows if r.line > row.line and column < len(r.cells)]
+
+    def _recurring(self, row: Row) -> int:
+        """How many of a row's words come again below them, as values do and names do not."""
+        later = [r.cells for r in self.rows if r.line > row.line]
+        if self.numeric or (later and later[0] != row.cells):  # a copy is the header again
+            later = [cells for cells in later if cells != row.cells]
+        return sum(
+            any(cells[j : j + 1] == [cell] for cells in later)
+            for j, cell in enumerate(row.cells)
+            if is_word(cell) or (cell in _CLASSES_LIKE_GAPS and j not in self.numeric)
+        )
+
+    def header(self, candidates: list[Row]) -> Row | None:
+        """The nearest row of names, or one above it if that holds units or damaged readings."""
+        for i in reversed(range(len(candidates))):
+            if self._has_names(candidates[i]):
+                return self._topmost(candidates[i], candidates[:i])
+        # A name may also be a value, as y is above y and n.
+        return next(filter(self._names_every_number, candidates), None)
+
+    def _topmost(self, row: Row, before: list[Row]) -> Row:
+        for i in reversed(range(len(before))[-2:]):
+            above = before[i]
+            is_fuller = filled(above.cells) >= filled(row.cells)
+            if is_fuller and self.is_units(row) and self._has_names(above):
+                return self._topmost(above, before[:i])
+            if self._is_damaged(row) and self._is_all_names(above):
+                return above
+        return row
+
+    def _names_every_number(self, row: Row) -> bool:
+        """Whether a row has a name of its own over each column of numbers but a first one."""
+        cells = self.aligned(row.cells)[0]
+        whole = Row(row.line, cells)
+        if not self._is_all_names(whole) or any(map(FAILED_READING.fullmatch, cells)):
+            return False
+        are_named = self._tally(whole)[1] or (not cells[0] and self._are_numbered())
+        return bool(are_named) and self._recurring(whole) <= filled(cells) / 2
+
+    def _are_numbered(self) -> bool:
+        """Whether the first column numbers the rows, as R and pandas do."""
+        firsts = [row.cells[0] for row in self.rows[self.first_data :]]
+        return len(set(firsts)) == len(firsts) and all(map(str.isdecimal, firsts))
+
+    def _is_new(self, row: Row) -> bool | None:
+        """Whether a row's words are new to most columns whose words repeat. None for a tie."""
+        columns = ((cell, self._below(row, j)) for j, cell in enumerate(row.cells[:200]))
+        votes = [
+            -1 if cell in below else 1
+            for cell, below in columns
+            if is_word(cell) and len(set(below)) <= len(below) / 4
+        ]
+        return sum(votes) > 0 if sum(votes) else None
+
+    def _has_names(self, row: Row) -> bool:
+        cells = uncommented(row.cells, self.reach)
+        one_short = reach(cells) == self.reach - 1 and len(cells) > 1
+        fits = one_short or self._fits(Row(row.line, cells))
+        if not fits and (self.spaced or COMMENT.match(row.cells[0])):
+            return False
+        if not self._is_full(row) and not (len(cells) == 2 and not cells[0]):
+            return False
+        recurring = self._recurring(row)
+        if not self.numeric:
+            is_named = any(map(_is_heading, cells)) and recurring < filled(cells) / 2
+            is_new = self._is_new(row)
+            return is_named or (recurring <= filled(cells) / 4 if is_new is None else is_new)
+        numbers, words = self._tally(Row(row.line, cells))
+        if words and words >= numbers and (not recurring or words > 2 * recurring):
+            return True
+        return not recurring and (any(map(_is_heading, cells)) or self._is_scale(row, words))
+
+    def _is_scale(self, row: Row, words: int) -> bool:
+        """Whether a row's numbers are names, as wavelengths are, rather than readings."""
+        following = [r for r in self.rows if r.line > row.line][:20]
+        scale = _numbers(row.cells)
+        if self._is_odd_one(row, following):
+            return True
+        if len(scale) < 2 or not following or not _is_monotone(scale):
+            return False
+        readings = [_numbers(r.cells) for r in following]
+        is_even = _is_even(scale)
+        stands_out = sum(map(_is_monotone, readings)) <= len(readings) / 4
+        apart = [self._lies_apart(row, j) for j in sorted(self.numeric)[:50] if j < len(row.cells)]
+        is_far = len(following) > 1 and sum(apart) > len(apart) * 0.7
+        if words or any(map(is_word, row.cells)):
+            is_alone = is_even and len(following) > 2 and not any(map(_is_even, readings))
+            return (
+                bool(words)
+                or is_far
+                or is_alone
+                or (stands_out and len(scale) > (3 if is_even else 7))
+            )
+        is_whole = all(value == round(value) for each in readings for value in each)
+        is_counting = is_even and scale[0] in (0, 1) and scale[1] == scale[0] + 1
+        if is_counting and (not is_whole or len(scale) > 4):
+            return True
+        return len(scale) > 7 and (is_far or stands_out) if not is_even else is_far
+
+    def _is_odd_one(self, row: Row, following: list[Row]) -> bool:
+        """Whether a row has a word where the others repeat, and whole numbers far from theirs."""
+        scale = _numbers(row.cells)
+        if not scale or any(value % 1 for value in scale) or not _is_monotone(scale):
+            return False
+        columns = [self._below(row, j) for j, cell in enumerate(row.cells) if is_word(cell)]
+        others_repeat = columns and all(len(set(c)) <= len(c) / 2 for c in columns)
+        numeric = (j for j in sorted(self.numeric)[:50] if j < len(row.cells))
+        are_far = all(self._lies_apart(row, j, spreads=1) for j in numeric)
+        return bool(others_repeat and len(following) > 3 and are_far)
+
+    def _lies_apart(self, row: Row, column: int, spreads: int = 5) -> bool:
+        value, others = any_number(row.cells[column]), _numbers(self._below(row, column)[:50])
+        if value is None or not others:
+            return True
+        low, high = min(others), max(others)
+        return max(low - value, value - high) > spreads * max(high - low, abs(high) / 10, 0.1)
+
+    def is_units(self, row: Row) -> bool:
+        """Whether a row gives units, or is a ruled line, rather than names or readings."""
+        cells = [cell for cell in row.cells if cell]
+        if all(map(_RULE.fullmatch, cells)):
+            return True
+        if any(map(looks_numeric, cells)) or not self.numeric or self._recurring(row):
+            return False
+        if any(map(FAILED_READING.fullmatch, cells)):
+            return False
+        is_named = self._fits(row) and filled(row.cells) >= self.filled
+        units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
+        is_gaps = all(cell.casefold() in GAP_WORDS for cell in cells)
+        return units > len(cells) / 2 or not (is_named or is_gaps or not self._tally(row)[1])
+
+    def headless_start(self) -> int:
+        """The line of the first row, where no header marks it. A damaged row is not a title."""
+        at = self.first_data
+        for i, row in enumerate(self.rows[:at]):
+            is_joined = self.rows[at].line - row.line == at - i
+            if is_joined and self._is_data(row) and self._recurring(row):
+                at = i
+                break
+        while at:
+            row = self.rows[at - 1]
+            numbers, words = self._tally(row)
+            is_row = numbers > words and (self._is_full(row) or numbers == len(row.cells) > 3)
+            is_row |= len(row.cells) == self.width and not any(map(is_word, row.cells))
+            if COMMENT.match(row.cells[0]) or not (is_row or self._recurring(row)):
+                break
+            at -= 1
+        return self.rows[at].line
+
+    def aligned(self, names: list[str]) -> tuple[list[str], int | None]:
+        """A header's names, with a gap for the column that it leaves out if it is one short."""
+        if len(names) != self.reach - 1:
+            return list(names), None
+        ends_unnamed = 0 in self.numeric and self.reach - 1 not in self.numeric
+        if ends_unnamed and not self._are_numbered() and not LABEL_LIKE.fullmatch(names[-1]):
+            return [*names, ""], len(names)
+        return ["", *names], 0
+
+
+def _is_heading(cell: str) -> bool:
+    return bool(LABEL_LIKE.fullmatch(cell) or ID_NAME.fullmatch(cell)) and len(cell.split()) < 3
+
+
+def _numbers(cells: list[str]) -> list[float]:
+    return [
+        value for value in map(any_number, cells[:200]) if value is not None and abs(value) < 1e300
+    ]
+
+
+def _is_even(values: list[float]) -> bool:
+    return len(values) > 2 and len({round(b - a, 6) for a, b in pairwise(values)}) == 1
+
+
+def _is_numbering(cells: list[str]) -> bool:
+    values = _numbers(cells)
+    return len(values) > filled(cells[:200]) - 1 and all(value % 1 == 0 for value in values)
+
+
+def _is_monotone(values: list[float]) -> bool:
+    return all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))

@@ -1,0 +1,236 @@
+"""Which column holds the classes, and which rows have one."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Collection
+
+import attrs
+import numpy as np
+
+from acs_core.errors import TableError, listed
+from acs_core.io.tables.footer import without_foot
+from acs_core.io.tables.grid import Decision
+from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.reading import read_table
+from acs_core.io.tables.rounds import date_of
+from acs_core.io.tables.spelling import (
+    ID_NAME,
+    LABEL_LIKE,
+    LABEL_NAME,
+    REMARKS_NAME,
+    ROLE_NAMES,
+    SPREADSHEET_ERROR,
+    any_number,
+    is_word,
+)
+from acs_core.io.tables.table import Table, line_list, quoted
+
+_ABSENT = frozenset({"", "?"})
+_NOT_CLASSES = re.compile(rf"year|time|operator|{REMARKS_NAME.pattern}", re.IGNORECASE)
+_SPARE = re.compile(rf"unnamed: \d+|{_NOT_CLASSES.pattern}", re.IGNORECASE)
+_RIVAL = re.compile(r"target|species|diagnosis|labels|classes|class[ _](name|label)", re.IGNORECASE)
+
+
+class NoLabelError(TableError):
+    """The column that would be the label does not hold classes. ``table`` is what was read."""
+
+    table: Table
+
+
+def _no_label(table: Table, why: str) -> NoLabelError:
+    error = NoLabelError(f"{table.name}: {why}")
+    error.table = table
+    return error
+
+
+@attrs.frozen(eq=False)
+class Labels:
+    """The rows that have a label, and those labels. ``column`` is None if they came separately."""
+
+    table: Table
+    name: str
+    column: int | None
+    cells: list[str]
+
+
+def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> Labels:
+    """The labels of a table whose ``taken`` columns have other roles."""
+    apart = table.options.labels is not None
+    if not apart:
+        column, why = _choose(table, key, taken)
+        table = holder = without_foot(table, column)
+    else:
+        holder, column = _from_file(table, key)
+        why = f"from {holder.name}"
+    name, cells = holder.columns[column], holder.cells(column)
+    distinct, is_guess = Counter(cells), why == "the last column"
+    if column not in holder.as_text and (doubt := _doubt(name, distinct, is_guess)):
+        raise _no_label(
+            holder,
+            f"column {name!r} ({why}) {doubt}, so it cannot be the label. "
+            f"{_suggestion(holder, {column, *taken})} If its values are the classes, "
+            f"add --text {shlex.quote(name)}.",
+        )
+    table.options.check(
+        "max_classes", len(distinct.keys() - _ABSENT), f"{holder.name}, column {name!r},"
+    )
+    is_unlikely = is_guess and not LABEL_LIKE.fullmatch(name)
+    rival = _rival(table, {column, *taken}) if is_unlikely else None
+    table = table.noting(Decision("label", f"{name} ({why})", "--label"), rival)
+    if not apart and _may_be_header(table, cells, distinct):
+        table = table.noting(
+            Decision("first row", "data, though no other has its class", "--header"),
+            f"{table.where(0)} was read as a row, but no other has the class {quoted(cells[0])}. "
+            f"Give --header {table.lines[0]} if it holds names, or --header none if not.",
+        )
+    if absent := {
+        cell for cell in distinct if cell in _ABSENT or SPREADSHEET_ERROR.fullmatch(cell)
+    }:
+        known = np.array([cell not in absent for cell in cells])
+        if not table.options.drop_unlabelled:
+            raise _unlabelled(holder, column, cells, np.flatnonzero(~known).tolist())
+        lines = line_list(table.lines[~known].tolist())
+        table = table.take(known).noting(Decision("unlabelled", lines, "--drop-unlabelled"))
+        cells = [cell for cell in cells if cell not in absent]
+    return Labels(table, name, None if apart else column, cells)
+
+
+def _choose(table: Table, key: str | int | None, taken: Collection[int]) -> tuple[int, str]:
+    if key is not None:
+        return table.find(key), "as asked"
+    if table.declared.label is not None and table.declared.label not in taken:
+        return table.declared.label, "as the file declares"
+    free = [j for j in range(len(table.columns)) if j not in taken]
+    named = [j for j in free if LABEL_NAME.fullmatch(table.columns[j])]
+    twins = [j for j in free if LABEL_NAME.fullmatch(table.columns[j].removesuffix(".1"))]
+    if len(twins) > 1:
+        names = listed(repr(table.columns[j]) for j in twins)
+        raise _no_label(table, f"the label may be any of {names}. Choose with --label.")
+    if named:
+        return named[0], "by its name"
+    if not free:
+        raise _no_label(table, "no column is left for the label. Name it with --label.")
+    in_use = (j for j in reversed(free) if not _is_spare(table, j))
+    return next(in_use, free[-1]), "the last column"
+
+
+def _is_spare(table: Table, column: int) -> bool:
+    """Whether a column is empty, and its name shows that it was never meant for the classes."""
+    return bool(_SPARE.fullmatch(table.columns[column])) and not any(table.cells(column))
+
+
+def _doubt(name: str, counts: Counter[str], is_guess: bool) -> str | None:
+    """Why a column does not look like classes. One that was named gets more benefit of doubt."""
+    known = [cell for cell in counts if cell not in _ABSENT]
+    rows, kinds = counts.total(), len(known)
+    if rows and (not kinds or (is_guess and counts[""] > rows / 2)):
+        return "is mostly empty" if kinds else "is empty"
+    values = [any_number(cell) for cell in known[:200]]
+    are_codes = kinds <= 10 and len(set(values)) < kinds  # as 01 and 1 are
+    is_numeric = values.count(None) <= len(values) / 10 and not are_codes
+    once = sum(counts[cell] == 1 for cell in known)
+    spread = f"has {kinds:,} different values in {rows:,} rows"
+    if is_numeric and any(value % 1 for value in values if value):
+        few = min(10, max(2, rows / 2)) if is_guess else max(4, min(20, rows - 1))
+        if kinds > few and (is_guess or once > kinds / 5 or kinds > 100):
+            return f"{spread} and looks like a measurement"
+    elif is_numeric:
+        is_scattered = kinds > (20 if is_guess else 50) and once > kinds / 4
+        if is_scattered or kinds == rows > 20 or (is_guess and kinds > max(7, rows / 2)):
+            return f"{spread} and looks like a measurement or an ID"
+        if is_guess and kinds > 50 and max(counts.values()) > 3 * min(counts.values()):
+            return f"{spread} and looks like a measurement"
+    elif kinds > (max(7, 0.8 * rows) if is_guess else max(50, 0.9 * rows)):
+        return f"{spread} and looks like an ID"
+    if not is_guess:
+        return None
+    if ID_NAME.fullmatch(name) and kinds > max(1, rows / 2):
+        return f"{spread} and looks like an ID"
+    if known and all(date_of(cell) or date_of(cell, False) for cell in known[:200]):
+        return "holds dates"
+    if _NOT_CLASSES.fullmatch(name) or any(
+        ROLE_NAMES[r].fullmatch(name) for r in ("round", "fold")
+    ):
+        return "has the name of something else"
+    return None
+
+
+def _may_be_header(table: Table, cells: list[str], counts: Counter[str]) -> bool:
+    """Whether the first row was judged to be data, yet is the only class of one."""
+    if table.has_header or table.options.header is not None or table.declared.label is not None:
+        return False
+    return len(cells) > 10 and counts[cells[0]] == 1 == list(counts.values()).count(1)
+
+
+def _rival(table: Table, excluded: Collection[int]) -> str | None:
+    """A warning, if the last column was taken although another is named as labels are."""
+    for j, name in enumerate(table.columns):
+        if j not in excluded and _RIVAL.fullmatch(name):
+            return (
+                f"The last column was taken as the label, but {name!r} may be meant. "
+                f"If so, give --label {shlex.quote(name)}."
+            )
+    return None
+
+
+def _suggestion(table: Table, excluded: Collection[int]) -> str:
+    """The columns that are most like classes: few values that repeat, words before numbers."""
+    width = len(table.columns)
+    rows = [table.row(i) for i in range(0, len(table), 1 + len(table) // 300)]
+    likely = []
+    for j in (j for j in range(width) if j not in excluded and min(j, width - j) < 100):
+        values = {row[j] for row in rows} - _ABSENT
+        is_whole = not any((any_number(value) or 0) % 1 for value in values)
+        if is_whole and 1 < len(values) <= max(2, min(50, len(rows) / 2)):
+            is_named = bool(LABEL_LIKE.fullmatch(table.columns[j]))
+            likely.append((not is_named, not any(map(is_word, values)), min(j, width - 1 - j), j))
+    if not likely:
+        return "No other column looks like classes: name one with --label, or a file with --labels."
+    flags = (f"--label {shlex.quote(table.columns[j])}" for *_, j in sorted(likely)[:3])
+    return f"Try {' or '.join(flags)}."
+
+
+def _unlabelled(table: Table, column: int, cells: list[str], rows: list[int]) -> TableError:
+    cell = cells[rows[0]]
+    others = f" So it is on {line_list(table.lines[rows[1:]].tolist())}." if rows[1:] else ""
+    return TableError(
+        f"{table.where(rows[0], column)}: the label is {quoted(cell) if cell else 'empty'}."
+        f"{others} Fill it in, or leave out rows that have none with --drop-unlabelled. "
+        "If the classes are in another column, name it with --label."
+    )
+
+
+def _from_file(table: Table, key: str | int | None) -> tuple[Table, int]:
+    """The file of labels with its rows in the table's order, and the label's column in it."""
+    given = table.options
+    limits = {k: v for k, v in attrs.asdict(given).items() if k.startswith("max_")}
+
+    def read(header: int | None) -> Table:
+        # Spaces separate nothing here: a line may be "white spirit".
+        return read_table(str(given.labels), ReadOptions(header=header, **limits), ",;\t|")
+
+    other = read(None)
+    if len(other.columns) == 1 and not LABEL_LIKE.fullmatch(other.columns[0]):
+        # One column does not show whether it has a header, but its length does.
+        other = read(0)
+        other = read(int(other.lines[0])) if len(other) == len(table) + 1 else other
+    shared = [name for name in other.columns if name in table.columns]
+    keys = [name for name in shared if table.has_header and other.has_header and name != key]
+    for name in keys if len(other.columns) > 1 else ():
+        ids, wanted = other.cells(other.find(name)), table.cells(table.find(name))
+        rows = {cell: row for row, cell in enumerate(ids)}
+        if len(rows) == len(ids):
+            for row in (row for row, cell in enumerate(wanted) if cell not in rows):
+                raise TableError(
+                    f"{table.where(row, table.find(name))}: {quoted(wanted[row])} is not in "
+                    f"{other.name}. Add it there, with ? if it has no label."
+                )
+            column = _choose(other, key, [other.find(name)])[0]
+            return other.take([rows[cell] for cell in wanted]), column
+    if len(other) != len(table):
+        raise TableError(
+            f"{other.name} has {len(other):,} labels, but {table.name} has {len(table):,} rows. "
+            "Give one label a row, or give both files an ID column of the same name."
+        )
+    return other, _choose(other, key, ())[0]

@@ -1,0 +1,83 @@
+"""Where the table starts among titles, header and units."""
+
+import attrs
+
+from acs_core.errors import TableError
+from acs_core.io.tables.grid import Row
+from acs_core.io.tables.header import Head, filled, uncommented
+from acs_core.io.tables.options import ReadOptions
+
+_ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time"}
+_ORANGE_FLAGS = {"", "class", "meta", "ignore", "weight", "c", "m", "i", "w"}
+
+
+@attrs.frozen(kw_only=True)
+class Layout:
+    """The parts of a table.
+
+    Attributes:
+        header: The row of names, if any, with a cell a column.
+        start: The first line that may hold a row.
+        width: The cells in a row, empty ones at its end included.
+        unnamed: The column that a header one cell short leaves without a name.
+        label: The column that the header marks as the classes.
+        doubtful: The lines above the header that look like rows.
+        upper: The cells right above the header, where they may be its first line.
+    """
+
+    header: Row | None
+    start: int
+    width: int
+    unnamed: int | None = None
+    label: int | None = None
+    doubtful: tuple[int, ...] = ()
+    upper: tuple[str, ...] = ()
+
+
+def find_layout(rows: list[Row], name: str, options: ReadOptions, spaced: bool) -> Layout:
+    """The layout that the first rows show. In ``spaced`` text a title has a cell a word."""
+    first = options.span[0]
+    if options.header in (None, 1) and not first and (layout := _orange(rows)):
+        return layout
+    below = [row for row in rows if row.line >= (first or (options.header or 0) + 1)]
+    head = Head(below or rows, spaced)
+    header = None
+    if options.header:
+        header = next((row for row in rows if row.line == options.header), None)
+        if header is None:
+            raise TableError(f"{name} has no names on line {options.header}. Check --header.")
+    elif options.header is None:
+        above = [row for row in rows if first and row.line < first]
+        header = None if first else head.labelled_header()
+        header = header or head.header(above or head.rows[: head.first_data + 1])
+    if header is None:
+        return Layout(header=None, start=first or head.headless_start(), width=head.width)
+    after = [row for row in rows if row.line > header.line]
+    while after and head.is_units(after[0]) and after[0].line < head.rows[head.first_data].line:
+        after.pop(0)
+    start = first or (after[0].line if after else rows[-1].line + 1)
+    names, unnamed = head.aligned(uncommented(header.cells, head.reach))
+    width = max(head.width, len(names))
+    names += [""] * (width - len(names))
+    doubtful = () if first or options.header else head.rows_above(header.line)
+    upper = next((row.cells for row in rows if row.line == header.line - 1), [])
+    return Layout(
+        header=Row(header.line, names),
+        start=start,
+        width=width,
+        unnamed=unnamed,
+        doubtful=doubtful,
+        upper=tuple(upper) if len(upper) == width and filled(upper) > 1 and not spaced else (),
+    )
+
+
+def _orange(rows: list[Row]) -> Layout | None:
+    """The layout of Orange's files, whose first lines hold names, types and roles."""
+    top = {row.line: row.cells for row in rows[:3]}
+    names, types, flags = top.get(1, []), top.get(2, []), top.get(3, [])
+    has_types = sum(cell in _ORANGE_TYPES for cell in types) > len(names) / 2 > 0
+    has_flags = set(flags) <= _ORANGE_FLAGS and filled(flags) < len(names)
+    if not (has_types and has_flags and len(types) == len(names) == len(set(names))):
+        return None
+    label = flags.index("class") if "class" in flags[: len(names)] else None
+    return Layout(header=Row(1, names), start=4, width=len(names), label=label)

@@ -1,0 +1,153 @@
+"""A file with each column in its role."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Array, Floats
+from acs_core.errors import TableError, listed
+from acs_core.io.tables.columns import typed
+from acs_core.io.tables.diagnostics import suspicions
+from acs_core.io.tables.grid import Decision
+from acs_core.io.tables.labels import find_labels
+from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.reading import read_table
+from acs_core.io.tables.records import LabelledTable, Roles
+from acs_core.io.tables.rounds import read_rounds
+from acs_core.io.tables.source import Source
+from acs_core.io.tables.spelling import REMARKS_NAME, is_word, looks_numeric
+from acs_core.io.tables.table import Table
+
+
+def load(source: Source, roles: Roles, options: ReadOptions) -> LabelledTable:
+    """Read a file, and give each column its role."""
+    return labelled(read_table(source, options), roles)
+
+
+def labelled(table: Table, roles: Roles) -> LabelledTable:
+    """A table's rows with each column in its role."""
+    special, ignored = role_columns(table, roles)
+    if "id" not in special and (own := _own_id(table, roles, {*special.values(), *ignored})):
+        table, special["id"] = own
+    taken = {*special.values(), *ignored}
+    for column in remarks(table, roles, taken):
+        name = table.columns[column]
+        note = f"Column {name!r} was left out as remarks. To use it, give --text {name}."
+        table = table.noting(Decision("remarks", f"{name} (by its name)", "--text"), note)
+        taken.add(column)
+    labels = find_labels(table, roles.label, taken)
+    table = labels.table
+    for role in (role for role, column in special.items() if column == labels.column):
+        raise TableError(f"Column {labels.name!r} cannot be both the label and the {role}.")
+    free = [j for j in range(len(table.columns)) if j not in taken and j != labels.column]
+    empty = {
+        j for j in free if len(table) and table.converted([j]) is None and not any(table.cells(j))
+    }
+    if empty:
+        names = listed(repr(table.columns[j]) for j in sorted(empty))
+        note = f"{table.name}: left out {names}, where every cell is empty."
+        table = table.noting(Decision("features with no cells", names, ""), note)
+    kept = [j for j in free if j not in empty]
+    if not kept:
+        raise TableError(
+            f"{table.name} has no features: no column with values is left beside the label "
+            f"{labels.name!r}. If the cells of a row were not split, name the --separator."
+        )
+    values, levels, warnings = _features(table, kept)
+    rounds = None
+    if "round" in special:
+        rounds, how = read_rounds(table, special["round"])
+        table = table.noting(Decision("rounds", how, "--dates" if "dates" in how else ""))
+    texts = {cell: str(cell) for cell in set(labels.cells)}
+    declared = () if labels.column is None else table.declared.levels.get(labels.column, ())
+    result = LabelledTable(
+        name=table.name,
+        values=values,
+        columns=tuple(table.columns[j] for j in kept),
+        positions=tuple(kept),
+        levels=levels,
+        label=labels.name,
+        labels=np.array([texts[cell] for cell in labels.cells], object),
+        declared=declared,
+        rounds=rounds,
+        groups=_names(table, special, "group"),
+        folds=_names(table, special, "fold"),
+        ids=_names(table, special, "id"),
+        roles=special if labels.column is None else special | {"label": labels.column},
+        table=table,
+    )
+    noticed = (*table.warnings, *warnings, *suspicions(result, labels.cells))
+    return attrs.evolve(result, warnings=noticed)
+
+
+def role_columns(table: Table, roles: Roles) -> tuple[dict[str, int], set[int]]:
+    """The columns of the round, group, fold and ID where they are given, and those to ignore."""
+    keys = {"round": roles.round, "group": roles.group, "fold": roles.fold, "id": roles.id}
+    special = {role: table.find(key) for role, key in keys.items() if key is not None}
+    ignored: set[int] = set()
+    for key in roles.ignore:
+        is_list = isinstance(key, str) and "," in key and key not in table.columns
+        ignored.update(map(table.find, map(str.strip, str(key).split(",")) if is_list else [key]))
+    return special, ignored
+
+
+def _unclaimed(table: Table, roles: Roles, taken: set[int]) -> list[int]:
+    """The columns of which the user has said nothing."""
+    if roles.label is not None and table.options.labels is None:
+        taken = {*taken, table.find(roles.label)}
+    return sorted(set(range(len(table.columns))) - taken - table.as_text - table.as_numbers)
+
+
+def remarks(table: Table, roles: Roles, taken: set[int]) -> list[int]:
+    """The columns of words that are called notes or the like, unless the format gives a type."""
+    named = (j for j in _unclaimed(table, roles, taken) if REMARKS_NAME.fullmatch(table.columns[j]))
+    untyped = (j for j in named if not table.declared.levels.get(j) and j != table.declared.label)
+    return [j for j in untyped if any(map(is_word, table.cells(j)))]
+
+
+def _own_id(table: Table, roles: Roles, taken: set[int]) -> tuple[Table, int] | None:
+    """A column called id with a different cell in each row, and the table with that on record."""
+    free = _unclaimed(table, roles, taken)
+    for column in (j for j in free if table.columns[j].casefold() == "id"):
+        cells, name = table.cells(column), table.columns[column]
+        if len(set(cells) - {""}) == len(cells) and not any(
+            "." in c for c in cells[:50] if looks_numeric(c)
+        ):
+            warning = (
+                f"Column {name!r} was taken as the ID and is not a feature. Confirm that with "
+                f"--id {name}, or make it a feature with --numeric {name}."
+            )
+            is_number = bool(cells) and looks_numeric(cells[0])
+            decision = Decision("ID", f"{name} (by its name)", "--id")
+            return table.noting(decision, warning if is_number else None), column
+    return None
+
+
+def _features(
+    table: Table, kept: Sequence[int]
+) -> tuple[Floats, tuple[tuple[str, ...] | None, ...], list[str]]:
+    converted = None if table.options.missing or table.as_text else table.converted(kept)
+    if converted is not None and not np.isinf(converted).any():
+        return converted, (None,) * len(kept), []
+    values = np.empty((len(table), len(kept)))
+    levels, warnings = [], []
+    for place, column in enumerate(kept):
+        values[:, place], texts, warning = typed(table, column)
+        levels.append(texts)
+        warnings += [warning] if warning else []
+    return values, tuple(levels), warnings
+
+
+def _names(table: Table, special: dict[str, int], role: str) -> Array | None:
+    """Each row's group, fold or ID, as text."""
+    if role not in special:
+        return None
+    cells = table.cells(special[role])
+    if role != "id":
+        for row in (row for row, cell in enumerate(cells) if cell in ("", "?")):
+            raise TableError(
+                f"{table.where(row, special[role])}: the {role} is missing. "
+                "Fill it in; blanks are never filled down."
+            )
+    return np.array(cells, str if max(map(len, cells), default=0) <= 64 else object)

@@ -1,0 +1,57 @@
+"""What goes into the reader and what comes out."""
+
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from acs_core.arrays import Array, Floats
+from acs_core.io.tables.table import Table
+
+
+@attrs.frozen(kw_only=True)
+class Roles:
+    """The columns that are not features, each a name or a 0-based position."""
+
+    label: str | int | None = None
+    ignore: Sequence[str | int] = ()
+    round: str | int | None = None
+    group: str | int | None = None
+    fold: str | int | None = None
+    id: str | int | None = None
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class LabelledTable:
+    """A file's rows with each column in its role.
+
+    Attributes:
+        name: The file, as messages call it.
+        values: The features, shape (rows, columns): NaN where missing, and in a text column the
+            position of the cell in ``levels``.
+        columns: The features' names.
+        positions: Each feature's 0-based position in the file.
+        levels: For each feature, its distinct texts, or None for numbers.
+        label: The name of the label column.
+        labels: Each row's label, as text.
+        declared: Classes that the format declares, with or without rows.
+        rounds: Numbers or ``datetime64``.
+        roles: The position in the file of the label, round, group, fold and id, by those words.
+        warnings: What may mislead, each with its mend.
+        table: The same rows as cells, with their lines and the reader's decisions; None for arrays.
+    """
+
+    name: str
+    values: Floats
+    columns: tuple[str, ...]
+    positions: tuple[int, ...]
+    levels: tuple[tuple[str, ...] | None, ...]
+    label: str
+    labels: Array
+    declared: tuple[str, ...] = ()
+    rounds: Array | None = None
+    groups: Array | None = None
+    folds: Array | None = None
+    ids: Array | None = None
+    roles: Mapping[str, int] = attrs.field(factory=dict)
+    warnings: tuple[str, ...] = ()
+    table: Table | None = None

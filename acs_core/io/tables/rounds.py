@@ -1,0 +1,122 @@
+"""A column that says when each row was collected: numbers, dates, or names such as "week 2"."""
+
+import re
+from datetime import UTC, datetime
+
+import numpy as np
+
+from acs_core.arrays import Array
+from acs_core.errors import TableError
+from acs_core.io.tables.columns import numbers
+from acs_core.io.tables.spelling import GAP_WORDS, looks_numeric
+from acs_core.io.tables.table import Table, quoted
+
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_TIME = re.compile(
+    r"[ ,T]+(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)?(?: ?(?:Z|UTC|GMT))?$", re.IGNORECASE
+)
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", re.IGNORECASE)
+_NUMBERED = re.compile(r"([^\d-]*?)[ _#-]*(\d{1,15})")
+
+
+def read_rounds(table: Table, column: int) -> tuple[Array, str]:
+    """Each row's round, as a number or a ``datetime64``, and how they were read."""
+    cells = table.cells(column)
+    distinct = list(dict.fromkeys(cells))
+    for cell in distinct:
+        if cell.casefold() in GAP_WORDS or cell in table.options.missing:
+            raise TableError(
+                f"{table.where(cells.index(cell), column)}: the round is missing. "
+                "Fill it in; blanks are never filled down."
+            )
+    if all(map(looks_numeric, distinct)):
+        return numbers(table, column), "numbers"
+    named = [_NUMBERED.fullmatch(cell) for cell in distinct]
+    if all(named) and len({found[1].casefold() for found in named if found}) == 1:
+        order = {found[0]: float(found[2]) for found in named if found}
+        return np.array([order[cell] for cell in cells]), "numbered names"
+    moments, how = _dates(table, column, cells, distinct)
+    position = {cell: i for i, cell in enumerate(distinct)}
+    is_timed = any(moment.time() != datetime.min.time() for moment in moments)
+    stamps = np.array(moments, "datetime64[s]" if is_timed else "datetime64[D]")
+    return stamps[[position[cell] for cell in cells]], how
+
+
+def _dates(
+    table: Table, column: int, cells: list[str], distinct: list[str]
+) -> tuple[list[datetime], str]:
+    orders = [table.options.dates] if table.options.dates else ["day-first", "month-first"]
+    tried = {order: [date_of(cell, order == "day-first") for cell in distinct] for order in orders}
+    readings = {order: list(filter(None, each)) for order, each in tried.items() if all(each)}
+    if not readings:
+        best = min(tried.values(), key=lambda moments: moments.count(None))
+        cell = distinct[best.index(None)]
+        raise TableError(
+            f"{table.where(cells.index(cell), column)}: {quoted(cell)} is not a round like the "
+            "others. Use numbers throughout, or dates such as 2024-03-31 (see also --dates)."
+        )
+    (order, moments), *other = readings.items()
+    if not other:
+        return moments, f"dates, {order}"
+    swapped = other[0][1]
+    if moments == swapped:
+        return moments, "dates"
+    if all(re.match(r"\d+\.\d+\.", cell) for cell in distinct):  # nobody writes month.day.year
+        return moments, f"dates, {order}"
+    ranks = [np.unique(np.array(each), return_inverse=True)[1] for each in (moments, swapped)]
+    if np.array_equal(ranks[0], ranks[1]):
+        return moments, "dates, in the same order whether day or month is first"
+    at = next(i for i in range(len(distinct)) if moments[i] != swapped[i])
+    raise TableError(
+        f"{table.where(cells.index(distinct[at]), column)}: {quoted(distinct[at])} may be "
+        f"{moments[at]:%d %B} or {swapped[at]:%d %B}, which changes the order of the rounds. "
+        "Say which with --dates day-first or --dates month-first."
+    )
+
+
+def date_of(cell: str, day_first: bool = True) -> datetime | None:
+    """The moment that a cell spells, or None. Times with an offset are turned to UTC."""
+    try:
+        if re.match(r"\d{4}-(\d\d-\d\d($|[T ]\d\d:\d\d(?!.*[aApP][mM]|.*UTC))|W\d\d)", cell):
+            moment = datetime.fromisoformat(cell)
+            return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+        clock = _TIME.search(cell)
+        day = _day(_WEEKDAY.sub("", cell[: clock.start()] if clock else cell), day_first)
+        if not clock or not day:
+            return day
+        hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "pm") if clock[4] else int(clock[1])
+        return day.replace(hour=hour, minute=int(clock[2]), second=int(clock[3] or 0))
+    except (ValueError, OverflowError):
+        return None
+
+
+def _day(text: str, day_first: bool) -> datetime | None:
+    plain = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text.casefold())
+    parts = re.findall(r"\d+|[^\W\d年月日]+", plain)
+    figures = [part for part in parts if part.isdecimal()]
+    words = [part for part in parts if not part.isdecimal()]
+    if len(words) == 1 and len(words[0]) > 2 and len(figures) in (1, 2):
+        month = next((n for n, name in enumerate(_MONTHS, 1) if name.startswith(words[0])), 0)
+        year, day = (*figures, "1")[:2]
+        if len(figures) == 2 and len(figures[0]) < 4:
+            day, year = figures
+        elif len(year) < 4:
+            return None  # Mar-24 is a day or a year
+        return datetime(_year(year), month, int(day))
+    if words or len(figures) not in (2, 3):
+        return None
+    if len(figures[0]) == 4:
+        return datetime(int(figures[0]), int(figures[1]), int((*figures, 1)[2]))
+    if len(figures) == 2:
+        return datetime(int(figures[1]), int(figures[0]), 1) if len(figures[1]) == 4 else None
+    day, other = figures[:2] if day_first else figures[1::-1]
+    return datetime(_year(figures[2]), int(other), int(day))
+
+
+def _year(text: str) -> int:
+    if len(text) not in (2, 4):
+        raise ValueError(text)
+    return int(text) if len(text) == 4 else int(text) + (2000 if int(text) < 69 else 1900)

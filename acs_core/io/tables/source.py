@@ -1,0 +1,128 @@
+"""A path or a stream, to bytes, to lines of text."""
+
+import bz2
+import gzip
+import io
+import lzma
+import math
+import os
+import re
+import sys
+import unicodedata
+import zlib
+from collections.abc import Callable, Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+from acs_core.errors import TableError
+from acs_core.io.tables.options import ReadOptions
+
+Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
+
+_CHUNK = 1 << 22
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+# Padding, the end-of-file mark of DOS, the zero-width space and the BOMs of files that were joined.
+_INVISIBLE = "\0\x1a\u200b\ufeff"
+
+
+def name_of(source: Source) -> str:
+    """What messages call a source."""
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if source == "-" else os.fspath(source)
+    return str(getattr(source, "name", "the stream"))
+
+
+def read_bytes(source: Source, options: ReadOptions) -> bytes:
+    """The whole source, unpacked."""
+    name = name_of(source)
+    if isinstance(source, str | os.PathLike) and source != "-":
+        raw = _read_file(Path(source), name, options)
+    else:
+        stream = sys.stdin.buffer if isinstance(source, str | os.PathLike) else source
+        if not hasattr(stream, "read") or isinstance(stream, io.TextIOBase):
+            raise TableError("Give a path, or a file opened with 'rb'. For arrays use from_arrays.")
+        raw = b"".join(_chunks(stream, name, options))
+    if raw.startswith(b"SQLite format 3\0"):
+        raise TableError(
+            f"{name} is a database, not a table. If it is a campaign, see `acs campaign --help`."
+        )
+    for signature, unpack in _PACKED.items():
+        if re.match(signature, raw):
+            try:
+                # Measured before it is kept, so that a refusal costs no memory.
+                for _ in _chunks(unpack(io.BytesIO(raw)), f"{name}, unpacked,", options):
+                    pass
+                return bytes(unpack(io.BytesIO(raw)).read())
+            except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+                raise TableError(f"{name} cannot be unpacked: {error}. Copy it again.") from None
+    return raw
+
+
+def _read_file(path: Path, name: str, options: ReadOptions) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            options.check("max_bytes", os.fstat(stream.fileno()).st_size, name)
+            return b"".join(_chunks(stream, name, options))
+    except FileNotFoundError:
+        beside = os.listdir(path.parent) if os.access(path.parent, os.R_OK) else []
+        near = get_close_matches(path.name, beside, n=1, cutoff=0.75)
+        hint = f"Did you mean {str(path.with_name(near[0]))!r}?" if near else "Check the path."
+        raise TableError(f"There is no file {name!r}. {hint}") from None
+    except OSError as error:
+        raise TableError(f"{name} cannot be read: {error.strerror}.") from None
+
+
+def _chunks(stream: IO[bytes], what: str, options: ReadOptions) -> Iterator[bytes]:
+    size = 0
+    while chunk := stream.read(_CHUNK):
+        size += len(chunk)
+        options.check("max_bytes", size, what)
+        yield chunk
+
+
+def decode(raw: bytes, name: str, options: ReadOptions) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    from charset_normalizer import from_bytes
+
+    if options.encoding:
+        try:
+            return raw.decode(options.encoding), options.encoding
+        except (LookupError, ValueError) as error:
+            raise TableError(f"{name} cannot be read with that --encoding: {error}.") from None
+    # The library rates prose, and on a table of signs and figures its best may be mojibake.
+    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
+    if match is None:
+        raise _not_text(name)
+    return str(match), match.encoding.replace("_", "-")
+
+
+def split_lines(text: str, name: str, options: ReadOptions) -> list[str]:
+    """The lines, whatever ends them, with each accent spelt one way."""
+    start = text[:1000]
+    if len(re.findall("[\0-\x08\x0e-\x19]", start)) > len(start) / 10:
+        raise _not_text(name)
+    if re.match(r'\s*(<(!doctype|\?xml|html|table)\b|%PDF|\[?\s*\{\s*"|\[\s*\[)', start, re.I):
+        raise TableError(f"{name} is HTML, XML, PDF or JSON. Save the table as CSV or xlsx.")
+    for unseen in _INVISIBLE:
+        text = text.replace(unseen, "")
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    options.check("max_cells", text.count("\n"), name)
+    lines = unicodedata.normalize("NFC", text).split("\n")
+    while lines and not lines[-1].strip():
+        lines.pop()
+    return lines
+
+
+def _not_text(name: str) -> TableError:
+    return TableError(
+        f"{name} is not a workbook, nor text in UTF-8, UTF-16 or cp1252. Save it as CSV or xlsx, "
+        "or name its encoding, as in --encoding utf-16-le."
+    )

@@ -1,0 +1,92 @@
+"""How people spell numbers, gaps and the names of special columns."""
+
+import re
+from collections.abc import Iterable
+
+from acs_core.cells import MISSING_WORDS
+from acs_core.io.tables.grid import NumberText
+
+GAP_WORDS = MISSING_WORDS | {
+    *("-", "--", "---", "–", "—", "."),
+    *("none", "nil", "missing", "n.a.", "n.a", "<na>", "#na", "#nv", "\\n", "-nan"),
+}
+"""Missing among numbers. Among words, "none" or "-" may well be a value."""
+
+_SIGNS = str.maketrans("−–\xa0\u202f\u2009\u2019\uff0e\uff0c\uff0d\uff0b", "--   '.,-+")
+_NUMBER = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][-+]?\d+|D[-+]\d\d)?(?: ?%)?"  # Fortran writes 1.5D+03
+    )
+    for mark, other in (".,", ",.")
+}
+_UNGROUPED = {mark: str.maketrans(mark + "D", ".e", other + " '%") for mark, other in (".,", ",.")}
+
+LABEL_NAME = re.compile(r"(class|label)", re.IGNORECASE)
+LABEL_LIKE = re.compile(
+    r"(.*[ _.-])?(class(es)?|labels?|target|category|species|type|group|outcome)", re.IGNORECASE
+)
+ID_NAME = re.compile(
+    r"(?i:(.*[ _.#-])?id|(sample|specimen|row|run|record)[ _.-]?(id|no\.?|number|name)?"
+    r"|index|no\.|#|name|file ?name|unnamed: 0)|.*[a-z]I[dD]"
+)
+REMARKS_NAME = re.compile(r"notes?|comments?|remarks?", re.IGNORECASE)
+ROLE_NAMES = {
+    "round": re.compile(
+        r"(round|batch|week|session)([ _.-]?(id|no\.?|number))?"
+        r"|(.*[ _.-])?(date|timestamp)|datetime",
+        re.IGNORECASE,
+    ),
+    "fold": re.compile(r"(cv[ _.-]?|k)?fold([ _.-]?id)?|split", re.IGNORECASE),
+    "group": re.compile(r"(specimen|subject|patient|participant)([ _.-]?id)?", re.IGNORECASE),
+}
+SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]{3,8}[!?]|#N/A|Err:\d+")
+ACCOUNTANTS = re.compile(r"\(\d[\d.,]*\)|\d[\d.,]*-")
+# What instruments and spreadsheets put in place of a reading, or round one.
+FAILED_READING = re.compile(
+    rf"{SPREADSHEET_ERROR.pattern}|[<>≤≥]=? ?(lo[dq]|[mi]?dl|\d*[.,]\d+)|n\.?d\.?|bdl|lo[dq]"
+    rf"|[-+]?inf(inity)?|{ACCOUNTANTS.pattern}",
+    re.IGNORECASE,
+)
+
+
+def number(cell: str, mark: str) -> float | None:
+    """A cell's value with that decimal mark, or None. Thousands may be grouped; 5% is 0.05."""
+    if isinstance(cell, NumberText):
+        return float(cell)
+    text = cell if cell.isascii() else cell.translate(_SIGNS)
+    if not _NUMBER[mark].fullmatch(text):
+        return None
+    value = float(text.translate(_UNGROUPED[mark]))
+    return value / 100 if text.endswith("%") else value
+
+
+def any_number(cell: str) -> float | None:
+    """A cell's value with whichever decimal mark gives one."""
+    value = number(cell, ".")
+    return number(cell, ",") if value is None else value
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell is a number with either decimal mark."""
+    return any_number(cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    """Whether a cell is neither a number nor a gap."""
+    return not looks_numeric(cell) and cell.casefold() not in GAP_WORDS
+
+
+def shows_grouping(cell: str) -> bool:
+    """Whether a cell can only be a number with its thousands grouped, as 1,234.5 is."""
+    return cell.count(",") + cell.count(".") > 1 and looks_numeric(cell)
+
+
+def shown_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark that more cells need, if either: 1,25 needs a comma, and 1,250 does not."""
+    lead = sum(
+        (number(cell, ",") is None) - (number(cell, ".") is None)
+        for cell in cells
+        if "," in cell or "." in cell
+    )
+    return None if lead == 0 else "." if lead > 0 else ","

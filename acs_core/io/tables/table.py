@@ -1,0 +1,149 @@
+"""``Table``: the named columns of a file, before any has a type or a role."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from acs_core.arrays import Floats, Ints
+from acs_core.errors import AcsError, listed, unknown
+from acs_core.io.tables.grid import Body, Decision, Declared
+from acs_core.io.tables.options import ReadOptions
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Table:
+    """Rows of cells under distinct names.
+
+    Attributes:
+        name: The file, as messages call it.
+        columns: The names. A column that has none is named by its 0-based position.
+        lines: The line of the file, or the row of the sheet, on which each row starts.
+        decimal: The decimal mark of columns that do not show their own.
+        groups_thousands: Whether a cell such as 1,234.5 has settled what 1,234 means.
+        warnings: What may mislead, each with its mend.
+    """
+
+    name: str
+    columns: tuple[str, ...]
+    lines: Ints
+    has_header: bool
+    options: ReadOptions
+    decisions: tuple[Decision, ...]
+    warnings: tuple[str, ...] = ()
+    decimal: str = "."
+    groups_thousands: bool = False
+    declared: Declared = attrs.field(factory=Declared)
+    _body: Body
+    _kept: Sequence[int]  # the body's column for each of ours
+    _rows: Ints | None = None  # the body's row for each of ours; None for all
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def find(self, key: str | int) -> int:
+        """The position of a column, given its name in any case, or its position."""
+        if isinstance(key, str):
+            for spelling in (str, _loosely):
+                found = [
+                    j for j, name in enumerate(self.columns) if spelling(name) == spelling(key)
+                ]
+                if len(found) == 1:
+                    return found[0]
+        digits = str(key).removeprefix("-")
+        if not digits.isdecimal() or len(digits) > 18:
+            raise AcsError(f"{self.name}: {unknown('column', key, self.columns)}")
+        if not -len(self.columns) <= int(key) < len(self.columns):
+            raise AcsError(
+                f"{self.name} has no column {key}: positions run from 0 to "
+                f"{len(self.columns) - 1}. Its columns are {listed(self.columns)}."
+            )
+        return int(key) % len(self.columns)
+
+    @cached_property
+    def as_text(self) -> frozenset[int]:
+        """The columns that the user calls text."""
+        return frozenset(map(self.find, self.options.text))
+
+    @cached_property
+    def as_numbers(self) -> frozenset[int]:
+        """The columns that the user calls numbers."""
+        return frozenset(map(self.find, self.options.numeric))
+
+    def cells(self, column: int) -> list[str]:
+        """A column's cells as they were written, trimmed."""
+        cells = self._body.column(self._kept[column])
+        return cells if self._rows is None else [cells[row] for row in self._rows.tolist()]
+
+    def row(self, row: int) -> list[str]:
+        """A row's cells as they were written, trimmed."""
+        cells = self._body.row(row if self._rows is None else int(self._rows[row]))
+        return [cells[column] for column in self._kept]
+
+    def converted(self, columns: Sequence[int]) -> Floats | None:
+        """Those columns as numbers, if reading has already converted them all. Not a copy."""
+        kept = [self._kept[column] for column in columns]
+        if not kept or self._body.numbers is None or not all(map(self._body.is_numeric, kept)):
+            return None
+        is_run = kept == list(range(kept[0], kept[-1] + 1))
+        numbers = self._body.numbers[:, slice(kept[0], kept[-1] + 1) if is_run else kept]
+        return numbers if self._rows is None else numbers[self._rows]
+
+    def where(self, row: int, column: int | None = None) -> str:
+        """A row or a cell, as messages name it."""
+        line = f"{self.name}, line {self.lines[row]}"
+        return line if column is None else f"{line}, column {self.columns[column]!r}"
+
+    def take(self, rows: ArrayLike) -> Table:
+        """The rows at those positions, or where a mask is true."""
+        chosen = np.asarray(rows) if np.size(rows) else np.zeros(0, np.intp)
+        held = np.arange(len(self)) if self._rows is None else self._rows
+        return attrs.evolve(self, lines=self.lines[chosen], rows=held[chosen])
+
+    def noting(self, decision: Decision, warning: str | None = None) -> Table:
+        """The same table with one more decision on record."""
+        warnings = (*self.warnings, warning) if warning else self.warnings
+        return attrs.evolve(self, decisions=(*self.decisions, decision), warnings=warnings)
+
+
+def distinct_names(given: Sequence[str]) -> tuple[str, ...]:
+    """Names for columns: the position where there is none, and x.1, x.2 for repeats of x."""
+    names: list[str] = []
+    taken = set(given)
+    seen: set[str] = set()
+    repeats: Counter[str] = Counter()
+    for position, text in enumerate(given):
+        name = base = str(text) or str(position)
+        while name in taken and (not text or text in seen):
+            repeats[base] += 1
+            name = f"{base}.{repeats[base]}"
+        seen.add(text)
+        taken.add(name)
+        names.append(name)
+    return tuple(names)
+
+
+def line_list(lines: Iterable[int]) -> str:
+    """Line numbers for a message: "line 3", or "lines 1-4, 9"."""
+    runs: list[list[int]] = []
+    for line in lines:
+        if runs and line == runs[-1][1] + 1:
+            runs[-1][1] = line
+        else:
+            runs.append([line, line])
+    shown = listed(first if first == last else f"{first}-{last}" for first, last in runs)
+    return f"line {shown}" if shown.isdecimal() else f"lines {shown}"
+
+
+def quoted(cell: str) -> str:
+    """A cell for a message, cut short where it is long."""
+    return repr(str(cell) if len(cell) <= 40 else cell[:37] + "...")
+
+
+def _loosely(name: str) -> str:
+    return " ".join(name.casefold().split())

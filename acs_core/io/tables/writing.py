@@ -1,0 +1,143 @@
+"""Tables written as CSV or xlsx: text stays text, and they read back unchanged."""
+
+import csv
+import io
+import math
+import os
+import re
+import secrets
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import date
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from acs_core.cells import is_absent
+from acs_core.errors import AcsError
+from acs_core.io.formats.delimited import FORMULA
+from acs_core.io.tables.table import quoted
+
+_NEGATIVE = re.compile(r"-\d+(\.\d+)?")
+_ODD = re.compile(r"['\"\\\n]")
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
+
+
+def write_table(
+    path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Iterable[Any]]
+) -> None:
+    """Write a whole file or none of it, in the format that its ending names.
+
+    Strings are written as text and numbers as numbers. None and NaN leave the cell empty.
+    The path "-" is CSV on standard output.
+    """
+    table = ([_plain(cell) for cell in row] for row in chain([header], rows))
+    if path == "-":
+        csv.writer(sys.stdout, lineterminator="\n").writerows(map(_defused, row) for row in table)
+        return
+    target = Path(path)
+    check_target(target)
+    ending = target.suffix.lower()
+    content = _xlsx(table) if ending == ".xlsx" else _text(table, "," if ending == ".csv" else "\t")
+    write_whole(target, content)
+
+
+def write_whole(target: Path, content: bytes) -> None:
+    """Replace a file in one step, so that a full disk leaves the old one as it was."""
+    temporary = target.with_name(f".acs-{secrets.token_hex(4)}.tmp")
+    try:
+        with temporary.open("xb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        temporary.replace(target)
+    except OSError as error:
+        raise AcsError(
+            f"Cannot write {target}: {error.strerror}. Check that its folder exists, that the "
+            "disk has room, and that no other program has it open."
+        ) from None
+    finally:
+        if os.path.exists(temporary):
+            temporary.unlink()
+
+
+def check_target(target: Path) -> None:
+    """Refuse a name that cannot be written, which long work should ask before it starts."""
+    if target.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        raise AcsError(f"Cannot write {target}: end its name with .csv, .tsv or .xlsx.")
+    if not target.parent.is_dir():
+        raise AcsError(f"Cannot write {target}: its folder does not exist.")
+
+
+def _plain(cell: Any) -> str | float | None:
+    if is_absent(cell):
+        return None
+    if isinstance(cell, np.datetime64):
+        cell = cell.astype("datetime64[us]")
+    value = cell.item() if isinstance(cell, np.generic) else cell
+    if isinstance(value, date):
+        return str(value).removesuffix(" 00:00:00")
+    is_number = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_number and not isinstance(value, bool) else str(value)
+
+
+def _text(table: Iterable[list[str | float | None]], separator: str) -> bytes:
+    out, rows = io.StringIO(), [list(map(_defused, row)) for row in table]
+    # With all text quoted, no reader takes an apostrophe in it for the quote.
+    is_odd = any(isinstance(c, str) and _ODD.search(c) for c in chain.from_iterable(rows))
+    csv.writer(
+        out, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC if is_odd else csv.QUOTE_MINIMAL
+    ).writerows(rows)
+    text = out.getvalue()
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Excel needs the BOM
+
+
+def _defused(cell: str | float | None) -> str | float | None:
+    if isinstance(cell, str) and FORMULA.match(cell.lstrip()) and not _NEGATIVE.fullmatch(cell):
+        return "'" + cell.lstrip()
+    return cell
+
+
+def _xlsx(table: Iterable[list[str | float | None]]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    rows = list(table)
+    _check_fits(rows)
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Data")
+    sheet.freeze_panes = "A2"
+
+    def stored(value: str | float) -> Any:
+        # Left to itself, openpyxl makes a formula of =1+1 and keeps only 16 digits of a number.
+        cell = WriteOnlyCell(sheet, value if isinstance(value, str) else repr(value))
+        cell.data_type = "s" if isinstance(value, str) else "n"
+        if isinstance(value, str):
+            cell.number_format = "@"  # so that 75-05-8 is still text after someone edits it
+        return cell
+
+    out = io.BytesIO()
+    try:
+        for row in rows:
+            sheet.append([None if value is None else stored(value) for value in row])
+        book.save(out)
+    except OSError as error:  # openpyxl spools a sheet to a temporary file
+        with suppress(OSError, StopIteration):
+            sheet.close()  # or it fails again, with a traceback, when it is collected
+        raise AcsError(
+            f"Cannot make the workbook: {error.strerror}. Check that the disk has room."
+        ) from None
+    return out.getvalue()
+
+
+def _check_fits(rows: list[list[str | float | None]]) -> None:
+    if len(rows) > _SHEET_ROWS or len(rows[0]) > _SHEET_COLUMNS:
+        raise AcsError("The table is larger than a spreadsheet's sheet. Write it as .csv.")
+    for cell in chain.from_iterable(rows):
+        if isinstance(cell, str) and (
+            len(cell) > _SHEET_CELL or re.search("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", cell)
+        ):
+            raise AcsError(f"A spreadsheet's cell cannot hold {quoted(cell)}. Write it as .csv.")

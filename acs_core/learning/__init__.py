@@ -1,1 +1,0 @@
-"""Estimators bound to data: base classes, folds, scores and the five Classifier methods."""

@@ -1,0 +1,1 @@
+"""Estimator bases, and any classifier as a seeded model that speaks in class numbers."""

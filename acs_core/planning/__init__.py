@@ -1,0 +1,1 @@
+"""Which classes to collect next: history, the sampler's shares, and counts."""

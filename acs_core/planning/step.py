@@ -1,0 +1,150 @@
+"""The one planning step that plans, simulations and campaigns share."""
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from acs_core.arrays import Floats, Ints, read_only
+from acs_core.constraints import Constraints
+from acs_core.errors import PluginError
+from acs_core.extension.registry import registry
+from acs_core.extension.specs import SamplerSpec
+from acs_core.models.model import blamed
+from acs_core.planning.allocation import allocate, fill
+from acs_core.planning.history import History
+from acs_core.protocols import Advice, Fallback
+
+_STARTER_ROWS = 5  # the fewest for which a recall means something
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Request:
+    """Implements ``protocols.Request``, whose docstrings say what each member is."""
+
+    history: History
+    batch: int
+    spend: float | None
+    costs: Floats = attrs.field(converter=read_only)
+    priors: Floats = attrs.field(converter=read_only)
+    most: Floats
+    rng: np.random.Generator
+
+    def towards(self, mix: ArrayLike) -> Floats:
+        held = self.history.counts().astype(np.float64)
+        amount = self.batch if self.spend is None else self.spend
+        return fill(np.asarray(mix, np.float64), held, amount, self.costs, self.most)
+
+
+@attrs.frozen(eq=False)
+class BatchDecision:
+    """The next batch: for each class the sampler's share, the count, and why."""
+
+    shares: Floats
+    counts: Ints
+    reasons: tuple[str, ...]
+    fallbacks: tuple[Fallback, ...]
+
+
+def decide(
+    history: History,
+    sampler: SamplerSpec,
+    lab: Constraints,
+    amount: float,
+    by_money: bool,
+    seed: int,
+) -> BatchDecision:
+    """Ask the sampler, and turn its shares into counts that use up ``amount``."""
+    costs, classes = lab.costs(by_money), len(history.classes)
+    request = Request(
+        history=history,
+        batch=max(1, int(amount / costs.mean())),
+        spend=amount if by_money else None,
+        costs=costs,
+        priors=np.full(classes, 1 / classes) if lab.priors is None else lab.priors,
+        most=lab.most,
+        rng=np.random.default_rng([seed, len(history.data)]),
+    )
+    shares, reasons, fallbacks = _ask(sampler, request)
+    held = history.counts()
+    least = _with_starter_quotas(history, lab, amount, costs)
+    counts = allocate(
+        shares, held, amount, costs=costs, least=least, most=lab.most, multiple=lab.multiple
+    )
+    wanted = shares / (shares @ costs) * amount
+    for c in range(classes):
+        if lab.most[c] == 0:
+            reasons[c] = "unavailable"
+        elif least[c] > lab.least[c]:
+            reasons[c] = "starter quota"
+        elif counts[c] == lab.most[c] < wanted[c]:
+            reasons[c] = "at its maximum"
+        elif counts[c] == lab.least[c] > wanted[c]:
+            reasons[c] = "at its minimum"
+        elif counts[c] and not shares[c]:
+            reasons[c] = "takes what others cannot"
+    return BatchDecision(shares, counts, tuple(reasons), fallbacks)
+
+
+def _ask(
+    sampler: SamplerSpec, request: Request, fallbacks: tuple[Fallback, ...] = ()
+) -> tuple[Floats, list[str], tuple[Fallback, ...]]:
+    """Shares that sum to 1, the reasons, and each rule that was fallen back on."""
+    classes = len(request.history.classes)
+    answer: ArrayLike | Advice | Fallback
+    if len(request.history.data) or fallbacks or sampler.name in ("uniform", "balanced"):
+        with blamed(f"sampler {sampler.name!r}"):
+            answer = sampler.sampler(request)
+    else:
+        answer = Fallback("balanced", "there are no rows yet")
+    if not isinstance(answer, Fallback):
+        advice = answer if isinstance(answer, Advice) else Advice(answer)
+        shares = _checked(advice, sampler.name, classes)
+        if shares.any():
+            shares /= shares.max()
+            reasons = [str(each) for each in advice.reasons] or [
+                f"{sampler.name}'s share"
+            ] * classes
+            return shares / shares.sum(), reasons, fallbacks
+        answer = Fallback("uniform", "every class's share was zero")
+    if answer.method in {sampler.name, *(each.method for each in fallbacks)}:
+        raise PluginError(f"The sampler {sampler.name!r} falls back in a circle.")
+    return _ask(registry().samplers.get(answer.method), request, (*fallbacks, answer))
+
+
+def _checked(advice: Advice, name: str, classes: int) -> Floats:
+    try:
+        shares = np.array(advice.shares, np.float64)
+    except (TypeError, ValueError):
+        shares = np.array(np.nan)
+    if shares.shape != (classes,):
+        size = shares.size if shares.ndim == 1 else f"a {type(advice.shares).__name__}"
+        fault = f"{size} in place of {classes} shares, one a class"
+    elif not np.isfinite(shares).all():
+        fault = "a share that is NaN or infinite"
+    elif (shares < 0).any():
+        fault = "a negative share"
+    elif len(advice.reasons) not in (0, classes):
+        fault = f"{len(advice.reasons)} reasons for {classes} classes"
+    else:
+        return shares
+    raise PluginError(f"The sampler {name!r} returned {fault}.")
+
+
+def _with_starter_quotas(
+    history: History, lab: Constraints, amount: float, costs: Floats
+) -> Floats:
+    """The lab's minimums, raised for classes that have too few rows to be assessed.
+
+    No sampler has evidence on such a class. Its quota is at most an even part of the batch.
+    """
+    if (assessable := history.assessable()).all():
+        return lab.least
+    wanted = np.ceil(np.minimum(_STARTER_ROWS - history.trials, amount / costs.sum()))
+    wanted = np.where(assessable, 0, np.minimum(wanted, lab.most))
+    least = lab.least.copy()
+    while (short := np.flatnonzero(least < wanted)).size:
+        neediest = short[(history.counts() + least)[short].argmin()]
+        if least @ costs + costs[neediest] * lab.multiple > amount:
+            break
+        least[neediest] += lab.multiple
+    return least

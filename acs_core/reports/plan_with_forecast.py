@@ -1,0 +1,31 @@
+"""A plan with its forecast below it."""
+
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from acs_core.forecasting.plan_with_forecast import PlanWithForecast
+from acs_core.reports import plan
+
+
+def render(briefing: PlanWithForecast) -> RenderableType:
+    """The report. Its one figure for today is the forecast's, which the verdict rests on."""
+    above: list[RenderableType] = (
+        [plan.render(briefing.plan, accuracy=False), ""] if briefing.plan else []
+    )
+    return Group(*above, briefing.forecast)
+
+
+def as_records(briefing: PlanWithForecast) -> list[dict[str, Any]]:
+    """The forecast's."""
+    return briefing.forecast.to_records()
+
+
+def as_dict(briefing: PlanWithForecast) -> dict[str, Any]:
+    """The plan's JSON, with the verdict and the forecast added."""
+    planned = briefing.plan.to_dict() if briefing.plan else {}
+    return {
+        **planned,
+        "verdict": briefing.forecast.verdict,
+        "forecast": briefing.forecast.to_dict(),
+    }

@@ -1,1 +1,0 @@
-"""Class selection: history, shares to counts, planning, simulation and stopping."""

@@ -1,0 +1,113 @@
+"""One repeat's test set and pools, which every method then meets alike."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Ints, Mask
+from acs_core.data import Data
+from acs_core.errors import AcsError, unknown
+from acs_core.evaluation.splitter import Dealer, numbered
+from acs_core.models.model import blamed
+
+RowMaker: TypeAlias = Callable[[Any, int, np.random.Generator], Any]
+"""Called with (label, count, rng). It returns that many new rows of features of that class."""
+
+_MOST_TEST_ROWS = 150  # of a class
+_OUTER_FOLDS = 5
+_LEAST_UNIFORM_ROWS = 30  # so that one rare class does not cut every other's test rows to a few
+
+
+@attrs.frozen(eq=False)
+class Repeat:
+    """Positions in ``data``: the test rows, and each class's pool in the order it is handed out."""
+
+    data: Data
+    test: Ints
+    pools: tuple[Ints, ...]
+    seed: int
+
+    @property
+    def supply(self) -> Ints:
+        """The size of each class's pool."""
+        return np.array([len(pool) for pool in self.pools])
+
+
+def split(data: Data, protocol: str, seed: int, repeat: int) -> Repeat:
+    """A finished data set as a test set and pools. A specimen's readings stay on one side."""
+    if protocol not in _PROTOCOLS:
+        raise unknown("protocol", protocol, _PROTOCOLS)
+    rng = np.random.default_rng([seed, repeat])
+    specimens = np.arange(len(data)) if data.groups is None else numbered(data.groups, len(data))
+    order = np.argsort(rng.permutation(len(data))[specimens], kind="stable")
+    held_out, most = _PROTOCOLS[protocol](data, order, seed, repeat)
+    by_class = [order[data._codes[order] == c] for c in range(len(data.classes))]
+    pools = tuple(rows[~held_out[rows]] for rows in by_class)
+    tests = [rng.permutation(rows[held_out[rows]])[:most] for rows in by_class]
+    for label, pool, test in zip(data.classes, pools, tests, strict=True):
+        if not len(pool) or not len(test):
+            unit = "rows" if data.groups is None else "groups"
+            needed = _OUTER_FOLDS if protocol == "paper" else 2
+            raise AcsError(
+                f"Class {label!r} has too few {unit} to give both a pool and a test set: the "
+                f"{protocol} protocol needs at least {needed}. Leave the class out of the table."
+            )
+    return Repeat(data, np.concatenate(tests), pools, int(rng.integers(2**31)))
+
+
+def generate(
+    maker: RowMaker, classes: Sequence[Hashable], supply: Ints, seed: int, repeat: int
+) -> Repeat:
+    """A test set and pools of ``supply`` rows, all new."""
+    blocks = []
+    for c, (label, rows) in enumerate(zip(classes, supply + _MOST_TEST_ROWS, strict=True)):
+        with blamed("generator"):
+            block = np.asarray(maker(label, int(rows), np.random.default_rng([seed, repeat, c])))
+        if block.shape[:1] != (rows,):
+            raise AcsError(
+                f"The generator was asked for {rows} rows of class {label!r}, and returned an "
+                f"array of shape {block.shape}."
+            )
+        blocks.append(block)
+    labels = [label for label, block in zip(classes, blocks, strict=True) for _ in block]
+    with blamed("generator"):
+        data = Data.from_arrays(np.concatenate(blocks), labels)
+    by_class = [np.flatnonzero(data._codes == c) for c in range(len(classes))]
+    return Repeat(
+        data,
+        test=np.concatenate([rows[:_MOST_TEST_ROWS] for rows in by_class]),
+        pools=tuple(rows[_MOST_TEST_ROWS:] for rows in by_class),
+        seed=int(np.random.default_rng([seed, repeat]).integers(2**31)),
+    )
+
+
+def _suite(data: Data, order: Ints, seed: int, repeat: int) -> tuple[Mask, int]:
+    """A third of each class, at most 150 rows of it."""
+    codes, left = data._codes, np.bincount(data._codes, minlength=len(data.classes))
+    wanted = np.clip(left // 3, 1, _MOST_TEST_ROWS)
+    held_out = np.zeros(len(data), bool)
+    if data.groups is None:
+        for c, rows in enumerate(wanted):
+            held_out[order[codes[order] == c][:rows]] = True
+        return held_out, _MOST_TEST_ROWS
+    groups = data.groups[order]
+    for rows in np.split(order, np.flatnonzero(groups[1:] != groups[:-1]) + 1):
+        sizes = np.bincount(codes[rows], minlength=len(left))
+        if (wanted[sizes > 0] > 0).any() and (sizes < left).all():
+            held_out[rows] = True
+            wanted, left = wanted - sizes, left - sizes
+    return held_out, _MOST_TEST_ROWS
+
+
+def _paper(data: Data, order: Ints, seed: int, repeat: int) -> tuple[Mask, int]:
+    """A fold of a 5-fold cross-validation, with its classes cut to one size."""
+    validation, fold = divmod(repeat, _OUTER_FOLDS)
+    dealing = int(np.random.default_rng([seed, validation]).integers(2**31))
+    held_out: Mask = Dealer(_OUTER_FOLDS, dealing).deal(data._codes, data.groups) == fold
+    smallest = np.bincount(data._codes[held_out], minlength=len(data.classes)).min()
+    return held_out, max(int(smallest), _LEAST_UNIFORM_ROWS)
+
+
+_PROTOCOLS = {"suite": _suite, "paper": _paper}

@@ -1,0 +1,1 @@
+"""Everything on one column: tallies, sweeps, rules and ranking."""

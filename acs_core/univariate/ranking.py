@@ -1,0 +1,163 @@
+"""Every column with every 1D classifier, and the honest accuracy of picking the winner."""
+
+from collections.abc import Iterable, Iterator
+
+import attrs
+import numpy as np
+from joblib import Parallel, delayed
+
+from acs_core.bound_classifier import BoundClassifier, check_learnable
+from acs_core.data import Data
+from acs_core.errors import AcsError, listed
+from acs_core.evaluation import crossvalidation as validation
+from acs_core.evaluation.objective import Estimate, wilson
+from acs_core.evaluation.parameter_curve import first_best
+from acs_core.evaluation.records import Search
+from acs_core.extension.registry import registry
+from acs_core.extension.specs import ClassifierSpec
+from acs_core.models.model import Model, checked_jobs
+from acs_core.progress import track
+from acs_core.results import Result
+from acs_core.univariate.column_scores import Candidate, ColumnScore, trials
+from acs_core.univariate.rules import Rule
+
+_MOST_RULES = 20  # compared for simplicity
+# Folds that pick the same lucky column rise and fall together, so rows count for less than one.
+_DEPENDENCE = 2.0
+
+
+@attrs.frozen(kw_only=True)
+class Ranking(Result):
+    """The result of ``rank``.
+
+    Attributes:
+        ranking: Every column with every classifier that suits it, highest accuracy first.
+        nested: The accuracy of picking the winner and its parameter without the rows scored.
+        picks: The (column, classifier) that each fold picked.
+        best: The winner. A row with no value counts as getting the majority class.
+        simplest: The entry with the shortest rule within one standard error of the winner.
+        rule: That rule, learned from every row.
+        search: The search that found its parameter, if one did.
+        baseline: The accuracy of always giving the largest class.
+    """
+
+    _report = "ranking"
+
+    ranking: tuple[ColumnScore, ...] = attrs.field(repr=False)
+    nested: Estimate
+    picks: tuple[tuple[str, str], ...] = attrs.field(repr=False)
+    best: ColumnScore
+    simplest: ColumnScore
+    rule: Rule = attrs.field(repr=False)
+    search: Search | None = attrs.field(repr=False)
+    baseline: float
+    rows: float
+    label: str
+    notes: tuple[str, ...]
+
+    @property
+    def nested_accuracy(self) -> float:
+        """The figure to quote: the winner's own score flatters it."""
+        return self.nested.accuracy
+
+
+def rank(
+    data: Data,
+    classifiers: str | Iterable[str] | None = None,
+    *,
+    folds: int | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    positive: object = None,
+) -> Ranking:
+    """Find which single column separates the classes, by what rule, and how well.
+
+    ``classifiers`` are by default all the installed ones that take one column. There are ten
+    ``folds`` unless a number is given. ``positive`` names the class that loses ties.
+    """
+    check_learnable(data)
+    rows = data._ungrouped()
+    rows = rows.take(rows.weights > 0)
+    dealt = validation.dealt(rows, folds, seed)
+    validation.check_folds(dealt)
+    specs = _specs(classifiers)
+    work = (
+        delayed(trials)(column, _models(specs, column, positive, seed), dealt, seed)
+        for column in map(rows.column, rows.columns)
+    )
+    results = Parallel(checked_jobs(jobs), return_as="generator")(work)
+    done = list(track(results, "Ranking columns", len(rows.columns)))
+    notes = list(dict.fromkeys(note for _, said in done for note in said))
+    # Of equal scores the first wins, and that should be a rule with no parameter.
+    tried = sorted(
+        (t for each, _ in done for t in each), key=lambda t: t.entry.parameter is not None
+    )
+    if not tried:
+        raise AcsError(" ".join(["No column could be ranked.", *notes]))
+    picks = first_best(np.transpose([each.promise for each in tried]))
+    hits = np.array([tried[pick].right[fold] for fold, pick in enumerate(picks)])
+    total, specimens = float(rows.weights.sum()), _specimens(rows)
+    best = tried[int(first_best(np.array([each.overall for each in tried])))]
+    noise = np.sqrt(best.overall * max(1 - best.overall, 0) / specimens)
+    close = [each for each in tried if each.overall >= best.overall - noise - 1e-12]
+    simplest, bound, rule = _simplest(close, rows)
+    ranking = tuple(sorted((each.entry for each in tried), key=lambda e: -round(e.accuracy, 12)))
+    return Ranking(
+        ranking=ranking,
+        nested=wilson(min(hits.sum() / total, 1), specimens / _DEPENDENCE),
+        picks=tuple((tried[pick].entry.column, tried[pick].entry.classifier) for pick in picks),
+        best=best.entry,
+        simplest=simplest,
+        rule=rule,
+        search=bound.findparameter() if getattr(bound._fitted, "curve_", None) else None,
+        baseline=float(validation.class_weights(rows).max() / total),
+        rows=total,
+        label=rows.label,
+        notes=(*_passed_over(ranking[0], best.entry, total), *notes),
+    )
+
+
+def _specs(names: str | Iterable[str] | None) -> list[ClassifierSpec]:
+    shelf = registry().classifiers
+    installed = [spec for spec in shelf.specs.values() if spec.takes != "table"]
+    if names is None:
+        return installed
+    chosen = [names] if isinstance(names, str) else list(names)
+    if not chosen or not all(isinstance(name, str) for name in chosen):
+        raise AcsError(f"Name the classifiers to rank, from {listed(s.name for s in installed)}.")
+    return [shelf.get(name) for name in dict.fromkeys(chosen)]
+
+
+def _models(specs: list[ClassifierSpec], column: Data, positive: object, seed: int) -> list[Model]:
+    """The classifiers that suit the column's type."""
+    suited = ("table", "number" if column._levels[0] is None else "text")
+    models = [Model.of(spec.name, column, seed=seed) for spec in specs if spec.takes in suited]
+    for model in filter(validation.is_1d, models):
+        model.prototype.set_params(positive=positive)
+    return models
+
+
+def _specimens(data: Data) -> float:
+    """How many independent rows the data are worth."""
+    sizes = np.bincount(validation.specimens(data), data.weights)
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
+
+
+def _simplest(close: list[Candidate], data: Data) -> tuple[ColumnScore, BoundClassifier, Rule]:
+    """The fewest pieces; then no parameter; then the best score."""
+    ordered = sorted(close, key=lambda t: (t.entry.parameter is not None, -round(t.overall, 12)))
+    found = []
+    for each in ordered[:_MOST_RULES]:
+        bound = BoundClassifier(each.model, data.column(each.entry.column))
+        found.append((each.entry, bound, bound.rule()))
+        if found[-1][2].size <= 2:
+            break
+    return min(found, key=lambda each: each[2].size)
+
+
+def _passed_over(first: ColumnScore, best: ColumnScore, rows: float) -> Iterator[str]:
+    if first.column != best.column and first.rows < rows:
+        yield (
+            f"Column {first.column} scores highest on its own rows, but has a value in only "
+            f"{first.rows:,.10g} of {rows:,.10g}. Over all rows, {best.column} does better."
+        )

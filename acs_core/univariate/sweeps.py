@@ -1,0 +1,142 @@
+"""Runs a 1D method over many folds and parameter values at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import tee
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Array, Floats, Ints
+from acs_core.evaluation.parameter_curve import ParameterCurve, affordable
+from acs_core.progress import track
+from acs_core.univariate.tally import Pool, Tally
+from acs_core.univariate.training_set import TrainingSet
+
+if TYPE_CHECKING:
+    from acs_core.univariate.column_estimator import ColumnEstimator
+
+Split: TypeAlias = tuple[Pool, Pool]
+"""Training rows and the rows to score on."""
+
+FOLDS = 10
+_ENOUGH_ROWS = 2000  # held out, to tell one parameter value from another
+_CELLS_SIDE_BY_SIDE = 50_000
+
+
+@attrs.frozen(eq=False)
+class Rows:
+    """What ``fit`` was given, as numbers. ``values`` has shape (rows, columns in use)."""
+
+    values: Floats
+    codes: Ints
+    weights: Floats
+    classes: int
+
+    def pool(self, rows: Array | slice = slice(None)) -> Pool:
+        """Those rows, merged."""
+        return Pool.of(self.values[rows], self.codes[rows], self.weights[rows], self.classes)
+
+    def splits(self, folds: Array | None, seed: int) -> Splits:
+        """By the given folds, if there are two; otherwise dealt from the merged rows.
+
+        A large table is scored on only as many of ten folds as it needs.
+        """
+        if folds is not None and len(numbers := np.unique(folds[self.weights > 0])) > 1:
+            given = ((self.pool(folds != each), self.pool(folds == each)) for each in numbers)
+            return Splits(given, len(numbers))
+        dealt = min(FOLDS, max(2, int(np.ceil(self.weights).sum())))
+        used = int(np.clip(np.ceil(dealt * _ENOUGH_ROWS / self.weights.sum()), 2, dealt))
+        pairs = (pair for _, pair in zip(range(used), self.pool().deal(dealt, seed), strict=False))
+        notes = (f"The table is large, so {used} of the {dealt} folds were scored.",)
+        return Splits(pairs, used, notes if used < dealt else ())
+
+
+@attrs.frozen(eq=False)
+class Splits:
+    """Folds that are made one at a time, as they are needed."""
+
+    pairs: Iterable[Split]
+    count: int
+    notes: tuple[str, ...] = ()
+
+
+def answers(
+    estimator: ColumnEstimator,
+    tasks: Iterable[tuple[TrainingSet, Floats]],
+    candidates: Sequence[Any],
+) -> Iterator[Ints]:
+    """For each lesson and its queries, the classes given: shape (candidates, queries)."""
+    for batch in _batches(tasks):
+        live = [(each.tally, asked[~np.isnan(asked)]) for each, asked in batch if each.learnable]
+        tallies, queries = [each for each, _ in live], [asked for _, asked in live]
+        said = iter(estimator.sweep(tallies, queries, candidates) if live else ())
+        for lesson, asked in batch:
+            classes = np.full((len(candidates), len(asked)), lesson.fallback)
+            if lesson.learnable:
+                classes[:, ~np.isnan(asked)] = lesson.classes[next(said)]
+            yield classes
+
+
+def _batches(
+    tasks: Iterable[tuple[TrainingSet, Floats]],
+) -> Iterator[list[tuple[TrainingSet, Floats]]]:
+    batch, cells = [], 0
+    for task in tasks:
+        batch.append(task)
+        cells += task[0].tally.weights.size
+        if cells > _CELLS_SIDE_BY_SIDE:
+            yield batch
+            batch, cells = [], 0
+    yield batch
+
+
+def search(
+    estimator: ColumnEstimator,
+    tally: Tally,
+    splits: Splits,
+    candidates: Sequence[Any] | None = None,
+) -> ParameterCurve:
+    """Score ``candidates``, or the method's own for ``tally``, on rows that have a value."""
+    notes = splits.notes
+    if candidates is None:
+        every = estimator.candidates(tally)
+        candidates = affordable(every, len(tally.values))
+        if len(candidates) < len(every):
+            notes += (
+                f"Trying all {len(every):,} values would take long, so a coarser grid of "
+                f"{len(candidates)} was searched.",
+            )
+    edges = part_edges(tally, estimator.parts)
+    folds, again = tee(_scorable(estimator, splits))
+    said = answers(estimator, ((lesson, asked) for lesson, asked, _ in again), candidates)
+    right, rows = [], []
+    for (_, asked, truth), classes in zip(folds, said, strict=True):
+        parts = edges.searchsorted(asked)[:, None] == np.arange(len(edges) + 1)
+        right.append((truth[classes, np.arange(len(asked))] @ parts).T)
+        rows.append(truth.sum())
+    shape = len(rows), len(edges) + 1, len(candidates)
+    return ParameterCurve(candidates, np.reshape(right, shape), np.array(rows), notes)
+
+
+def _scorable(
+    estimator: ColumnEstimator, splits: Splits
+) -> Iterator[tuple[TrainingSet, Floats, Floats]]:
+    for training, held in track(splits.pairs, "Searching", splits.count):
+        held = held.known()
+        if len(training.points) and len(held.points):
+            lesson = estimator._training_set(training)
+            yield lesson, lesson.values(held.points), held.weights
+
+
+def part_edges(tally: Tally, parts: int) -> Floats:
+    """Where to cut the column into up to ``parts`` stretches with about equally many rows."""
+    if parts == 1 or len(tally.values) < 2:
+        return np.zeros(0)
+    shares = tally.weights.sum(axis=0).cumsum()[:-1] / tally.rows
+    last = np.unique(np.minimum(shares.searchsorted(np.arange(1, parts) / parts), len(shares) - 1))
+    # Off the midpoint, where a query could fall to either side by rounding.
+    edges: Floats = tally.values[last] + np.diff(tally.values)[last] * np.sqrt(0.26)
+    return edges
