@@ -6,13 +6,13 @@ from typing import Any, ClassVar, Self
 
 import attrs
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from acs_core.arrays import Array, Floats, Ints
 from acs_core.errors import AcsError, unknown, whole
-from acs_core.evaluation.parameter_curve import FindBy, ParameterCurve, checked_find_by
+from acs_core.evaluation.parameter_curve import FindBy, ParameterCurve, affordable, checked_find_by
 from acs_core.progress import track
 from acs_core.univariate.column_cells import (
     as_levels,
@@ -21,7 +21,7 @@ from acs_core.univariate.column_cells import (
     classes_of,
     levels_of,
 )
-from acs_core.univariate.sweeps import Rows, Splits, answers, part_edges, search
+from acs_core.univariate.sweeps import Rows, Splits, parameter_curve, part_edges, swept_classes
 from acs_core.univariate.tally import Pool
 from acs_core.univariate.tally import Tally as Tally
 from acs_core.univariate.training_set import TrainingSet
@@ -107,11 +107,13 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self._has_parameter() and tally.rows < len(tally.values) / 2:
             self.notes_.append(f"Weights count as rows, and these sum to only {tally.rows:.3g}.")
         self.edges_ = part_edges(tally, self.parts)
-        self.experts_: list[Self] = []
+        self.part_models_: list[Self] = []
         if not self.training_set_.learnable:
             self.notes_.append(_nothing_to_learn(tally, self.drop_shared))
         elif self.curve_ and len(self.edges_):
-            self.experts_ = [self._fitted_copy(tally, each) for each in self.curve_.best_by_part]
+            self.part_models_ = [
+                self._fitted_copy(tally, each) for each in self.curve_.best_by_part
+            ]
         else:
             self.learn(tally)
         return self
@@ -135,12 +137,13 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.parameter is None and self._has_parameter():
             return None
         numbers = np.unique(folds)
-        lessons = (blank._training_set(rows.pool(folds != each)) for each in numbers)
+        trainings = (blank._training_set(rows.pool(folds != each)) for each in numbers)
         tasks = (
-            (lesson, lesson.values(rows.values[folds == each]))
-            for lesson, each in zip(lessons, numbers, strict=True)
+            (training, training.values(rows.values[folds == each]))
+            for training, each in zip(trainings, numbers, strict=True)
         )
-        said = track(answers(blank, tasks, [self.parameter]), "Cross-validating", len(numbers))
+        swept = swept_classes(blank.sweep, tasks, [self.parameter])
+        said = track(swept, "Cross-validating", len(numbers))
         codes = np.empty(len(folds), np.intp)
         for classes, each in zip(said, numbers, strict=True):
             codes[folds == each] = classes[0]
@@ -208,8 +211,49 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 raise AcsError("This classifier has no rule of thumb. Use held-out or training.")
         if not len(self.candidates(tally)):
             raise AcsError("This classifier offers no values to search. Give them with --value.")
-        curve = search(self, tally, self._splits(rows, folds, seed))
+        curve = self._curve(tally, self._splits(rows, folds, seed))
         return curve.best, curve
+
+    def _search(
+        self,
+        features: Array,
+        labels: Array,
+        weights: Floats,
+        *,
+        by: FindBy | None,
+        candidates: Sequence[float] | None,
+        folds: Ints | None,
+        seed: int,
+    ) -> ParameterCurve | float:
+        """The curve over ``candidates``; with none, what a fit does to find its parameter."""
+        blank = clone(self).set_params(parameter=None, find_by=by)
+        rows = blank._read(features, labels, weights)
+        tally = blank._training_set(rows.pool()).tally
+        if not len(tally.values):
+            raise AcsError("No value is left to learn from, so there is no parameter to find.")
+        found: ParameterCurve | float
+        if candidates:
+            found = blank._curve(tally, blank._splits(rows, folds, seed), candidates)
+        else:
+            value, curve = blank._find(rows, tally, folds, seed)
+            found = curve or value
+        return found
+
+    def _curve(
+        self, tally: Tally, splits: Splits, candidates: Sequence[Any] | None = None
+    ) -> ParameterCurve:
+        """The scores of ``candidates``, or of the method's own for ``tally``."""
+        if candidates is None:
+            every = self.candidates(tally)
+            candidates = affordable(every, len(tally.values))
+            if len(candidates) < len(every):
+                note = (
+                    f"Trying all {len(every):,} values would take long, so a coarser grid of "
+                    f"{len(candidates)} was searched."
+                )
+                splits = attrs.evolve(splits, notes=(*splits.notes, note))
+        edges = part_edges(tally, self.parts)
+        return parameter_curve(self.sweep, self._training_set, splits, candidates, edges)
 
     def _splits(self, rows: Rows, folds: Any, seed: int = 0) -> Splits:
         if self.find_by == "training":
@@ -217,10 +261,10 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return rows.splits(None if folds is None else np.asarray(folds), seed)
 
     def _fitted_copy(self, tally: Tally, parameter: Any) -> Self:
-        pupil = copy.copy(self)
-        pupil.parameter_, pupil.notes_ = parameter, []
-        pupil.learn(tally)
-        return pupil
+        fitted = copy.copy(self)
+        fitted.parameter_, fitted.notes_ = parameter, []
+        fitted.learn(tally)
+        return fitted
 
     def _classes(self, values: Floats) -> Ints:
         """Positions in ``classes_`` for values on the tally's scale."""
@@ -228,15 +272,15 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not self.training_set_.learnable:
             return classes
         parts = np.where(np.isnan(values), -1, self.edges_.searchsorted(values))
-        experts: list[Self] = self.experts_ or [self]
-        for part, expert in enumerate(experts):
+        models: list[Self] = self.part_models_ or [self]
+        for part, model in enumerate(models):
             if (mine := parts == part).any():
-                classes[mine] = self.training_set_.classes[expert.decide(values[mine])]
+                classes[mine] = self.training_set_.classes[model.decide(values[mine])]
         return classes
 
     def _landmarks(self) -> Floats:
-        experts = self.experts_ or [self] * self.training_set_.learnable
-        return np.concatenate([self.edges_, *(expert.landmarks() for expert in experts)])
+        models = self.part_models_ or [self] * self.training_set_.learnable
+        return np.concatenate([self.edges_, *(model.landmarks() for model in models)])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

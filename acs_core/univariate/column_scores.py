@@ -14,7 +14,7 @@ from acs_core.evaluation.splitter import folds_of
 from acs_core.models.model import Model
 from acs_core.progress import track
 from acs_core.univariate.column_estimator import ColumnEstimator
-from acs_core.univariate.sweeps import FOLDS, search
+from acs_core.univariate.sweeps import FOLDS
 
 
 @attrs.frozen(kw_only=True)
@@ -132,6 +132,6 @@ def _promise(model: Model, fitted: Any, training: Data) -> float:
     with model._blamed():
         rows = fitted._read(training.features, model.targets[training._codes], training.weights)
         splits = fitted._splits(rows, validation.search_folds(training))
-        return search(
-            fitted, fitted.training_set_.tally, splits, [fitted.parameter_]
+        return fitted._curve(
+            fitted.training_set_.tally, splits, [fitted.parameter_]
         ).nested_accuracy

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import tee
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
 
 from acs_core.arrays import Array, Floats, Ints
-from acs_core.evaluation.parameter_curve import ParameterCurve, affordable
+from acs_core.evaluation.parameter_curve import ParameterCurve
 from acs_core.progress import track
 from acs_core.univariate.tally import Pool, Tally
 from acs_core.univariate.training_set import TrainingSet
 
-if TYPE_CHECKING:
-    from acs_core.univariate.column_estimator import ColumnEstimator
-
 Split: TypeAlias = tuple[Pool, Pool]
 """Training rows and the rows to score on."""
+Sweep: TypeAlias = Callable[[Sequence[Tally], Sequence[Floats], Sequence[Any]], Iterator[Ints]]
+"""A method's ``ColumnEstimator.sweep``."""
 
 FOLDS = 10
 _ENOUGH_ROWS = 2000  # held out, to tell one parameter value from another
@@ -63,20 +62,18 @@ class Splits:
     notes: tuple[str, ...] = ()
 
 
-def answers(
-    estimator: ColumnEstimator,
-    tasks: Iterable[tuple[TrainingSet, Floats]],
-    candidates: Sequence[Any],
+def swept_classes(
+    sweep: Sweep, tasks: Iterable[tuple[TrainingSet, Floats]], candidates: Sequence[Any]
 ) -> Iterator[Ints]:
-    """For each lesson and its queries, the classes given: shape (candidates, queries)."""
+    """For each training set and its queries, the classes given: shape (candidates, queries)."""
     for batch in _batches(tasks):
         live = [(each.tally, asked[~np.isnan(asked)]) for each, asked in batch if each.learnable]
         tallies, queries = [each for each, _ in live], [asked for _, asked in live]
-        said = iter(estimator.sweep(tallies, queries, candidates) if live else ())
-        for lesson, asked in batch:
-            classes = np.full((len(candidates), len(asked)), lesson.fallback)
-            if lesson.learnable:
-                classes[:, ~np.isnan(asked)] = lesson.classes[next(said)]
+        said = iter(sweep(tallies, queries, candidates) if live else ())
+        for training, asked in batch:
+            classes = np.full((len(candidates), len(asked)), training.fallback)
+            if training.learnable:
+                classes[:, ~np.isnan(asked)] = training.classes[next(said)]
             yield classes
 
 
@@ -93,42 +90,31 @@ def _batches(
     yield batch
 
 
-def search(
-    estimator: ColumnEstimator,
-    tally: Tally,
+def parameter_curve(
+    sweep: Sweep,
+    training_set: Callable[[Pool], TrainingSet],
     splits: Splits,
-    candidates: Sequence[Any] | None = None,
+    candidates: Sequence[Any],
+    edges: Floats,
 ) -> ParameterCurve:
-    """Score ``candidates``, or the method's own for ``tally``, on rows that have a value."""
-    notes = splits.notes
-    if candidates is None:
-        every = estimator.candidates(tally)
-        candidates = affordable(every, len(tally.values))
-        if len(candidates) < len(every):
-            notes += (
-                f"Trying all {len(every):,} values would take long, so a coarser grid of "
-                f"{len(candidates)} was searched.",
-            )
-    edges = part_edges(tally, estimator.parts)
-    folds, again = tee(_scorable(estimator, splits))
-    said = answers(estimator, ((lesson, asked) for lesson, asked, _ in again), candidates)
+    """Score ``candidates`` on the rows that have a value, in each part between ``edges``."""
+
+    def scorable() -> Iterator[tuple[TrainingSet, Floats, Floats]]:
+        for kept, held in track(splits.pairs, "Searching", splits.count):
+            held = held.known()
+            if len(kept.points) and len(held.points):
+                training = training_set(kept)
+                yield training, training.values(held.points), held.weights
+
+    folds, again = tee(scorable())
+    said = swept_classes(sweep, ((training, asked) for training, asked, _ in again), candidates)
     right, rows = [], []
     for (_, asked, truth), classes in zip(folds, said, strict=True):
         parts = edges.searchsorted(asked)[:, None] == np.arange(len(edges) + 1)
         right.append((truth[classes, np.arange(len(asked))] @ parts).T)
         rows.append(truth.sum())
     shape = len(rows), len(edges) + 1, len(candidates)
-    return ParameterCurve(candidates, np.reshape(right, shape), np.array(rows), notes)
-
-
-def _scorable(
-    estimator: ColumnEstimator, splits: Splits
-) -> Iterator[tuple[TrainingSet, Floats, Floats]]:
-    for training, held in track(splits.pairs, "Searching", splits.count):
-        held = held.known()
-        if len(training.points) and len(held.points):
-            lesson = estimator._training_set(training)
-            yield lesson, lesson.values(held.points), held.weights
+    return ParameterCurve(candidates, np.reshape(right, shape), np.array(rows), splits.notes)
 
 
 def part_edges(tally: Tally, parts: int) -> Floats:
@@ -140,3 +126,8 @@ def part_edges(tally: Tally, parts: int) -> Floats:
     # Off the midpoint, where a query could fall to either side by rounding.
     edges: Floats = tally.values[last] + np.diff(tally.values)[last] * np.sqrt(0.26)
     return edges
+
+
+def search(estimator: Any, *arguments: Any) -> Any:
+    """For evaluation.tuning, until it calls ``ColumnEstimator._search``."""
+    return estimator._curve(*arguments)
