@@ -23,9 +23,9 @@ def command(table: options.TableName = "", /, *, reading: TableOptions = NO_OPTI
             "In a script or a pipe, use acs crossvalidate, acs rank or acs plan."
         )
     from acs_core.workbench.app import Workbench
-    from acs_core.workbench.source import Source
+    from acs_core.workbench.source import TableSource
 
-    app = Workbench(Source(table, reading.keywords()), read_flags)
+    app = Workbench(TableSource(table, reading.keywords()), read_flags)
     app.run()
     for number, entry in enumerate(app.entries, 1):
         console().print(entry.line(number), entry.prompt(), sep="\n", soft_wrap=True)

@@ -13,13 +13,13 @@ from acs_core.workbench import effort
 from acs_core.workbench.classifier_tab import ClassifierTab
 from acs_core.workbench.data_tab import DataTab
 from acs_core.workbench.dialogs import Question
-from acs_core.workbench.log import Entry
+from acs_core.workbench.log import LogEntry
 from acs_core.workbench.log_tab import LogTab
 from acs_core.workbench.plan_tab import PlanTab
 from acs_core.workbench.ranking_tab import RankingTab
-from acs_core.workbench.source import FlagReader, Opened, Source
-from acs_core.workbench.status import Status
-from acs_core.workbench.tab import Logged, Picked, Start, TableChanged
+from acs_core.workbench.source import FlagReader, OpenTable, TableSource
+from acs_core.workbench.status_line import StatusLine
+from acs_core.workbench.tab import Logged, Picked, TableChanged
 
 # Each tab's title, and the control that has the focus when its key is pressed.
 _TABS = {
@@ -47,17 +47,17 @@ class Workbench(App[None]):
         Binding("ctrl+q", "quit", "Quit", key_display="ctrl+q", priority=True),
     ]
 
-    def __init__(self, source: Source, read_flags: FlagReader) -> None:
+    def __init__(self, source: TableSource, read_flags: FlagReader) -> None:
         super().__init__()
         self.animation_level = "none"
-        self.opened: Opened | None = None
-        self.entries: list[Entry] = []
+        self.opened: OpenTable | None = None
+        self.entries: list[LogEntry] = []
         self._first, self._read_flags = source, read_flags
 
     def compose(self) -> ComposeResult:
         self._data, self._log_tab = DataTab(self._first, self._read_flags), LogTab(self.entries)
         self._classifier, self._ranking, self._plan = ClassifierTab(), RankingTab(), PlanTab()
-        self._tabs, self._status = TabbedContent(), Status()
+        self._tabs, self._status = TabbedContent(), StatusLine()
         tabs = self._data, self._classifier, self._ranking, self._plan, self._log_tab
         with self._tabs:
             for name, tab in zip(_TABS, tabs, strict=True):
@@ -84,7 +84,7 @@ class Workbench(App[None]):
         """Stop the running job."""
         self._status.cancel()
 
-    def on_start(self, event: Start) -> None:
+    def on_start_job(self, event: StartJob) -> None:
         job = event.job
         if running := self._status.job:
             self.notify(f"{running.title} is under way. Wait for it, or press Esc.", markup=False)

@@ -27,7 +27,7 @@ class Job:
     seconds: float = 0
 
 
-class Run:
+class RunningJob:
     """A job under way. Once it is cancelled, nothing more is heard of it.
 
     Its thread is a daemon, unlike a Textual worker's, so that quitting never waits for a plugin
@@ -38,7 +38,7 @@ class Run:
         loops: (steps done, steps in all) of each loop that is running, the outermost first.
     """
 
-    def __init__(self, job: Job, owner: MessagePump, after: "Run | None" = None) -> None:
+    def __init__(self, job: Job, owner: MessagePump, after: "RunningJob | None" = None) -> None:
         """Start it, once the thread of ``after`` has ended. Callbacks run in ``owner``'s turn."""
         self.job, self.active = job, True
         self.loops: dict[str, tuple[int, int]] = {}

@@ -19,21 +19,21 @@ from acs_core.extension.specs import ClassifierSpec
 from acs_core.reports.console import text
 from acs_core.workbench import effort
 from acs_core.workbench.background import Job
-from acs_core.workbench.experiments import Trial, has_own_methods
+from acs_core.workbench.experiments import ClassifierChoice, has_own_methods
 from acs_core.workbench.fields import (
-    Choice,
     Field,
-    Invalid,
-    Typed,
+    InvalidField,
+    SelectField,
+    TextField,
     as_number,
     button,
     folds_field,
     seed_field,
 )
-from acs_core.workbench.log import Entry
+from acs_core.workbench.log import LogEntry
 from acs_core.workbench.preview import Preview
-from acs_core.workbench.source import Opened
-from acs_core.workbench.tab import FormTab, Logged, Start
+from acs_core.workbench.source import OpenTable
+from acs_core.workbench.tab import FormTab, Logged, StartJob
 
 _NEEDS = {"number": "one column of numbers", "text": "one column"}
 _STEP = 1.25  # of a parameter that is not a whole number
@@ -53,24 +53,24 @@ class ClassifierTab(FormTab):
         Binding("down", "step(-1)", "Less", priority=True),
     ]
 
-    opened: Opened
+    opened: OpenTable
 
     def __init__(self) -> None:
         super().__init__()
         self._find = button("Find", "find")
         self._shuffle = Checkbox("Shuffle", True, id="shuffle", compact=True)
-        self.column = Choice("Column", "column")
-        self.classifier = Choice("Classifier", "classifier")
-        self.parameter = Typed("Parameter", "parameter", self._find, empty="automatic")
+        self.column = SelectField("Column", "column")
+        self.classifier = SelectField("Classifier", "classifier")
+        self.parameter = TextField("Parameter", "parameter", self._find, empty="automatic")
         scores = (
             button("Cross-validate", "crossvalidate", main=True),
             button("Training error", "training"),
         )
         self.folds = folds_field("folds", *scores)
         self.seed = seed_field("seed", self._shuffle)
-        self.value = Typed("Value", "value", button("Classify", "classify"))
+        self.value = TextField("Value", "value", button("Classify", "classify"))
         self.preview = Preview()
-        self._searched: Trial | None = None  # the trial whose parameter was picked by its score
+        self._searched: ClassifierChoice | None = None  # its parameter was picked by its score
 
     def compose(self) -> ComposeResult:
         with VerticalGroup(classes="form"):
@@ -90,7 +90,7 @@ class ClassifierTab(FormTab):
             "find": self._findparameter,
         }
 
-    def use(self, opened: Opened) -> None:
+    def use(self, opened: OpenTable) -> None:
         """Begin on another table, with the same column if it has one of that name."""
         self.opened, names = opened, opened.data.columns
         texts = [levels is not None for levels in opened.read.levels]
@@ -113,7 +113,7 @@ class ClassifierTab(FormTab):
         self._follow_classifier()
         self._follow_column()
 
-    def show_log(self, entries: Sequence[Entry]) -> None:
+    def show_log(self, entries: Sequence[LogEntry]) -> None:
         """The latest entry with its notes and command, above a line for each earlier one."""
         latest, count = entries[-1], len(entries)
         notes = (text(note, "yellow") for note in latest.notes)
@@ -142,7 +142,7 @@ class ClassifierTab(FormTab):
     def action_step(self, direction: int) -> None:
         """Move the parameter up or down, from the value in use if none is typed."""
         named, rule = self._spec.parameter, self.preview.rule
-        with suppress(Invalid, AcsError):  # at the end of its range, it stays
+        with suppress(InvalidField, AcsError):  # at the end of its range, it stays
             now = self._parameter()
             if now is None and rule and not self.preview.busy:
                 now = rule.setup.parameter
@@ -195,7 +195,7 @@ class ClassifierTab(FormTab):
         self.parameter.input.value = f"{value:.0f}" if value % 1 == 0 else f"{value:.6g}"
         self.parameter.input.action_end()
 
-    def _trial(self, *, blank: bool = False) -> tuple[Trial, float]:
+    def _choice(self, *, blank: bool = False) -> tuple[ClassifierChoice, float]:
         """The form as it stands, or ``blank`` of its parameter, and the seconds for one fit."""
         spec, column = self._spec, self.column.value
         self.classifier.complain(None)
@@ -203,21 +203,21 @@ class ClassifierTab(FormTab):
             if not _suits(spec, self.opened.kind(column)):
                 raise AcsError(f"{spec.name} needs {_NEEDS[spec.takes]}. Choose one above.")
             parameter = None if blank else self._parameter()
-            trial = Trial(self.opened, spec, column, parameter, self.seed.count())
-            return trial, effort.of_fit(spec, trial.data, parameter)
+            choice = ClassifierChoice(self.opened, spec, column, parameter, self.seed.count())
+            return choice, effort.of_fit(spec, choice.data, parameter)
         except AcsError as error:
             self.classifier.complain(str(error))
-            raise Invalid from None
+            raise InvalidField from None
 
     def _redraw(self) -> None:
         self.folds.check()
         try:
-            trial, seconds = self._trial()
-        except Invalid:
+            choice, seconds = self._choice()
+        except InvalidField:
             return self.preview.say("Mend the entry that is explained in red.")
-        if trial.column is None:
+        if choice.column is None:
             return self.preview.say("Choose one column to see its classes and the rule.")
-        return self.preview.follow(trial, seconds)
+        return self.preview.follow(choice, seconds)
 
     def _start(
         self,
@@ -229,39 +229,39 @@ class ClassifierTab(FormTab):
     ) -> None:
         done = done or (lambda entry: self.post_message(Logged(entry)))
         job = Job(title=title, work=work, done=done, failed=field.complain, seconds=seconds)
-        self.post_message(Start(job))
+        self.post_message(StartJob(job))
 
     def _crossvalidate(self) -> None:
-        (trial, seconds), folds = self._trial(), self.folds.count()
-        shuffle = self._shuffle.value or has_own_methods(trial.spec)
+        (choice, seconds), folds = self._choice(), self.folds.count()
+        shuffle = self._shuffle.value or has_own_methods(choice.spec)
         flattered = "Found on these rows, the parameter flatters this. Leave it empty to be fair."
-        notes = [flattered] if trial == self._searched else []
-        work = partial(trial.crossvalidate, folds, shuffle, notes)
-        self._start("Cross-validating", work, seconds * min(folds, len(trial.data)), self.folds)
+        notes = [flattered] if choice == self._searched else []
+        work = partial(choice.crossvalidate, folds, shuffle, notes)
+        self._start("Cross-validating", work, seconds * min(folds, len(choice.data)), self.folds)
 
     def _training_error(self) -> None:
-        trial, seconds = self._trial()
-        self._start("Training", trial.training_error, seconds, self.folds)
+        choice, seconds = self._choice()
+        self._start("Training", choice.training_error, seconds, self.folds)
 
     def _classify(self) -> None:
-        trial, seconds = self._trial()
+        choice, seconds = self._choice()
         if not self.value.value:
             return self.value.complain("Type the value to classify.")
         self.value.complain(None)
-        work = partial(trial.classify, self.value.value)
+        work = partial(choice.classify, self.value.value)
         return self._start("Classifying", work, seconds, self.value)
 
     def _findparameter(self) -> None:
-        trial = self._trial(blank=True)[0]
+        choice = self._choice(blank=True)[0]
 
-        def found(outcome: tuple[Entry, float]) -> None:
+        def found(outcome: tuple[LogEntry, float]) -> None:
             entry, value = outcome
             self.post_message(Logged(entry))
-            if (self._spec, self.column.value) == (trial.spec, trial.column):
+            if (self._spec, self.column.value) == (choice.spec, choice.column):
                 self._set_parameter(value)
-                with suppress(Invalid):
+                with suppress(InvalidField):
                     by_rule = getattr(entry.result, "by", None) == "rule"
-                    self._searched = None if by_rule else self._trial()[0]
+                    self._searched = None if by_rule else self._choice()[0]
 
-        seconds = effort.of_search(trial.spec, trial.data)
-        self._start("Searching", trial.findparameter, seconds, self.parameter, found)
+        seconds = effort.of_search(choice.spec, choice.data)
+        self._start("Searching", choice.findparameter, seconds, self.parameter, found)

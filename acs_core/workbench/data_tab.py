@@ -18,10 +18,10 @@ from acs_core.errors import AcsError, listed
 from acs_core.reports.console import text
 from acs_core.workbench.background import Job
 from acs_core.workbench.dialogs import FilePicker
-from acs_core.workbench.fields import WRONG, Choice, Typed, button
+from acs_core.workbench.fields import WRONG, SelectField, TextField, button
 from acs_core.workbench.rows_view import RowsView
-from acs_core.workbench.source import FlagReader, Opened, Source, flags
-from acs_core.workbench.tab import FormTab, Start, TableChanged
+from acs_core.workbench.source import FlagReader, OpenTable, TableSource, flags
+from acs_core.workbench.tab import FormTab, StartJob, TableChanged
 
 _WELCOME = (
     "Type the path of your table above and press Enter, or press Browse. It needs a row for each "
@@ -38,7 +38,7 @@ class _Refusal:
     columns: tuple[str, ...]
 
 
-def _read(source: Source) -> Opened | _Refusal:
+def _read(source: TableSource) -> OpenTable | _Refusal:
     try:
         return source.open()
     except AcsError as error:
@@ -48,26 +48,26 @@ def _read(source: Source) -> Opened | _Refusal:
 class DataTab(FormTab):
     """Its form always shows the options that the table was last read with."""
 
-    def __init__(self, source: Source, read_flags: FlagReader) -> None:
+    def __init__(self, source: TableSource, read_flags: FlagReader) -> None:
         super().__init__()
         self._source, self._read_flags = source, read_flags
         self._chosen_for: str | None = None  # the table that the label and round belong to
-        self.table = Typed(
+        self.table = TextField(
             "Table",
             "table",
             button("Open", "open", main=True),
             button("Browse", "browse"),
             empty="path/to/table.csv",
         )
-        self.labels = Typed(
+        self.labels = TextField(
             "Labels file",
             "labels",
             button("Browse", "browse-labels"),
             empty="only if they are in another file",
         )
-        self.label = Choice("Label", "label", hint="The column that holds the classes.")
-        self.round = Choice("Round", "round", hint="When each row was collected, for Plan.")
-        self.options = Typed("Options", "options", empty="such as --sheet 2 --ignore notes")
+        self.label = SelectField("Label", "label", hint="The column that holds the classes.")
+        self.round = SelectField("Round", "round", hint="When each row was collected, for Plan.")
+        self.options = TextField("Options", "options", empty="such as --sheet 2 --ignore notes")
         self._about = Static(id="about")
 
     def compose(self) -> ComposeResult:
@@ -104,9 +104,9 @@ class DataTab(FormTab):
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.table.input.focus()
-        self._open(Source(str(event.option_id)))
+        self._open(TableSource(str(event.option_id)))
 
-    def _browse(self, field: Typed) -> None:
+    def _browse(self, field: TextField) -> None:
         def chosen(path: str | None) -> None:
             if path:
                 field.input.value = path
@@ -121,7 +121,7 @@ class DataTab(FormTab):
             same_file = labels == self._source.options.get("labels")
             options |= {"label": self.label.value if same_file else None, "round": self.round.value}
         options |= self.options.read(self._typed_options)
-        self._open(Source(table, {k: v for k, v in options.items() if v is not None}))
+        self._open(TableSource(table, {k: v for k, v in options.items() if v is not None}))
 
     def _typed_options(self, typed: str) -> dict[str, Any]:
         try:
@@ -130,16 +130,18 @@ class DataTab(FormTab):
             raise AcsError(f"{error}. Quote as in a shell: --ignore 'run notes'.") from None
         return self._read_flags(words)
 
-    def _open(self, source: Source) -> None:
+    def _open(self, source: TableSource) -> None:
         self._source = source
         self._fill(source, ())
         self._about.update("")
         self.remove_class("open")
         self.post_message(TableChanged(None))
         work = partial(_read, source)
-        self.post_message(Start(Job(title="Reading", work=work, done=self._show, failed=self._say)))
+        self.post_message(
+            StartJob(Job(title="Reading", work=work, done=self._show, failed=self._say))
+        )
 
-    def _show(self, outcome: Opened | _Refusal) -> None:
+    def _show(self, outcome: OpenTable | _Refusal) -> None:
         if isinstance(outcome, _Refusal):
             self._chosen_for = self._source.table if outcome.columns else None
             self._fill(self._source, outcome.columns)
@@ -172,7 +174,9 @@ class DataTab(FormTab):
         box.scroll_home(animate=False)
         self.call_after_refresh(lambda: setattr(box, "can_focus", box.max_scroll_y > 0))
 
-    def _fill(self, source: Source, columns: Sequence[str], opened: Opened | None = None) -> None:
+    def _fill(
+        self, source: TableSource, columns: Sequence[str], opened: OpenTable | None = None
+    ) -> None:
         """Put a source into the form."""
         options = dict(source.options)
         self.table.input.value = source.table

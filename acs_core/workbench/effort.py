@@ -5,7 +5,7 @@ from acs_core.extension.registry import registry
 from acs_core.extension.specs import ClassifierSpec
 from acs_core.models.model import blamed
 from acs_core.reports.console import counted
-from acs_core.workbench.source import Opened
+from acs_core.workbench.source import OpenTable
 
 LONG = 15.0  # seconds
 _PER_FIT, _PER_CELL = 2e-3, 1e-6  # seconds, where the spec gives no cost
@@ -32,7 +32,7 @@ def of_search(spec: ClassifierSpec, data: Data) -> float:
     return fit * _SEARCH**2 if spec.takes == "table" else fit
 
 
-def of_ranking(opened: Opened, folds: int) -> float:
+def of_ranking(opened: OpenTable, folds: int) -> float:
     """Seconds to rank every column."""
     specs = registry().classifiers.specs.values()
     kinds = ["number" if levels is None else "text" for levels in opened.read.levels]

@@ -21,8 +21,8 @@ from acs_core.reports.classifiers import number
 from acs_core.reports.console import counted, percent
 from acs_core.univariate import ranking
 from acs_core.univariate.rules import Rule
-from acs_core.workbench.log import Entry
-from acs_core.workbench.source import Opened
+from acs_core.workbench.log import LogEntry
+from acs_core.workbench.source import OpenTable
 
 
 def has_own_methods(spec: ClassifierSpec) -> bool:
@@ -31,10 +31,10 @@ def has_own_methods(spec: ClassifierSpec) -> bool:
 
 
 @attrs.frozen
-class Trial:
+class ClassifierChoice:
     """A classifier on one column, or with ``column`` None on all of them."""
 
-    opened: Opened
+    opened: OpenTable
     spec: ClassifierSpec
     column: str | None
     parameter: float | None
@@ -45,7 +45,7 @@ class Trial:
         """The rows to learn from."""
         return self.opened.data if self.column is None else self.opened.data.column(self.column)
 
-    def crossvalidate(self, folds: int, shuffle: bool, notes: Iterable[str] = ()) -> Entry:
+    def crossvalidate(self, folds: int, shuffle: bool, notes: Iterable[str] = ()) -> LogEntry:
         """Held-out accuracy."""
         order = {} if shuffle else {"shuffle": False}
         outcome = self._call("crossvalidate", folds, seed=self.seed, **order)
@@ -54,7 +54,7 @@ class Trial:
             figure += f" ± {100 * outcome.std:.1f}"
             dealt = "" if outcome.dealt == "shuffled" else f" {outcome.dealt}"
             detail = f", {len(outcome.folds)} folds{dealt}"
-        return Entry(
+        return LogEntry(
             figure=figure,
             settings=self._settings() + detail,
             command=self._command("crossvalidate", folds=folds, no_shuffle=not shuffle),
@@ -62,11 +62,11 @@ class Trial:
             notes=(*_notes(outcome), *notes),
         )
 
-    def training_error(self) -> Entry:
+    def training_error(self) -> LogEntry:
         """The share of its own rows that the rule gets wrong."""
         outcome = self._call("test", self.data)
         used = outcome.setup.parameter if isinstance(outcome, Score) else None
-        return Entry(
+        return LogEntry(
             figure=f"Training error {percent(1 - outcome.accuracy)}",
             settings=self._settings(used),
             command=self._command("test"),
@@ -74,23 +74,23 @@ class Trial:
             notes=_notes(outcome),
         )
 
-    def classify(self, value: str) -> Entry:
+    def classify(self, value: str) -> LogEntry:
         """The class of one value, or of one row with commas between its values."""
         alone = len(self.data.columns) == 1
         row = [value] if alone else next(csv.reader([value], skipinitialspace=True))
         [label] = self._call("classify", features_like(self.data, [row]))
-        return Entry(
+        return LogEntry(
             figure=f"{value if alone else 'The row'} is class {label}",
             settings=self._settings(),
             command=self._command("classify", value=value),
         )
 
-    def findparameter(self) -> tuple[Entry, float]:
-        """The parameter, for a trial that is given none."""
+    def findparameter(self) -> tuple[LogEntry, float]:
+        """The parameter, for a choice that is given none."""
         if self.seed and has_own_methods(self.spec):  # whose search takes no seed
             return attrs.evolve(self, seed=0).findparameter()
         outcome = self._call("findparameter", **({"seed": self.seed} if self.seed else {}))
-        entry = Entry(
+        entry = LogEntry(
             figure=f"Found {self._label} {number(outcome.value)}",
             settings=self._settings(),
             command=self._command("findparameter"),
@@ -142,10 +142,10 @@ def _notes(outcome: object) -> tuple[str, ...]:
     return tuple(getattr(outcome, "notes", ()))
 
 
-def rank(opened: Opened, folds: int, seed: int) -> tuple[Entry, ranking.Ranking]:
+def rank(opened: OpenTable, folds: int, seed: int) -> tuple[LogEntry, ranking.Ranking]:
     """Every column with every 1D classifier."""
     ranked = ranking.rank(opened.data, folds=folds, seed=seed)
-    entry = Entry(
+    entry = LogEntry(
         figure=f"Nested accuracy {percent(ranked.nested_accuracy)}",
         settings=f"ranking: best is {ranked.best.classifier} on column {ranked.best.column}",
         command=opened.source.command("rank", folds=folds, seed=seed or None),
@@ -156,8 +156,8 @@ def rank(opened: Opened, folds: int, seed: int) -> tuple[Entry, ranking.Ranking]
 
 
 def plan(
-    opened: Opened, batch: int, target: float | None, method: str, name: str, seed: int
-) -> tuple[Entry, PlanWithForecast]:
+    opened: OpenTable, batch: int, target: float | None, method: str, name: str, seed: int
+) -> tuple[LogEntry, PlanWithForecast]:
     """What to collect next by ``method`` for the classifier ``name``, and whether to stop."""
     data = opened.data
     check_classes(data)
@@ -167,7 +167,7 @@ def plan(
     )
     today = briefing.forecast.today
     now = f", {percent(today.accuracy)} today" if today else ""
-    entry = Entry(
+    entry = LogEntry(
         figure=briefing.forecast.verdict.capitalize(),
         settings=f"plan of {counted(batch, 'row')} by {method} with {name}{now}",
         command=opened.source.command(

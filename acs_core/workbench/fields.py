@@ -16,7 +16,7 @@ WRONG = "#ff9191"  # the terminal's own red is hard to read on a dark ground
 _Value = TypeVar("_Value")
 
 
-class Invalid(Exception):
+class InvalidField(Exception):
     """A field cannot be used, and has said why."""
 
 
@@ -57,7 +57,7 @@ class Field(HorizontalGroup):
         self._hint.set_class(message is not None, "wrong")
 
 
-class Typed(Field):
+class TextField(Field):
     """A field to type in."""
 
     def __init__(
@@ -78,17 +78,17 @@ class Typed(Field):
         return self.input.value.strip()
 
     def read(self, parse: Callable[[str], _Value]) -> _Value:
-        """The parsed value. What ``parse`` refuses is explained here, and raises ``Invalid``."""
+        """The parsed value. What ``parse`` refuses is explained here, then ``InvalidField``."""
         try:
             value = parse(self.value)
         except AcsError as error:
             self.complain(str(error))
-            raise Invalid from None
+            raise InvalidField from None
         self.complain(None)
         return value
 
 
-class Count(Typed):
+class CountField(TextField):
     """A whole number, which is checked as it is typed."""
 
     def __init__(
@@ -103,14 +103,14 @@ class Count(Typed):
 
     def check(self) -> None:
         """Say what is wrong with the number, in place of any other complaint."""
-        with suppress(Invalid):
+        with suppress(InvalidField):
             self.count()
 
     def on_input_changed(self) -> None:
         self.check()
 
 
-class Choice(Field):
+class SelectField(Field):
     """A field with a list to choose from."""
 
     def __init__(self, title: str, name: str, *extras: Widget, hint: str = "") -> None:
@@ -136,12 +136,12 @@ class Choice(Field):
             self.select.value = chosen
 
 
-def folds_field(name: str, *extras: Widget) -> Count:
+def folds_field(name: str, *extras: Widget) -> CountField:
     """The number of folds."""
-    return Count("Folds", name, *extras, value=10, least=2)
+    return CountField("Folds", name, *extras, value=10, least=2)
 
 
-def seed_field(name: str, *extras: Widget) -> Count:
+def seed_field(name: str, *extras: Widget) -> CountField:
     """The seed."""
     hint = "The same seed gives the same result."
-    return Count("Seed", name, *extras, value=0, least=0, hint=hint)
+    return CountField("Seed", name, *extras, value=0, least=0, hint=hint)

@@ -14,7 +14,7 @@ from acs_core.reports.console import text
 
 
 @attrs.frozen(kw_only=True)
-class Entry:
+class LogEntry:
     """One result.
 
     Attributes:
@@ -58,7 +58,7 @@ class Entry:
         return Text.assemble((f"{number:>2} ", "dim"), text(f"{self.figure:<24}", "bold"))
 
 
-def save(entries: Sequence[Entry], path: Path) -> None:
+def save(entries: Sequence[LogEntry], path: Path) -> None:
     """Write each entry with its command and its whole report, as plain text."""
     out = io.StringIO()
     console = Console(file=out, width=100, color_system=None, force_jupyter=False)

@@ -12,19 +12,19 @@ from textual.widgets import OptionList, Static
 from acs_core.errors import AcsError
 from acs_core.reports.console import counted, text
 from acs_core.workbench.dialogs import Question
-from acs_core.workbench.fields import Typed, button
-from acs_core.workbench.log import Entry, save
+from acs_core.workbench.fields import TextField, button
+from acs_core.workbench.log import LogEntry, save
 from acs_core.workbench.tab import FormTab
 
 
 class LogTab(FormTab):
     """The log outlasts the tables that it is about."""
 
-    def __init__(self, entries: list[Entry]) -> None:
+    def __init__(self, entries: list[LogEntry]) -> None:
         super().__init__()
         self.entries = entries
         buttons = button("Save", "save", main=True), button("Copy command", "copy")
-        self.file = Typed("Save as", "log-file", *buttons, value="acs-log.txt")
+        self.file = TextField("Save as", "log-file", *buttons, value="acs-log.txt")
         self._list = OptionList(id="entries", classes="panel")
         self._report = Static(text("Each result will be kept here.", "dim"), id="report")
         self._written: Path | None = None
@@ -40,7 +40,7 @@ class LogTab(FormTab):
     def actions(self) -> dict[str, Callable[[], object]]:
         return {"save": self._save, "log-file": self._save, "copy": self._copy}
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: LogEntry) -> None:
         """Keep a result, and show its report."""
         self.entries.append(entry)
         self._list.add_option(Text("\n").join([entry.line(len(self.entries)), entry.prompt()]))

@@ -20,17 +20,17 @@ from acs_core.workbench import effort, experiments
 from acs_core.workbench.background import Job
 from acs_core.workbench.fields import (
     WRONG,
-    Choice,
-    Count,
-    Invalid,
-    Typed,
+    CountField,
+    InvalidField,
+    SelectField,
+    TextField,
     as_number,
     button,
     seed_field,
 )
-from acs_core.workbench.log import Entry
-from acs_core.workbench.source import Opened
-from acs_core.workbench.tab import FormTab, Logged, Start
+from acs_core.workbench.log import LogEntry
+from acs_core.workbench.source import OpenTable
+from acs_core.workbench.tab import FormTab, Logged, StartJob
 
 _INTRODUCTION = (
     "Which classes should you collect next, and is it time to stop? Say how many rows you can "
@@ -52,17 +52,19 @@ def _target(typed: str) -> float | None:
 class PlanTab(FormTab):
     """What ``acs plan --forecast`` prints, with the learning curve."""
 
-    opened: Opened
+    opened: OpenTable
 
     def __init__(self) -> None:
         super().__init__()
         go = button("Plan", "plan", main=True)
-        self.amount = Count("Batch", "batch", go, value=1, least=1, hint="Rows to collect next.")
-        self.target = Typed(
+        self.amount = CountField(
+            "Batch", "batch", go, value=1, least=1, hint="Rows to collect next."
+        )
+        self.target = TextField(
             "Target", "target", empty="none", hint="The accuracy that you need, such as 90%."
         )
-        self.method = Choice("Method", "method")
-        self.classifier = Choice("Classifier", "plan-classifier")
+        self.method = SelectField("Method", "method")
+        self.classifier = SelectField("Classifier", "plan-classifier")
         self.seed = seed_field("plan-seed")
         self._report = Static(id="planned")
         self._box = VerticalScroll(self._report, id="planned-box", classes="panel")
@@ -76,16 +78,16 @@ class PlanTab(FormTab):
     def actions(self) -> dict[str, Callable[[], object]]:
         return dict.fromkeys(("plan", "batch", "target", "plan-seed"), self._plan)
 
-    def use(self, opened: Opened) -> None:
+    def use(self, opened: OpenTable) -> None:
         """Begin on another table. A batch that the user typed stays."""
-        self.opened, shelves = opened, registry()
+        self.opened, methods = opened, registry()
         if self.amount.value == self._offered:
             self.amount.input.value = self._offered = str(_PER_CLASS * len(opened.data.classes))
         self.method.offer(
-            [(name, name) for name in shelves.samplers.specs], self.method.value or defaults.METHOD
+            [(name, name) for name in methods.samplers.specs], self.method.value or defaults.METHOD
         )
         alone = len(opened.data.columns) == 1
-        names = [n for n, s in shelves.classifiers.specs.items() if alone or s.takes == "table"]
+        names = [n for n, s in methods.classifiers.specs.items() if alone or s.takes == "table"]
         kept = self.classifier.value if self.classifier.value in names else defaults.CLASSIFIER
         self.classifier.offer([(name, name) for name in names], kept)
         self.on_select_changed()
@@ -98,7 +100,7 @@ class PlanTab(FormTab):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if event.input is self.target.input:
-            with suppress(Invalid):
+            with suppress(InvalidField):
                 self.target.read(_target)
 
     def _plan(self) -> None:
@@ -111,14 +113,14 @@ class PlanTab(FormTab):
             failed=partial(self._say, style=WRONG),
             seconds=effort.of_plan(registry().classifiers.get(name), self.opened.data),
         )
-        self.post_message(Start(job))
+        self.post_message(StartJob(job))
 
     def _say(self, message: str, style: str = "") -> None:
         self._report.update(text(message, style))
         self._box.border_title = ""
         self._box.remove_children(CurvePlot)
 
-    def _show(self, entry: Entry, briefing: PlanWithForecast) -> None:
+    def _show(self, entry: LogEntry, briefing: PlanWithForecast) -> None:
         self.post_message(Logged(entry))
         self._report.update(entry.report())
         self._box.border_title = f"Verdict: {briefing.forecast.verdict}"

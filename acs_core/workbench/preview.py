@@ -12,18 +12,18 @@ from acs_core.reports.classifiers import title
 from acs_core.reports.console import text
 from acs_core.univariate.rules import Rule
 from acs_core.workbench import effort
-from acs_core.workbench.background import Job, Run
-from acs_core.workbench.experiments import Trial
+from acs_core.workbench.background import Job, RunningJob
+from acs_core.workbench.experiments import ClassifierChoice
 from acs_core.workbench.fields import WRONG, button
 from acs_core.workbench.rule_plot import Axis, Lanes, key
-from acs_core.workbench.tab import Start
+from acs_core.workbench.tab import StartJob
 
 _PAUSE = 0.15  # seconds without typing before a redraw
 _UNASKED = 3.0  # seconds of work that may start by itself
 
 
 class Preview(VerticalScroll):
-    """Draws a trial's rule: by itself where that is quick, and otherwise on request."""
+    """Draws a choice's rule: by itself where that is quick, and otherwise on request."""
 
     def __init__(self) -> None:
         super().__init__(classes="panel")
@@ -31,7 +31,7 @@ class Preview(VerticalScroll):
         self._lanes, self._axis = Lanes(), Axis()
         self._draw = button("Draw it", "draw")
         self._job: Job | None = None
-        self._run: Run | None = None
+        self._run: RunningJob | None = None
         self._timer: Timer | None = None
 
     def compose(self) -> ComposeResult:
@@ -47,12 +47,12 @@ class Preview(VerticalScroll):
         """Whether a redraw is still to come."""
         return self._timer is not None or bool(self._run and self._run.active)
 
-    def follow(self, trial: Trial, seconds: float) -> None:
-        """Draw that trial's rule, which takes about so long to learn."""
+    def follow(self, choice: ClassifierChoice, seconds: float) -> None:
+        """Draw that choice's rule, which takes about so long to learn."""
         self._stop()
         job = self._job = Job(
             title="Drawing the rule",
-            work=lambda: (rule := trial.rule(), key(rule)),
+            work=lambda: (rule := choice.rule(), key(rule)),
             done=lambda drawn: self._show(*drawn) if self._job is job else None,
             failed=partial(self.say, style=WRONG),
             seconds=seconds,
@@ -72,7 +72,7 @@ class Preview(VerticalScroll):
     def on_button_pressed(self, event: Button.Pressed) -> None:
         event.stop()
         if self._job:
-            self.post_message(Start(self._job))
+            self.post_message(StartJob(self._job))
 
     def on_unmount(self) -> None:
         self._stop()
@@ -80,7 +80,7 @@ class Preview(VerticalScroll):
     def _start(self) -> None:
         self._timer = None
         if self._job:
-            self._run = Run(self._job, self, after=self._run)
+            self._run = RunningJob(self._job, self, after=self._run)
 
     def _stop(self) -> None:
         if self._timer:

@@ -17,9 +17,9 @@ from acs_core.univariate.ranking import Ranking
 from acs_core.workbench import effort, experiments
 from acs_core.workbench.background import Job
 from acs_core.workbench.fields import button, folds_field, seed_field
-from acs_core.workbench.log import Entry
-from acs_core.workbench.source import Opened
-from acs_core.workbench.tab import FormTab, Logged, Picked, Start
+from acs_core.workbench.log import LogEntry
+from acs_core.workbench.source import OpenTable
+from acs_core.workbench.tab import FormTab, Logged, Picked, StartJob
 
 _INTRODUCTION = (
     "Which single measurement separates the classes? Press Rank to try every column with every "
@@ -46,7 +46,7 @@ def _cells(line: column_scores.ColumnScore) -> list[Text]:
 class RankingTab(FormTab):
     """A line that is chosen opens in the Classifier tab."""
 
-    opened: Opened
+    opened: OpenTable
 
     def __init__(self) -> None:
         super().__init__()
@@ -64,7 +64,7 @@ class RankingTab(FormTab):
     def actions(self) -> dict[str, Callable[[], object]]:
         return dict.fromkeys(("rank", "rank-folds", "rank-seed"), self._rank)
 
-    def use(self, opened: Opened) -> None:
+    def use(self, opened: OpenTable) -> None:
         """Begin on another table."""
         self.opened = opened
         self._summary.update(text(_INTRODUCTION))
@@ -84,9 +84,9 @@ class RankingTab(FormTab):
             failed=self.folds.complain,
             seconds=effort.of_ranking(self.opened, min(folds, len(self.opened.data))),
         )
-        self.post_message(Start(job))
+        self.post_message(StartJob(job))
 
-    def _show(self, entry: Entry, ranking: Ranking) -> None:
+    def _show(self, entry: LogEntry, ranking: Ranking) -> None:
         self.post_message(Logged(entry))
         notes = (text(note, "yellow") for note in ranking.notes)
         rule = text(f"  {ranking.rule.words}", "bold green")

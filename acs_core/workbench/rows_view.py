@@ -10,7 +10,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from acs_core.reports.console import text
-from acs_core.workbench.source import Opened
+from acs_core.workbench.source import OpenTable
 
 _MOST_FEATURES = 500
 _SAMPLE = 200  # rows that set the columns' widths
@@ -20,9 +20,9 @@ _WIDEST = 28
 class RowsView(ScrollView, can_focus=True):
     """A table whose header stays in place."""
 
-    _opened: Opened | None = None
+    _opened: OpenTable | None = None
 
-    def show(self, opened: Opened) -> None:
+    def show(self, opened: OpenTable) -> None:
         """Replace the rows."""
         self._opened, data = opened, opened.data
         self._names = ["Line", f"{data.label} (label)", "Weight", *data.columns[:_MOST_FEATURES]]
@@ -57,7 +57,7 @@ class RowsView(ScrollView, can_focus=True):
             )
 
     @staticmethod
-    def _cells(opened: Opened, row: int) -> list[str]:
+    def _cells(opened: OpenTable, row: int) -> list[str]:
         read = opened.read
         cells = [
             "?" if math.isnan(value) else f"{value:.10g}" if levels is None else levels[int(value)]

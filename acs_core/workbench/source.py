@@ -30,7 +30,7 @@ def flags(options: Mapping[str, Any]) -> Iterator[str]:
 
 
 @attrs.frozen
-class Source:
+class TableSource:
     """A path or an example's name, with keywords of ``Data.load``."""
 
     table: str
@@ -41,11 +41,11 @@ class Source:
         table = f"./{self.table}" if self.table.startswith("-") else self.table
         return shlex.join(["acs", name, table, *flags(self.options), *flags(options)])
 
-    def open(self) -> "Opened":
+    def open(self) -> "OpenTable":
         """Read it as every command does."""
         roles, options = self._split()
         read = load_table(self.table, roles, options)
-        return Opened(self, read, Data._from_table(read))
+        return OpenTable(self, read, Data._from_table(read))
 
     def columns(self) -> tuple[str, ...]:
         """The file's columns, which can be known where its label is not."""
@@ -67,10 +67,10 @@ class Source:
 
 
 @attrs.frozen(eq=False)
-class Opened:
+class OpenTable:
     """A table that was read: as the file has it, and as rows to learn from."""
 
-    source: Source
+    source: TableSource
     read: LabelledTable
     data: Data
 

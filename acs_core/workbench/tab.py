@@ -9,9 +9,9 @@ from textual.message import Message
 from textual.widgets import Button, Input
 
 from acs_core.workbench.background import Job
-from acs_core.workbench.fields import Invalid
-from acs_core.workbench.log import Entry
-from acs_core.workbench.source import Opened
+from acs_core.workbench.fields import InvalidField
+from acs_core.workbench.log import LogEntry
+from acs_core.workbench.source import OpenTable
 
 
 @attrs.define(slots=False, eq=False)
@@ -21,7 +21,7 @@ class _Notice(Message):
 
 
 @attrs.define(slots=False, eq=False)
-class Start(_Notice):
+class StartJob(_Notice):
     """Run this job."""
 
     job: Job
@@ -31,14 +31,14 @@ class Start(_Notice):
 class Logged(_Notice):
     """Add this entry to the log."""
 
-    entry: Entry
+    entry: LogEntry
 
 
 @attrs.define(slots=False, eq=False)
 class TableChanged(_Notice):
     """Another table is open, or none is."""
 
-    opened: Opened | None
+    opened: OpenTable | None
 
 
 @attrs.define(slots=False, eq=False)
@@ -63,5 +63,5 @@ class FormTab(Vertical):
         self._act(event.input.id)
 
     def _act(self, name: str | None) -> None:
-        with suppress(Invalid):  # the field has said what is wrong
+        with suppress(InvalidField):  # the field has said what is wrong
             self.actions()[str(name)]()

@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager
 
 from acs_core.cli.workbench import read_flags
 from acs_core.workbench.app import Workbench
-from acs_core.workbench.source import Source
+from acs_core.workbench.source import TableSource
 
 _PATIENCE = 120  # seconds, for a loaded machine
 _SOON = 0.05  # seconds. Textual lays out, paints and resizes on shorter timers than this.
@@ -52,7 +52,7 @@ def driven(test):
 
 @asynccontextmanager
 async def workbench(table="", size=(80, 24), **options):
-    app = Workbench(Source(str(table), options), read_flags)
+    app = Workbench(TableSource(str(table), options), read_flags)
     app.NOTIFICATION_TIMEOUT = _PATIENCE
     async with app.run_test(size=size, notifications=True) as pilot:
         user = User(app, pilot)
@@ -102,7 +102,7 @@ class User:
 
     async def settle(self):
         """Wait for the running job and the plot too."""
-        status, preview = (self.app.screen_stack[0].query_one(x) for x in ("Status", "Preview"))
+        status, preview = (self.app.screen_stack[0].query_one(x) for x in ("StatusLine", "Preview"))
         await self.until(lambda: not (status.job or preview.busy))
 
     async def press(self, *keys):

@@ -13,8 +13,8 @@ import acs_core as acs
 from acs_core.cli.workbench import read_flags
 from acs_core.extension.registry import registry
 from acs_core.workbench import experiments
-from acs_core.workbench.experiments import Trial
-from acs_core.workbench.source import Source, flags
+from acs_core.workbench.experiments import ClassifierChoice
+from acs_core.workbench.source import TableSource, flags
 from tests.workbench.strangers import CUT, QUANTILE
 
 PH = "-pH [b] $HOME"
@@ -54,16 +54,16 @@ def repeat(run):
 def test_a_classifiers_commands(solvents, repeat, own_registry, name, column, parameter, value):
     acs.register(QUANTILE)
     acs.register(CUT)
-    opened, spec = Source(solvents).open(), registry().classifiers.get(name)
-    trial = Trial(opened, spec, column, parameter, seed=3)
-    entries = [trial.crossvalidate(4, shuffle=True), trial.training_error()]
+    opened, spec = TableSource(solvents).open(), registry().classifiers.get(name)
+    choice = ClassifierChoice(opened, spec, column, parameter, seed=3)
+    entries = [choice.crossvalidate(4, shuffle=True), choice.training_error()]
     if name != "cut":
-        entries.append(trial.crossvalidate(3, shuffle=False))
+        entries.append(choice.crossvalidate(3, shuffle=False))
     if spec.parameter:
-        entries.append(Trial(opened, spec, column, None, seed=3).findparameter()[0])
+        entries.append(ClassifierChoice(opened, spec, column, None, seed=3).findparameter()[0])
     for entry in entries:
         assert repeat(entry) == entry.result.to_dict()
-    classified = trial.classify(value)
+    classified = choice.classify(value)
     [label] = repeat(classified)["labels"]
     assert classified.figure.endswith(f"is class {label}")
 
@@ -71,7 +71,7 @@ def test_a_classifiers_commands(solvents, repeat, own_registry, name, column, pa
 def test_the_commands_of_ranking_and_plans_carry_the_table_options(solvents, repeat):
     Path("-labels.txt").write_text("x\ny\n" * 30)
     options = {"labels": "-labels.txt", "ignore": ("class", PH), "missing": ("-999",)}
-    opened = Source(solvents, options).open()
+    opened = TableSource(solvents, options).open()
     for entry, _ in (
         experiments.rank(opened, 3, seed=1),
         experiments.plan(opened, 7, 0.9, "inverse", "lda", seed=2),
@@ -83,9 +83,9 @@ def test_the_commands_of_ranking_and_plans_carry_the_table_options(solvents, rep
 def test_a_column_with_a_control_code_is_named_by_its_position(tmp_path, repeat):
     path = tmp_path / "odd.csv"
     path.write_text("a,b\x1b[2J,class\n" + "1,1,x\n2,5,y\n" * 5)
-    opened = Source(str(path)).open()
+    opened = TableSource(str(path)).open()
     spec = registry().classifiers.get("linear")
-    entry = Trial(opened, spec, opened.data.columns[1], None, 0).training_error()
+    entry = ClassifierChoice(opened, spec, opened.data.columns[1], None, 0).training_error()
     assert "\x1b" not in entry.command + entry.line(1).plain
     assert repeat(entry) == entry.result.to_dict()
 

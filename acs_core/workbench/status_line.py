@@ -12,20 +12,20 @@ from textual.containers import HorizontalGroup
 from textual.widgets import ProgressBar, Static
 
 from acs_core.reports.console import counted, text
-from acs_core.workbench.background import Job, Run
+from acs_core.workbench.background import Job, RunningJob
 from acs_core.workbench.fields import button
-from acs_core.workbench.source import Opened
+from acs_core.workbench.source import OpenTable
 
 _TICK = 0.2  # seconds
 _NO_TABLE = "No table is open."
 
 
-class Status(HorizontalGroup):
+class StatusLine(HorizontalGroup):
     """Runs one job at a time."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._run: Run | None = None
+        self._run: RunningJob | None = None
         self._table = _NO_TABLE
         self._words = Static(text(_NO_TABLE), id="doing")
         self._bar = ProgressBar(1, show_eta=False, show_percentage=False)
@@ -41,7 +41,7 @@ class Status(HorizontalGroup):
         """The job that is running."""
         return self._run.job if self._run and self._run.active else None
 
-    def describe(self, opened: Opened | None) -> None:
+    def describe(self, opened: OpenTable | None) -> None:
         """Say which table is open."""
         self._table = _NO_TABLE
         if opened:
@@ -57,7 +57,7 @@ class Status(HorizontalGroup):
         """Run a job in place of any other."""
         self.cancel()
         done, failed = partial(self._end, job.done), partial(self._end, job.failed)
-        self._run = Run(attrs.evolve(job, done=done, failed=failed), self)
+        self._run = RunningJob(attrs.evolve(job, done=done, failed=failed), self)
         self._tick()
 
     def cancel(self) -> None:
