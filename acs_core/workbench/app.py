@@ -19,7 +19,7 @@ from acs_core.workbench.plan_tab import PlanTab
 from acs_core.workbench.ranking_tab import RankingTab
 from acs_core.workbench.source import FlagReader, OpenTable, TableSource
 from acs_core.workbench.status_line import StatusLine
-from acs_core.workbench.tab import Logged, Picked, TableChanged
+from acs_core.workbench.tab import Logged, Picked, StartJob, TableChanged
 
 # Each tab's title, and the control that has the focus when its key is pressed.
 _TABS = {
