@@ -9,6 +9,7 @@ import numpy as np
 
 from acs_core.arrays import Array, Floats
 from acs_core.cells import is_absent, is_missing, is_number
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError
 from acs_core.io.tables.records import LabelledTable
 from acs_core.io.tables.rounds import date_of
@@ -125,15 +126,18 @@ def _refuse_mixed(cells: Array, rows: Array, name: str) -> None:
 
 def _suspicions(
     cells: Array, names: tuple[str, ...], labels: Array, label: Hashable
-) -> Iterator[str]:
+) -> Iterator[Diagnostic]:
     """What a data frame often brings along by mistake."""
     for name, column in zip(names, cells.T, strict=True):
         if label is not None and name == str(label) and column.tolist() == labels.tolist():
-            yield f"Column {name!r} is the label itself, so scores are too high. Drop it from X."
+            note = f"Column {name!r} is the label itself, so scores are too high. Drop it from X."
+            yield Diagnostic("leak", note, [name])
         elif column.dtype == object and any(isinstance(cell, date) for cell in column):
-            yield (
+            yield Diagnostic(
+                "round-column",
                 f"Column {name!r} holds dates, and each is taken as a category. If they say when "
-                "the rows were collected, drop them from X and give them as rounds."
+                "the rows were collected, drop them from X and give them as rounds.",
+                [name],
             )
 
 

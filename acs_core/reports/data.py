@@ -9,7 +9,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from acs_core.data import _natural
+from acs_core.data.data import _natural
 from acs_core.io.tables.survey import ColumnSurvey, Survey
 from acs_core.reports.console import counted, percent, table, text
 

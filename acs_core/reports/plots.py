@@ -1,14 +1,15 @@
 """What every picture shares. No window opens, and pyplot's global state is left alone."""
 
+import io
 from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from acs_core.errors import AcsError
+from acs_core.io.writer import check_output, write_file
 from acs_core.reports.console import text
 
-_KINDS = ("png", "svg", "pdf")
+_ENDINGS = (".png", ".svg", ".pdf")
 
 
 def literal(value: object) -> str:
@@ -30,13 +31,12 @@ def new_axis() -> Axes:
 
 def check_path(path: Path) -> None:
     """Refuse a picture's name before the long work that it would show."""
-    if path.suffix.lower().lstrip(".") not in _KINDS:
-        raise AcsError(f"The picture {path} must end in .{', .'.join(_KINDS)}.")
-    if not path.parent.is_dir():
-        raise AcsError(f"The folder {path.parent} does not exist.")
+    check_output(path, _ENDINGS)
 
 
 def save(figure: Figure, path: Path) -> None:
     """Write the kind of picture that the name's ending says."""
     check_path(path)
-    figure.savefig(path, dpi=130)
+    picture = io.BytesIO()
+    figure.savefig(picture, format=path.suffix.lower().lstrip("."), dpi=130)
+    write_file(path, picture.getvalue())

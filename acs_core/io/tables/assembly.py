@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Array, Ints
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import TableError
 from acs_core.io.tables.footer import without_foot
 from acs_core.io.tables.grid import Body, Decision, Declared, Grid, NumberText, Row, TextBody
@@ -216,22 +217,27 @@ def _decisions(
         yield Decision("empty columns left out", str(layout.width - kept), "")
 
 
-def _warnings(name: str, layout: Layout, gathered: _Gathered, kept: list[int]) -> Iterator[str]:
+def _warnings(
+    name: str, layout: Layout, gathered: _Gathered, kept: list[int]
+) -> Iterator[Diagnostic]:
     if layout.doubtful and layout.header:
-        yield (
+        yield Diagnostic(
+            "skipped-lines",
             f"{name}: skipped {line_list(layout.doubtful)}, above the header on line "
-            f"{layout.header.line}. If the table starts higher, give --header."
+            f"{layout.header.line}. If the table starts higher, give --header.",
         )
     if margin := sorted(set(np.flatnonzero(gathered.counts).tolist()) - set(kept)):
         row, cell = next((i, c) for i, c in enumerate(gathered.body.column(margin[0])) if c)
-        yield (
+        yield Diagnostic(
+            "unnamed-column",
             f"{name}, line {gathered.lines[row]}: {quoted(cell)} is in a column with no name and "
-            "few cells, which was left out. To use the column, give it a name."
+            "few cells, which was left out. To use the column, give it a name.",
         )
     if layout.unnamed is not None and gathered.counts[layout.unnamed]:
         cells = gathered.body.column(layout.unnamed)[:50]
         if all(map(looks_numeric, cells)) and cells != [str(n + 1) for n in range(len(cells))]:
-            yield (
+            yield Diagnostic(
+                "short-header",
                 f"{name}: the header is one cell short, and column {layout.unnamed} was taken as "
-                "the one with no name. If that is wrong, complete the header."
+                "the one with no name. If that is wrong, complete the header.",
             )

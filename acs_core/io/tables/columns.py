@@ -1,14 +1,15 @@
 """A column's cells as numbers or as text."""
 
 import re
-import shlex
 from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
+from acs_core import shell
 from acs_core.arrays import Floats
 from acs_core.cells import MISSING_WORDS
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import TableError
 from acs_core.io.tables.grid import NumberText
 from acs_core.io.tables.spelling import (
@@ -33,7 +34,7 @@ class Column(NamedTuple):
 
     values: Floats
     levels: tuple[str, ...] | None = None
-    warning: str | None = None
+    warning: Diagnostic | None = None
 
 
 def typed(table: Table, column: int) -> Column:
@@ -57,12 +58,16 @@ def typed(table: Table, column: int) -> Column:
         return _text(table, column, cells)._replace(warning=_decorated(table, column, list(words)))
     if not ID_NAME.fullmatch(table.columns[column]) and not _are_categories(counts, words):
         return Column(_spelt(table, column, cells))
-    name, key = table.columns[column], shlex.quote(table.columns[column])
+    name, key = table.columns[column], shell.quote(table.columns[column])
     example = next(cell for cell in counts if cell not in words) if len(words) < len(counts) else ""
     return _text(table, column, cells)._replace(
-        warning=f"Column {name!r} mixes numbers and words ({quoted(example)}, "
-        f"{quoted(next(iter(words)))}) and was read as text. Confirm that with "
-        f"--text {key}, or read the words as missing with --numeric {key}."
+        warning=Diagnostic(
+            "mixed-column",
+            f"Column {name!r} mixes numbers and words ({quoted(example)}, "
+            f"{quoted(next(iter(words)))}) and was read as text. Confirm that with "
+            f"--text {key}, or read the words as missing with --numeric {key}.",
+            [name],
+        )
     )
 
 
@@ -90,16 +95,18 @@ def _are_categories(counts: Counter[str], words: dict[str, int]) -> bool:
     return (are_whole and are_grades) or (share >= 0.5 and len(words) >= len(figures))
 
 
-def _decorated(table: Table, column: int, words: list[str]) -> str | None:
+def _decorated(table: Table, column: int, words: list[str]) -> Diagnostic | None:
     """A warning about readings that are all text because each carries a unit, as 1.5 mg does."""
     found = [_DECORATED.fullmatch(word) for word in words[:100]]
     has_fractions = any(each and each["fraction"] for each in found)
     if not all(found) or not (has_fractions or len(words) > _MOST_GRADES):
         return None
     name = table.columns[column]
-    return (
+    return Diagnostic(
+        "units-in-cells",
         f"Column {name!r} has cells such as {quoted(words[0])} and was read as categories. If they "
-        f"are readings, leave only the numbers; if not, confirm with --text {shlex.quote(name)}."
+        f"are readings, leave only the numbers; if not, confirm with --text {shell.quote(name)}.",
+        [name],
     )
 
 
@@ -146,7 +153,7 @@ def _spelt(table: Table, column: int, cells: list[str]) -> Floats:
 
 
 def _stray(table: Table, column: int, cells: list[str], strays: list[str], mark: str) -> TableError:
-    cell, name = strays[0], shlex.quote(table.columns[column])
+    cell, name = strays[0], shell.quote(table.columns[column])
     row = cells.index(cell)
     place = f"{table.where(row, column)}: {quoted(cell)}"
     if looks_numeric(cell):
@@ -157,7 +164,7 @@ def _stray(table: Table, column: int, cells: list[str], strays: list[str], mark:
     if ACCOUNTANTS.fullmatch(cell):
         return TableError(f"{place} may be a negative number. If so, write it with a minus first.")
     as_missing = (
-        f"--missing {shlex.quote(cell)}"
+        f"--missing {shell.quote(cell)}"
         if len(strays) == 1 and len(cell) <= 40
         else f"--numeric {name} (all {len(strays)} such words) or --missing WORD"
     )
@@ -183,6 +190,6 @@ def _checked(table: Table, column: int, values: Floats) -> Floats:
         if cells[row].casefold() not in gaps and column not in table.as_numbers:
             raise TableError(
                 f"{table.where(row, column)}: {quoted(cells[row])} is infinite. Correct it, "
-                f"or read it as missing with --missing={shlex.quote(cells[row][:40])}."
+                f"or read it as missing with --missing={shell.quote(cells[row][:40])}."
             )
     return np.where(infinite, np.nan, values)

@@ -1,14 +1,15 @@
 """What was read without fault but may mislead: IDs, leaks, codes for missing, misspellings."""
 
 import re
-import shlex
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from acs_core import shell
 from acs_core.arrays import Floats, Ints
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import listed
 from acs_core.io.tables.grid import DateText
 from acs_core.io.tables.records import LabelledTable
@@ -31,15 +32,20 @@ _CODES = [
 ]
 
 
-def suspicions(table: LabelledTable, labels: list[str]) -> Iterator[str]:
+def suspicions(table: LabelledTable, labels: list[str]) -> Iterator[Diagnostic]:
     """Warnings about a table, each with its mend. ``labels`` are the cells as they were read."""
     classes = list(dict.fromkeys(labels))
-    yield from _misspelt(classes, "Classes")
+    if alike := _alike(classes):
+        firsts = [labels.index(each) for spellings in alike for each in spellings]
+        yield Diagnostic("similar-classes", f"Classes {_kept_apart(alike)}", [table.label], firsts)
     dated = [cell for cell in classes if isinstance(cell, DateText)]
     if dated and len(dated) < len(classes):
-        yield (
+        yield Diagnostic(
+            "date-label",
             f"The label {quoted(dated[0])} is a date, unlike the others: a spreadsheet may have "
-            "converted a class such as 75-05-8. Format the column as text and type it again."
+            "converted a class such as 75-05-8. Format the column as text and type it again.",
+            [table.label],
+            [labels.index(dated[0])],
         )
     if not labels:
         return
@@ -52,17 +58,20 @@ def suspicions(table: LabelledTable, labels: list[str]) -> Iterator[str]:
     for name, levels, values in zip(table.columns, table.levels, table.values[rows].T, strict=True):
         if role := _role(name, levels, values, rows, alone=len(table.columns) == 1):
             what = "an ID" if role == "id" else f"a {role} column"
-            yield (
+            yield Diagnostic(
+                f"{role}-column",
                 f"Column {name!r} looks like {what}, but is used as a feature. "
-                f"Give --{role} {shlex.quote(name)}, or --ignore {shlex.quote(name)}."
+                f"Give --{role} {shell.quote(name)}, or --ignore {shell.quote(name)}.",
+                [name],
             )
         elif len(table.columns) > 1 and (together := _together(values, codes)) is not None:
             if _is_label(together):
                 leaks.append(name)
             elif (flagged := _flagged(together)) is not None:
                 flags[name] = str(sampled[flagged])
-        if levels and not role and len(levels) <= _MOST_CATEGORIES:
-            yield from _misspelt(levels, f"In column {name!r}, the values")
+        if levels and not role and len(levels) <= _MOST_CATEGORIES and (alike := _alike(levels)):
+            message = f"In column {name!r}, the values {_kept_apart(alike)}"
+            yield Diagnostic("similar-values", message, [name])
     # Feathers mark birds honestly. A flag for most classes, or one named after its class, does not.
     are_dummies = len(set(flags.values())) >= len(sampled) / 2
     leaks += [
@@ -71,26 +80,31 @@ def suspicions(table: LabelledTable, labels: list[str]) -> Iterator[str]:
         if are_dummies or c.casefold() in re.split("[ _=.]", n.casefold())
     ]
     if leaks:
-        yield (
+        yield Diagnostic(
+            "leak",
             f"The label can be read off {'columns' if leaks[1:] else 'column'} "
             f"{listed(map(repr, leaks))}. A feature that will not be known for new rows flatters "
-            f"every figure: leave it out, as with --ignore {shlex.quote(leaks[0])}."
+            f"every figure: leave it out, as with --ignore {shell.quote(leaks[0])}.",
+            leaks,
         )
 
 
-def _misspelt(texts: Iterable[str], what: str) -> Iterator[str]:
+def _alike(texts: Iterable[str]) -> list[list[str]]:
     spellings = defaultdict(list)
     for text in texts:
         plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
         spellings[re.sub(r"(?<=\w)\.$|(?<=\d)\.0+$", "", plain)].append(text)
-    if alike := [" and ".join(map(quoted, each)) for each in spellings.values() if each[1:]]:
-        yield (
-            f"{what} {listed(alike)} differ only in case, spacing or a final point, and are kept "
-            "apart. If they are the same, spell them the same."
-        )
+    return [each for each in spellings.values() if each[1:]]
 
 
-def _codes_for_missing(table: LabelledTable) -> Iterator[str]:
+def _kept_apart(alike: list[list[str]]) -> str:
+    return (
+        f"{listed(' and '.join(map(quoted, each)) for each in alike)} differ only in case, spacing "
+        "or a final point, and are kept apart. If they are the same, spell them the same."
+    )
+
+
+def _codes_for_missing(table: LabelledTable) -> Iterator[Diagnostic]:
     """Values such as -9999 that lie far from the rest of their column."""
     found = defaultdict(list)
     for extremes in (np.fmin.reduce(table.values), np.fmax.reduce(table.values)):
@@ -98,9 +112,11 @@ def _codes_for_missing(table: LabelledTable) -> Iterator[str]:
             if table.levels[j] is None and _lies_apart(table.values[:, j], extremes[j]):
                 found[repr(float(extremes[j])).removesuffix(".0")].append(table.columns[j])
     for text, names in found.items():
-        yield (
+        yield Diagnostic(
+            "no-data-code",
             f"{text} lies far from the other values of {listed(map(repr, names))}, and was read "
-            f"as a number. If it stands for a missing value, give --missing {text}."
+            f"as a number. If it stands for a missing value, give --missing {text}.",
+            names,
         )
 
 

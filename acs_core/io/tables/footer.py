@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from acs_core.diagnostics import Diagnostic
 from acs_core.io.tables.grid import Decision
 from acs_core.io.tables.header import COMMENT, filled
 from acs_core.io.tables.spelling import FAILED_READING, any_number, is_word
@@ -35,8 +36,11 @@ def without_foot(table: Table, label: int | None = None) -> Table:
     start = quoted(next(cell for cell in rows[end] if cell)) if any(rows[end]) else "''"
     return table.take(np.arange(end)).noting(
         Decision("skipped at the foot", lines, "--lines"),
-        f"{table.name}: skipped {lines} as a summary or note ({start} ...). To read every line, "
-        f"give --lines {table.lines[0]}-{table.lines[-1]}.",
+        Diagnostic(
+            "skipped-lines",
+            f"{table.name}: skipped {lines} as a summary or note ({start} ...). To read every "
+            f"line, give --lines {table.lines[0]}-{table.lines[-1]}.",
+        ),
     )
 
 

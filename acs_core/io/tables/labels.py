@@ -1,13 +1,14 @@
 """Which column holds the classes, and which rows have one."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Collection
 
 import attrs
 import numpy as np
 
+from acs_core import shell
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import TableError, listed
 from acs_core.io.tables.footer import without_foot
 from acs_core.io.tables.grid import Decision
@@ -70,7 +71,7 @@ def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> 
             holder,
             f"column {name!r} ({why}) {doubt}, so it cannot be the label. "
             f"{_suggestion(holder, {column, *taken})} If its values are the classes, "
-            f"add --text {shlex.quote(name)}.",
+            f"add --text {shell.quote(name)}.",
         )
     table.options.check(
         "max_classes", len(distinct.keys() - _ABSENT), f"{holder.name}, column {name!r},"
@@ -81,8 +82,13 @@ def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> 
     if not apart and _may_be_header(table, cells, distinct):
         table = table.noting(
             Decision("first row", "data, though no other has its class", "--header"),
-            f"{table.where(0)} was read as a row, but no other has the class {quoted(cells[0])}. "
-            f"Give --header {table.lines[0]} if it holds names, or --header none if not.",
+            Diagnostic(
+                "first-row",
+                f"{table.where(0)} was read as a row, but no other has the class "
+                f"{quoted(cells[0])}. Give --header {table.lines[0]} if it holds names, or "
+                "--header none if not.",
+                rows=[0],
+            ),
         )
     if absent := {
         cell for cell in distinct if cell in _ABSENT or SPREADSHEET_ERROR.fullmatch(cell)
@@ -163,13 +169,15 @@ def _may_be_header(table: Table, cells: list[str], counts: Counter[str]) -> bool
     return len(cells) > 10 and counts[cells[0]] == 1 == list(counts.values()).count(1)
 
 
-def _rival(table: Table, excluded: Collection[int]) -> str | None:
+def _rival(table: Table, excluded: Collection[int]) -> Diagnostic | None:
     """A warning, if the last column was taken although another is named as labels are."""
     for j, name in enumerate(table.columns):
         if j not in excluded and _RIVAL.fullmatch(name):
-            return (
+            return Diagnostic(
+                "other-label",
                 f"The last column was taken as the label, but {name!r} may be meant. "
-                f"If so, give --label {shlex.quote(name)}."
+                f"If so, give --label {shell.quote(name)}.",
+                [name],
             )
     return None
 
@@ -187,7 +195,7 @@ def _suggestion(table: Table, excluded: Collection[int]) -> str:
             likely.append((not is_named, not any(map(is_word, values)), min(j, width - 1 - j), j))
     if not likely:
         return "No other column looks like classes: name one with --label, or a file with --labels."
-    flags = (f"--label {shlex.quote(table.columns[j])}" for *_, j in sorted(likely)[:3])
+    flags = (f"--label {shell.quote(table.columns[j])}" for *_, j in sorted(likely)[:3])
     return f"Try {' or '.join(flags)}."
 
 

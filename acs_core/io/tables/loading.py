@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Array, Floats
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import TableError, listed
 from acs_core.io.tables.columns import typed
 from acs_core.io.tables.diagnostics import suspicions
@@ -34,7 +35,10 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
     for column in remarks(table, roles, taken):
         name = table.columns[column]
         note = f"Column {name!r} was left out as remarks. To use it, give --text {name}."
-        table = table.noting(Decision("remarks", f"{name} (by its name)", "--text"), note)
+        table = table.noting(
+            Decision("remarks", f"{name} (by its name)", "--text"),
+            Diagnostic("remarks-column", note, [name]),
+        )
         taken.add(column)
     labels = find_labels(table, roles.label, taken)
     table = labels.table
@@ -47,7 +51,8 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
     if empty:
         names = listed(repr(table.columns[j]) for j in sorted(empty))
         note = f"{table.name}: left out {names}, where every cell is empty."
-        table = table.noting(Decision("features with no cells", names, ""), note)
+        warning = Diagnostic("empty-columns", note, (table.columns[j] for j in sorted(empty)))
+        table = table.noting(Decision("features with no cells", names, ""), warning)
     kept = [j for j in free if j not in empty]
     if not kept:
         raise TableError(
@@ -114,9 +119,11 @@ def _own_id(table: Table, roles: Roles, taken: set[int]) -> tuple[Table, int] | 
         if len(set(cells) - {""}) == len(cells) and not any(
             "." in c for c in cells[:50] if looks_numeric(c)
         ):
-            warning = (
+            warning = Diagnostic(
+                "taken-as-id",
                 f"Column {name!r} was taken as the ID and is not a feature. Confirm that with "
-                f"--id {name}, or make it a feature with --numeric {name}."
+                f"--id {name}, or make it a feature with --numeric {name}.",
+                [name],
             )
             is_number = bool(cells) and looks_numeric(cells[0])
             decision = Decision("ID", f"{name} (by its name)", "--id")
@@ -126,7 +133,7 @@ def _own_id(table: Table, roles: Roles, taken: set[int]) -> tuple[Table, int] | 
 
 def _features(
     table: Table, kept: Sequence[int]
-) -> tuple[Floats, tuple[tuple[str, ...] | None, ...], list[str]]:
+) -> tuple[Floats, tuple[tuple[str, ...] | None, ...], list[Diagnostic]]:
     converted = None if table.options.missing or table.as_text else table.converted(kept)
     if converted is not None and not np.isinf(converted).any():
         return converted, (None,) * len(kept), []

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import attrs
 
 from acs_core.errors import TableError
-from acs_core.io.formats import arff
-from acs_core.io.formats import delimited, svmlight, workbooks
+from acs_core.io.formats import arff, delimited, svmlight, workbooks
 from acs_core.io.tables.assembly import assemble
 from acs_core.io.tables.grid import Decision
 from acs_core.io.tables.options import SEPARATORS, ReadOptions

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from acs_core.arrays import Array, Floats
+from acs_core.diagnostics import Diagnostic
 from acs_core.io.tables.table import Table
 
 
@@ -53,5 +54,5 @@ class LabelledTable:
     folds: Array | None = None
     ids: Array | None = None
     roles: Mapping[str, int] = attrs.field(factory=dict)
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Diagnostic, ...] = ()
     table: Table | None = None

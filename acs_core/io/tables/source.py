@@ -11,12 +11,14 @@ import sys
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 from acs_core.errors import TableError
 from acs_core.io.tables.options import ReadOptions
+from acs_core.io.writer import note_input
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
@@ -42,11 +44,14 @@ def read_bytes(source: Source, options: ReadOptions) -> bytes:
     """The whole source, unpacked."""
     name = name_of(source)
     if isinstance(source, str | os.PathLike) and source != "-":
+        note_input(source)
         raw = _read_file(Path(source), name, options)
     else:
         stream = sys.stdin.buffer if isinstance(source, str | os.PathLike) else source
         if not hasattr(stream, "read") or isinstance(stream, io.TextIOBase):
             raise TableError("Give a path, or a file opened with 'rb'. For arrays use from_arrays.")
+        with suppress(OSError, AttributeError):  # it may be a file, as in `< mine.csv`
+            note_input(stream.fileno())
         raw = b"".join(_chunks(stream, name, options))
     if raw.startswith(b"SQLite format 3\0"):
         raise TableError(

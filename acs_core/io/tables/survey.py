@@ -7,6 +7,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import whole
 from acs_core.io.tables.columns import Column, typed
 from acs_core.io.tables.grid import Decision
@@ -57,7 +58,7 @@ class Survey(Result):
     columns: tuple[ColumnSurvey, ...]
     classes: dict[str, int] | None
     decisions: tuple[Decision, ...]
-    warnings: tuple[str, ...]
+    warnings: tuple[Diagnostic, ...]
     first_lines: tuple[int, ...]
     credit: str | None = None
 
@@ -76,7 +77,8 @@ def survey(
     except NoLabelError as error:
         if roles.label is not None or options.labels is not None:
             raise
-        table = error.table.noting(Decision("label", "none was found", "--label"), str(error))
+        warning = Diagnostic("no-label", str(error))
+        table = error.table.noting(Decision("label", "none was found", "--label"), warning)
         columns, classes, warnings = _without_label(table, roles, rows)
     else:
         assert found.table is not None
@@ -119,7 +121,7 @@ def _with_label(table: Table, found: LabelledTable, rows: int) -> list[ColumnSur
 
 def _without_label(
     table: Table, roles: Roles, rows: int
-) -> tuple[list[ColumnSurvey], dict[str, int] | None, tuple[str, ...]]:
+) -> tuple[list[ColumnSurvey], dict[str, int] | None, tuple[Diagnostic, ...]]:
     special, ignored = role_columns(table, roles)
     role_of = {j: role for role, j in special.items()}
     columns, warnings = [], list(table.warnings)

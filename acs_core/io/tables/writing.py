@@ -3,9 +3,7 @@
 import csv
 import io
 import math
-import os
 import re
-import secrets
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -20,56 +18,36 @@ from acs_core.cells import is_absent
 from acs_core.errors import AcsError
 from acs_core.io.formats.delimited import FORMULA
 from acs_core.io.tables.table import quoted
+from acs_core.io.writer import FileName, check_output, write_file
 
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx")
 _NEGATIVE = re.compile(r"-\d+(\.\d+)?")
 _ODD = re.compile(r"['\"\\\n]")
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
 
 
-def write_table(
-    path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Iterable[Any]]
-) -> None:
-    """Write a whole file or none of it, in the format that its ending names.
-
-    Strings are written as text and numbers as numbers. None and NaN leave the cell empty.
-    The path "-" is CSV on standard output.
-    """
-    table = ([_plain(cell) for cell in row] for row in chain([header], rows))
+def write_table(path: FileName, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Write a table in the format that the name's ending says. "-" is CSV on standard output."""
     if path == "-":
-        csv.writer(sys.stdout, lineterminator="\n").writerows(map(_defused, row) for row in table)
-        return
-    target = Path(path)
-    check_target(target)
-    ending = target.suffix.lower()
-    content = _xlsx(table) if ending == ".xlsx" else _text(table, "," if ending == ".csv" else "\t")
-    write_whole(target, content)
+        table = ([_defused(_plain(cell)) for cell in row] for row in chain([header], rows))
+        csv.writer(sys.stdout, lineterminator="\n").writerows(table)
+    else:
+        write_file(check_target(path), table_bytes(path, header, rows))
 
 
-def write_whole(target: Path, content: bytes) -> None:
-    """Replace a file in one step, so that a full disk leaves the old one as it was."""
-    temporary = target.with_name(f".acs-{secrets.token_hex(4)}.tmp")
-    try:
-        with temporary.open("xb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        temporary.replace(target)
-    except OSError as error:
-        raise AcsError(
-            f"Cannot write {target}: {error.strerror}. Check that its folder exists, that the "
-            "disk has room, and that no other program has it open."
-        ) from None
-    finally:
-        if os.path.exists(temporary):
-            temporary.unlink()
+def check_target(path: FileName) -> Path:
+    """Refuse a table's name that cannot be written, before the long work."""
+    return check_output(path, TABLE_ENDINGS)
 
 
-def check_target(target: Path) -> None:
-    """Refuse a name that cannot be written, which long work should ask before it starts."""
-    if target.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
-        raise AcsError(f"Cannot write {target}: end its name with .csv, .tsv or .xlsx.")
-    if not target.parent.is_dir():
-        raise AcsError(f"Cannot write {target}: its folder does not exist.")
+def table_bytes(path: FileName, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> bytes:
+    """What a file of that name holds. Strings stay text; None and NaN leave the cell empty."""
+    table = ([_plain(cell) for cell in row] for row in chain([header], rows))
+    ending = Path(path).suffix.lower()
+    return _xlsx(table) if ending == ".xlsx" else _text(table, "\t" if ending == ".tsv" else ",")
+
+
+write_whole = write_file
 
 
 def _plain(cell: Any) -> str | float | None:
