@@ -14,7 +14,7 @@ _LEAST_SHRINKAGE = 1e-6
 
 
 @attrs.frozen(eq=False)
-class Discriminant:
+class LdaFit:
     """Gaussian classes that share one covariance.
 
     Attributes:
@@ -76,7 +76,7 @@ class Lda(acs.TableEstimator):
     """Shrinkage LDA. Its priors are the deployment shares, not the collected ones."""
 
     def learn(self, features: Floats, classes: Ints) -> None:
-        self.discriminant_ = Discriminant.learn(features, classes)
+        self.discriminant_ = LdaFit.learn(features, classes)
 
     def probabilities(self, features: Floats) -> Floats:
         return softmax(self.discriminant_.scores(features) + np.log(self.priors_))

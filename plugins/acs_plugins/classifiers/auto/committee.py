@@ -11,7 +11,7 @@ from acs_plugins.classifiers.auto import metrics
 from acs_plugins.classifiers.auto.regions import Halves, regional
 from acs_plugins.classifiers.auto.ridge import RIDGES, Ridge
 from acs_plugins.classifiers.auto.views import Shape, Softened, View
-from acs_plugins.classifiers.lda import Discriminant
+from acs_plugins.classifiers.lda import LdaFit
 
 _SPACES = 7
 MEMBERS = _SPACES * len(RIDGES) + 1
@@ -82,7 +82,7 @@ class Committee:
     """Kernel ridge in each space with each ridge, and then LDA, all fitted on the same rows."""
 
     kernels: list[_Kernel]
-    discriminant: Discriminant | None
+    discriminant: LdaFit | None
 
     @classmethod
     def learn(
@@ -97,7 +97,7 @@ class Committee:
             for space, ridges in spaces
             if ridges.any()
         ]
-        return cls(kernels, Discriminant.learn(features, classes) if wanted[-1] else None)
+        return cls(kernels, LdaFit.learn(features, classes) if wanted[-1] else None)
 
     def scores(self, features: Floats) -> Floats:
         """Shape (rows, classes, fitted members)."""

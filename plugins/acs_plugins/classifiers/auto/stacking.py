@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from acs_plugins.classifiers._classes import Floats, Ints, softmax, thinned
 from acs_plugins.classifiers.auto.committee import ALL_ALIKE, MEMBERS, SIMPLEST, Committee
-from acs_plugins.classifiers.lda import Discriminant
+from acs_plugins.classifiers.lda import LdaFit
 
 _FOLDS = 5
 _LONGEST_RUN = 10
@@ -37,7 +37,7 @@ def member_weights(features: Floats, classes: Ints, zero: Floats) -> Floats:
         truth.append(classes[held])
         if sum(map(len, truth)) >= _ENOUGH_HELD_OUT:
             break
-    doubt = Discriminant.learn(features, classes).shrinkage ** 2
+    doubt = LdaFit.learn(features, classes).shrinkage ** 2
     shares: Floats = (1 - doubt) * ALL_ALIKE + doubt * SIMPLEST
     if not scores:
         return shares
