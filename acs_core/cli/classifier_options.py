@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import inspect
 import json
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,6 +16,7 @@ from acs_core.cli import options
 from acs_core.cli.output import warn
 from acs_core.cli.table_options import TableOptions
 from acs_core.errors import AcsError
+from acs_core.io.writer import check_output, write_file
 
 if TYPE_CHECKING:
     from acs_core.data import Data
@@ -99,10 +99,8 @@ class RuleFiles:
             from acs_core.reports.plots import check_path
 
             check_path(self.plot)
-        if self.export and (
-            self.export.suffix.lower() != ".json" or not self.export.parent.is_dir()
-        ):
-            raise AcsError(f"--export needs a .json file in a folder that exists: {self.export}.")
+        if self.export:
+            check_output(self.export, (".json",))
 
     def rule_of(self, bound: Classifier, *, optional: bool = False) -> Rule | None:
         """The rule, if a file needs it. With ``optional``, a picture can do without."""
@@ -120,7 +118,7 @@ class RuleFiles:
         """Export the rule, and draw it above the other results."""
         if self.export and rule:
             plain = json.dumps(rule.to_dict(), indent=2, allow_nan=False)
-            self.export.write_text(plain + "\n", encoding="utf-8")
+            write_file(self.export, plain + "\n")
         if self.plot:
             from acs_core.reports import plots, rule_plots
 
@@ -165,10 +163,3 @@ def for_second_file(reading: TableOptions, sheet: str | None, labels: str | None
     """The reading options, less those that point into the first file."""
     given = reading.read_options()
     return attrs.evolve(given, sheet=sheet, labels=labels, header=None, lines=None, text=())
-
-
-def check_output(output: Path, inputs: Sequence[str | None]) -> None:
-    """Refuse to write over a file that is being read."""
-    for name in inputs:
-        if name and output.exists() and os.path.exists(name) and output.samefile(name):
-            raise AcsError(f"--output would replace {name}, which is being read. Name a new file.")

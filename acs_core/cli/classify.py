@@ -15,7 +15,6 @@ from acs_core.cli.classifier_options import (
     ClassifierOptions,
     RuleFiles,
     call,
-    check_output,
     for_second_file,
     load_training,
 )
@@ -57,12 +56,13 @@ def command(
     """
     from acs_core.bound_classifier import BoundClassifier
     from acs_core.deployment.predictions import NewRows, read_new
+    from acs_core.io.tables.writing import check_target
     from acs_core.reports import predictions
 
     if new and value:
         raise AcsError("Give either a table of new rows or --value, not both.")
     if output:
-        check_output(output, [training, new, reading.labels])
+        check_target(output)
     files.check()
     with working():
         bound, like = _learned(training, chosen, reading)

@@ -1,4 +1,4 @@
-"""One column's part in a ranking: each classifier's score, and its promise inside each fold."""
+"""One column's part in a ranking: each classifier's score, and its inner score in each fold."""
 
 from typing import Any
 
@@ -45,22 +45,22 @@ class Candidate:
     A row with no value gets the majority class here, so that all columns are scored alike.
 
     Attributes:
-        promise: For each fold, the accuracy to expect, judged without that fold.
+        inner_scores: For each fold, the accuracy to expect, judged without that fold.
         right: The weight then classified rightly in that fold.
         overall: The held-out accuracy on all rows.
     """
 
     entry: ColumnScore
     model: Model
-    promise: Floats
+    inner_scores: Floats
     right: Floats
     overall: float
 
 
-def trials(
+def score_column(
     column: Data, models: list[Model], folds: Ints, seed: int
 ) -> tuple[list[Candidate], list[str]]:
-    """A trial for each model that works on the column, and what the user should know."""
+    """A candidate for each model that works on the column, and what the user should know."""
     name, known = column.columns[0], validation.has_value(column)
     if not models:
         return [], ["Columns that none of the classifiers suits are left out."]
@@ -71,19 +71,19 @@ def trials(
         notes.append(f"Column {name} is constant, so its rule is the majority class.")
     for model in models:
         try:
-            trial, coarse = _trial(column, model, folds, seed)
+            candidate, coarse = _candidate(column, model, folds, seed)
         except PluginError as error:
             notes.append(f"{error} It is left out where it fails.")
             continue
-        done.append(trial)
+        done.append(candidate)
         if coarse:
             notes.append("The table is large, so searches used a coarser grid or fewer folds.")
     return done, notes
 
 
-def _trial(column: Data, model: Model, folds: Ints, seed: int) -> tuple[Candidate, bool]:
+def _candidate(column: Data, model: Model, folds: Ints, seed: int) -> tuple[Candidate, bool]:
     known, count = validation.has_value(column), int(folds.max()) + 1
-    predicted, promise = np.empty(len(column), np.intp), np.empty(count)
+    predicted, inner_scores = np.empty(len(column), np.intp), np.empty(count)
     for fold in track(range(count), "Cross-validating", count):
         held, others = folds == fold, column.take(folds != fold)
         training = column.take(~held & known)
@@ -94,9 +94,9 @@ def _trial(column: Data, model: Model, folds: Ints, seed: int) -> tuple[Candidat
             fitted = validation.fit(model, training)
             if (held & known).any():
                 predicted[held & known] = model.predict(fitted, column.features[held & known])
-            inner = _promise(model, fitted, training)
+            inner = _inner_score(model, fitted, training)
         guessed = column.weights[~held & ~known & (column._codes == majority)].sum()
-        promise[fold] = (inner * training.weights.sum() + guessed) / others.weights.sum()
+        inner_scores[fold] = (inner * training.weights.sum() + guessed) / others.weights.sum()
     right, rows = validation.fold_scores(column, predicted, folds, np.ones(len(column), bool))
     accuracy, std = validation.mean_and_std(right, rows)
     own = column.take(known)
@@ -117,10 +117,10 @@ def _trial(column: Data, model: Model, folds: Ints, seed: int) -> tuple[Candidat
         rows=float(own.weights.sum()),
     )
     curve = getattr(bound._fitted, "curve_", None)
-    return Candidate(entry, model, promise, right, overall), bool(curve and curve.notes)
+    return Candidate(entry, model, inner_scores, right, overall), bool(curve and curve.notes)
 
 
-def _promise(model: Model, fitted: Any, training: Data) -> float:
+def _inner_score(model: Model, fitted: Any, training: Data) -> float:
     """The held-out accuracy of what was fitted, from its own training rows alone."""
     if not isinstance(fitted, ColumnEstimator):
         if len(np.unique(folds := folds_of(training, FOLDS, 0))) < 2:

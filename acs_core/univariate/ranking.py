@@ -1,4 +1,4 @@
-"""Every column with every 1D classifier, and the honest accuracy of picking the winner."""
+"""Every column with every 1D classifier, and the nested accuracy of picking the winner."""
 
 from collections.abc import Iterable, Iterator
 
@@ -18,7 +18,7 @@ from acs_core.extension.specs import ClassifierSpec
 from acs_core.models.model import Model, checked_jobs
 from acs_core.progress import track
 from acs_core.results import Result
-from acs_core.univariate.column_scores import Candidate, ColumnScore, trials
+from acs_core.univariate.column_scores import Candidate, ColumnScore, score_column
 from acs_core.univariate.rules import Rule
 
 _MOST_RULES = 20  # compared for simplicity
@@ -82,7 +82,7 @@ def rank(
     validation.check_folds(dealt)
     specs = _specs(classifiers)
     work = (
-        delayed(trials)(column, _models(specs, column, positive, seed), dealt, seed)
+        delayed(score_column)(column, _models(specs, column, positive, seed), dealt, seed)
         for column in map(rows.column, rows.columns)
     )
     results = Parallel(checked_jobs(jobs), return_as="generator")(work)
@@ -94,7 +94,7 @@ def rank(
     )
     if not tried:
         raise AcsError(" ".join(["No column could be ranked.", *notes]))
-    picks = first_best(np.transpose([each.promise for each in tried]))
+    picks = first_best(np.transpose([each.inner_scores for each in tried]))
     hits = np.array([tried[pick].right[fold] for fold, pick in enumerate(picks)])
     total, specimens = float(rows.weights.sum()), _specimens(rows)
     best = tried[int(first_best(np.array([each.overall for each in tried])))]
@@ -118,14 +118,14 @@ def rank(
 
 
 def _specs(names: str | Iterable[str] | None) -> list[ClassifierSpec]:
-    shelf = registry().classifiers
-    installed = [spec for spec in shelf.specs.values() if spec.takes != "table"]
+    methods = registry().classifiers
+    installed = [spec for spec in methods.specs.values() if spec.takes != "table"]
     if names is None:
         return installed
     chosen = [names] if isinstance(names, str) else list(names)
     if not chosen or not all(isinstance(name, str) for name in chosen):
         raise AcsError(f"Name the classifiers to rank, from {listed(s.name for s in installed)}.")
-    return [shelf.get(name) for name in dict.fromkeys(chosen)]
+    return [methods.get(name) for name in dict.fromkeys(chosen)]
 
 
 def _models(specs: list[ClassifierSpec], column: Data, positive: object, seed: int) -> list[Model]:
