@@ -1,7 +1,6 @@
 """The Data tab: open a table, say which column is the label, and look at the rows."""
 
 import os
-import shlex
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -13,6 +12,7 @@ from textual.containers import VerticalGroup, VerticalScroll
 from textual.widgets import OptionList, Select, Static
 from textual.widgets.option_list import Option
 
+from acs_core import shell
 from acs_core.datasets import EXAMPLES, example_named
 from acs_core.errors import AcsError, listed
 from acs_core.reports.console import text
@@ -125,7 +125,7 @@ class DataTab(FormTab):
 
     def _typed_options(self, typed: str) -> dict[str, Any]:
         try:
-            words = shlex.split(typed)
+            words = shell.split(typed)
         except ValueError as error:
             raise AcsError(f"{error}. Quote as in a shell: --ignore 'run notes'.") from None
         return self._read_flags(words)
@@ -197,7 +197,7 @@ class DataTab(FormTab):
             names = [] if apart and role == "label" else list(columns)
             names += [] if given is None or given in names else [given]
             field.offer([(usual, None), *((name, name) for name in names)], given)
-        self.options.input.value = shlex.join(flags(options))
+        self.options.input.value = shell.join(flags(options))
 
 
 def _path(typed: str) -> str:

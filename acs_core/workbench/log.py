@@ -9,7 +9,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from acs_core.errors import AcsError
+from acs_core.io.writer import write_file
 from acs_core.reports.console import text
 
 
@@ -67,7 +67,4 @@ def save(entries: Sequence[LogEntry], path: Path) -> None:
         console.print("", entry.line(number), entry.prompt(), "", sep="\n", soft_wrap=True)
         console.print(entry.report())
     lines = (line.rstrip() + "\n" for line in out.getvalue().split("\n")[:-1])
-    try:
-        path.write_text("".join(lines), encoding="utf-8", errors="backslashreplace")
-    except OSError as error:
-        raise AcsError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+    write_file(path, "".join(lines))

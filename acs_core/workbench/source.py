@@ -1,11 +1,11 @@
 """A table with the options that it is read by, and how a command spells them."""
 
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import attrs
 
+from acs_core import shell
 from acs_core.data import Data
 from acs_core.datasets import example_named, load_table
 from acs_core.errors import AcsError
@@ -39,7 +39,7 @@ class TableSource:
     def command(self, name: str, **options: Any) -> str:
         """The command ``name`` on this table, quoted for a shell."""
         table = f"./{self.table}" if self.table.startswith("-") else self.table
-        return shlex.join(["acs", name, table, *flags(self.options), *flags(options)])
+        return shell.join(["acs", name, table, *flags(self.options), *flags(options)])
 
     def open(self) -> "OpenTable":
         """Read it as every command does."""
