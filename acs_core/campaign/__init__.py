@@ -1,7 +1,7 @@
 """A collection that lasts weeks, kept in one file.
 
-``schema`` and ``store`` know SQLite; ``ledger`` turns the file into a ``State`` and appends to it;
-``telling``, ``asking``, ``editing`` and ``status`` are what ``Campaign`` does with a state.
+``store`` turns the file into a ``CampaignState`` and appends to it. ``delivery``, ``round_plans``,
+``editing`` and ``status`` are what ``Campaign`` does with a state.
 """
 
 from acs_core.campaign.campaign import Campaign

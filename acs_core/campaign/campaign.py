@@ -8,13 +8,15 @@ from typing import Any, Self, TypeAlias
 
 import attrs
 
-from acs_core.campaign import asking, editing, ledger, sheets, store, telling
-from acs_core.campaign.fitting import history_of
-from acs_core.campaign.intake import Sheet
-from acs_core.campaign.records import Change, Delivery, Log, RoundPlan, Status
+from acs_core.campaign import editing, output_tables, round_plans
+from acs_core.campaign.cached_fits import history_of
+from acs_core.campaign.delivery import adding
+from acs_core.campaign.delivery.incoming import IncomingRows
+from acs_core.campaign.records import Change, ChangeLog, Delivery, RoundPlan, Status
 from acs_core.campaign.settings import as_list
-from acs_core.campaign.state import State
 from acs_core.campaign.status import status_of
+from acs_core.campaign.store import connection, ledger
+from acs_core.campaign.store.state import CampaignState
 from acs_core.data import Data
 from acs_core.errors import AcsError, AcsWarning
 from acs_core.io.tables.source import Source
@@ -35,7 +37,7 @@ class Campaign:
     def __init__(self, path: FileName) -> None:
         """Open a campaign that exists. ``Campaign.new`` starts one."""
         self.path = Path(path).absolute()
-        with store.reading(Path(path)):
+        with connection.reading(Path(path)):
             pass
 
     def __repr__(self) -> str:
@@ -51,12 +53,12 @@ class Campaign:
                 ``classes``, and for a file those of ``Data.load``. All are remembered.
         """
         given = {name: value for name, value in settings.items() if value is not None}
-        return cls._started(path, telling.first_sheet(table, given), given)
+        return cls._started(path, adding.first_sheet(table, given), given)
 
     @classmethod
-    def _started(cls, path: FileName, sheet: Sheet, given: Mapping[str, Any]) -> Self:
-        with store.creating(Path(path)) as db:
-            noticed = telling.start(db, sheet, given)
+    def _started(cls, path: FileName, sheet: IncomingRows, given: Mapping[str, Any]) -> Self:
+        with connection.creating(Path(path)) as db:
+            noticed = adding.start(db, sheet, given)
         _warn(noticed)
         return cls(path)
 
@@ -90,10 +92,10 @@ class Campaign:
         if output is not None:
             check_target(Path(output))
         amounts = {"batch": batch, "spend": spend}
-        with store.changing(self.path) as db:
-            plan, state = asking.ask(db, {k: v for k, v in amounts.items() if v is not None})
+        with connection.changing(self.path) as db:
+            plan, state = round_plans.ask(db, {k: v for k, v in amounts.items() if v is not None})
             if output is not None:  # before the commit: a name that is refused closes no round
-                sheets.write_run_sheet(Path(output), state, plan.runs, overwrite)
+                output_tables.write_run_sheet(Path(output), state, plan.runs, overwrite)
         return plan
 
     def sheet(self, output: FileName, *, overwrite: bool = False) -> RoundPlan:
@@ -102,8 +104,8 @@ class Campaign:
         if not state.plans:
             raise AcsError("There is no plan yet. Make one with `acs campaign ask`.")
         last = state.plans[-1]
-        plan = attrs.evolve(asking.as_plan(last), runs=asking.outstanding(last, state))
-        sheets.write_run_sheet(Path(output), state, plan.runs, overwrite)
+        plan = attrs.evolve(round_plans.as_plan(last), runs=round_plans.outstanding(last, state))
+        output_tables.write_run_sheet(Path(output), state, plan.runs, overwrite)
         return plan
 
     def tell(
@@ -130,8 +132,8 @@ class Campaign:
             dry_run: Check and report, but change nothing.
             reading: Keywords of ``Data.load``, for this table only.
         """
-        with store.changing(self.path, keep=not dry_run) as db:
-            delivery = telling.tell(
+        with connection.changing(self.path, keep=not dry_run) as db:
+            delivery = adding.tell(
                 db,
                 table,
                 {name: value for name, value in reading.items() if value is not None},
@@ -146,15 +148,15 @@ class Campaign:
 
     def status(self) -> Status:
         """The rows, the rounds, the forecast and the verdict. Asked again, it fits nothing."""
-        with store.reading(self.path) as db:
-            state, cached = ledger.read(db), store.cached(db)
+        with connection.reading(self.path) as db:
+            state, cached = ledger.read(db), connection.cached(db)
         status, news = status_of(self.path.name, state, cached)
-        store.cache_if_possible(self.path, news)
+        connection.cache_if_possible(self.path, news)
         return status
 
     def set(self, **settings: Any) -> Change:
         """Change settings, by the keywords of ``new``. None restores a default."""
-        with store.changing(self.path) as db:
+        with connection.changing(self.path) as db:
             change, noticed = editing.change_settings(db, settings)
         _warn(noticed)
         return change
@@ -168,32 +170,32 @@ class Campaign:
         group: Hashable | None = None,
     ) -> Change:
         """Give one row another class, other readings by column, or another group."""
-        with store.changing(self.path) as db:
+        with connection.changing(self.path) as db:
             return editing.correct(db, id, label, values or {}, group)
 
     def withdraw(self, *ids: str, reason: str | None = None) -> Change:
         """Stop counting rows. They stay in the file, and telling them again adds nothing."""
-        with store.changing(self.path) as db:
+        with connection.changing(self.path) as db:
             return editing.withdraw(db, ids, reason, withdrawn=True)
 
     def restore(self, *ids: str) -> Change:
         """Count withdrawn rows again."""
-        with store.changing(self.path) as db:
+        with connection.changing(self.path) as db:
             return editing.withdraw(db, ids, None, withdrawn=False)
 
     def undo(self) -> Change:
         """Take back the last change, whatever it was. It stays in the file."""
-        with store.changing(self.path) as db:
+        with connection.changing(self.path) as db:
             return editing.undo(db)
 
     def redo(self) -> Change:
         """Take back the last ``undo``."""
-        with store.changing(self.path) as db:
+        with connection.changing(self.path) as db:
             return editing.redo(db)
 
-    def log(self) -> Log:
+    def log(self) -> ChangeLog:
         """Every change, undone ones too."""
-        return Log(self._state().changes)
+        return ChangeLog(self._state().changes)
 
     def export(
         self,
@@ -209,17 +211,21 @@ class Campaign:
             notes: With the columns that are ignored.
             everything: Every version of every row, withdrawn and undone ones too.
         """
-        sheets.check_free(Path(output), overwrite)
-        with store.reading(self.path) as db:
+        output_tables.check_free(Path(output), overwrite)
+        with connection.reading(self.path) as db:
             state = ledger.read(db)
-            grid = sheets.everything(db, state) if everything else sheets.exported(state, notes)
+            grid = (
+                output_tables.everything(db, state)
+                if everything
+                else output_tables.exported(state, notes)
+            )
         write_table(output, *grid)
 
     def report(self, output: FileName, *, overwrite: bool = False) -> Status:
         """Write the status as one HTML page that needs no other file."""
         if Path(output).suffix.lower() not in (".html", ".htm"):
             raise AcsError(f"The report is a web page: end the name {output} with .html.")
-        sheets.check_free(Path(output), overwrite)
+        output_tables.check_free(Path(output), overwrite)
         status = self.status()
         page = _report_module("campaign.page").page(status)
         write_whole(Path(output), page.encode())
@@ -239,8 +245,8 @@ class Campaign:
             raise AcsError("There is no model yet: two classes need rows. Add some with `tell`.")
         return history.model, history.data
 
-    def _state(self) -> State:
-        with store.reading(self.path) as db:
+    def _state(self) -> CampaignState:
+        with connection.reading(self.path) as db:
             return ledger.read(db)
 
 

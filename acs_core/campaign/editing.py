@@ -9,12 +9,13 @@ from typing import Any
 
 import attrs
 
-from acs_core.campaign import headings, ledger
-from acs_core.campaign.placing import at_home, dealt
+from acs_core.campaign import column_names
+from acs_core.campaign.folds import at_home, dealt
 from acs_core.campaign.records import Change
-from acs_core.campaign.rows import Cell, Column, packed
 from acs_core.campaign.settings import Settings, in_words
-from acs_core.campaign.state import State
+from acs_core.campaign.store import ledger
+from acs_core.campaign.store.rows import Cell, StoredColumn, packed
+from acs_core.campaign.store.state import CampaignState
 from acs_core.cells import is_missing
 from acs_core.errors import AcsError, listed, unknown
 from acs_core.planning.history import check_classes
@@ -50,9 +51,9 @@ def change_settings(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[C
     return change, list(_slips(set(settings.ignore) - set(before.settings.ignore), state))
 
 
-def _check_heading(role: str, name: str, state: State) -> None:
+def _check_heading(role: str, name: str, state: CampaignState) -> None:
     """Refuse a name that would give run sheets and exports two columns with one heading."""
-    if headings.matched([name], [column.name for column in state.columns]):
+    if column_names.matched([name], [column.name for column in state.columns]):
         raise AcsError(
             f"Column {name!r} came in as a feature, so it cannot be the {role} now. Stop using it "
             f"with --ignore {shlex.quote(name)}, or start a new campaign with "
@@ -60,11 +61,11 @@ def _check_heading(role: str, name: str, state: State) -> None:
         )
     others = {"label": state.label, "id": state.settings.id, "group": state.settings.group}
     for other, taken in others.items():
-        if other != role and taken and headings.matched([name], [taken]):
+        if other != role and taken and column_names.matched([name], [taken]):
             raise AcsError(f"Column {name!r} cannot be both the {other} and the {role}.")
 
 
-def _slips(ignored: Iterable[str], state: State) -> Iterator[str]:
+def _slips(ignored: Iterable[str], state: CampaignState) -> Iterator[str]:
     """A column may be ignored before any table has it, so a mistyped one is only pointed out."""
     for name in sorted(set(ignored) - {column.name for column in state.columns}):
         for near in get_close_matches(name, state.wanted, n=1, cutoff=0.75):
@@ -163,7 +164,7 @@ def shown(cell: Cell) -> str:
     return "missing" if cell is None else cell if isinstance(cell, str) else f"{cell:.12g}"
 
 
-def _standing(state: State) -> list[Change]:
+def _standing(state: CampaignState) -> list[Change]:
     return [each for each in state.changes if not each.undone and each.number not in state.reverses]
 
 
@@ -171,7 +172,7 @@ def _nothing(kind: str, summary: str) -> Change:
     return Change(number=None, kind=kind, time="", summary=summary)
 
 
-def _cell(column: Column, value: Any) -> Cell:
+def _cell(column: StoredColumn, value: Any) -> Cell:
     if is_missing(value):
         return None
     if column.kind == "text":

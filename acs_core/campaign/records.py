@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from acs_core.campaign.rows import Cell, Label
+from acs_core.campaign.store.rows import Cell, Label
 from acs_core.evaluation.objective import Estimate, wilson
 from acs_core.forecasting.forecast import Forecast
 from acs_core.planning.plan import Plan
@@ -15,7 +15,7 @@ from acs_core.results import Result
 
 
 @attrs.frozen
-class Run:
+class PlannedRun:
     """One experiment to do: a line of a run sheet."""
 
     id: str
@@ -29,7 +29,7 @@ class RoundPlan(Plan):
     _report = "campaign.plan"
 
     round: int
-    runs: tuple[Run, ...]
+    runs: tuple[PlannedRun, ...]
 
 
 @attrs.frozen(kw_only=True)
@@ -46,7 +46,7 @@ class Change(Result):
 
 
 @attrs.frozen
-class Log(Result):
+class ChangeLog(Result):
     """Every change, oldest first."""
 
     _report = "campaign.log"
@@ -55,7 +55,7 @@ class Log(Result):
 
 
 @attrs.frozen
-class Trial:
+class PreviousModelScore:
     """How the model of the rounds before did on rows as they came in.
 
     Attributes:
@@ -87,7 +87,7 @@ class Round:
     number: int
     planned: dict[Hashable, int] | None
     delivered: Counter[Hashable]
-    trial: Trial | None
+    trial: PreviousModelScore | None
     warnings: tuple[str, ...]
 
 
@@ -128,7 +128,7 @@ class Delivery(Result):
     corrections: tuple[Correction, ...]
     corrected: bool
     new_classes: tuple[Hashable, ...]
-    trial: Trial | None
+    trial: PreviousModelScore | None
     round: Round
     rows: int
     warnings: tuple[str, ...]

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from acs_core import defaults
-from acs_core.campaign.rows import Label, storable
+from acs_core.campaign.store.rows import Label, storable
 from acs_core.constraints import Constraints, positive
 from acs_core.data import Data
 from acs_core.errors import AcsError, unknown, whole

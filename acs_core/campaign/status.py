@@ -7,10 +7,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from acs_core.campaign.checking import standing_warnings
-from acs_core.campaign.fitting import Fits
+from acs_core.campaign.cached_fits import CachedFits
+from acs_core.campaign.delivery.checks import standing_warnings
 from acs_core.campaign.records import Status
-from acs_core.campaign.state import State
+from acs_core.campaign.store.state import CampaignState
 from acs_core.errors import AcsError
 from acs_core.evaluation.objective import wilson
 from acs_core.extension.registry import registry
@@ -18,7 +18,9 @@ from acs_core.forecasting.forecast import assess
 from acs_core.planning.copies import copy_warnings
 
 
-def status_of(name: str, state: State, cached: Mapping[str, Any]) -> tuple[Status, dict[str, Any]]:
+def status_of(
+    name: str, state: CampaignState, cached: Mapping[str, Any]
+) -> tuple[Status, dict[str, Any]]:
     """The status, and what to add to the cache. Rows are counted whatever else fails."""
     held = Counter[Hashable](row.label for row in state.rows)
     settings = state.settings.keywords()
@@ -33,13 +35,13 @@ def status_of(name: str, state: State, cached: Mapping[str, Any]) -> tuple[Statu
         warnings=standing_warnings(state),
     )
     try:
-        fits = Fits(state, cached)
+        fits = CachedFits(state, cached)
         return _assessed(counted, state, fits), fits.news()
     except AcsError as error:
         return attrs.evolve(counted, problem=str(error)), {}
 
 
-def _assessed(counted: Status, state: State, fits: Fits) -> Status:
+def _assessed(counted: Status, state: CampaignState, fits: CachedFits) -> Status:
     history, settings = fits.history, state.settings
     lab, by_money = settings.lab(history.classes), settings.spend is not None
     costs, left = lab.costs(by_money), lab.left(history.counts(), by_money)

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 import acs_core as acs
-from acs_core.campaign.shift import shift_warnings
-from acs_core.campaign.timing import time_warnings
+from acs_core.campaign.delivery.run_order import time_warnings
+from acs_core.campaign.delivery.shift import shift_warnings
 from tests.benchmarks.suite import SUITE, load
 from tests.campaign.bench import write
 from tests.public_data import SHARED

@@ -13,8 +13,8 @@ import attrs
 import pytest
 
 import acs_core as acs
-from acs_core.campaign import schema, store
 from acs_core.campaign.settings import ONE_FILE
+from acs_core.campaign.store import connection, schema
 from acs_core.extension.registry import MethodRegistry
 from acs_core.io.tables.options import ReadOptions
 from tests.campaign.bench import experiments, process, read, write
@@ -224,7 +224,7 @@ def test_a_campaign_is_not_read_as_a_table(campaign, run):
 
 KILLED_WHILE_WRITING = """
 import os, signal, acs_core as acs
-from acs_core.campaign import ledger
+from acs_core.campaign.store import ledger
 append = ledger.append
 def killed(db, *arguments, **options):
     db.execute("PRAGMA cache_size = 1")  # so that the pages reach the file before the commit
@@ -256,8 +256,8 @@ def test_writers_at_once_take_turns(campaign):
 
 
 def test_a_writer_that_waits_too_long_says_so_and_a_reader_need_not_wait(campaign, monkeypatch):
-    monkeypatch.setattr(store, "_PATIENCE", 0.05)
-    with store.changing(campaign.path):
+    monkeypatch.setattr(connection, "_PATIENCE", 0.05)
+    with connection.changing(campaign.path):
         assert campaign.status().rows == 30
         with pytest.raises(acs.AcsError, match="in use by another command"):
             campaign.ask(6)

@@ -82,7 +82,7 @@ def new(
     Example: acs campaign new lab.acs --from landsat-start --target 90%
     """
     from acs_core.campaign import Campaign
-    from acs_core.campaign.telling import first_sheet
+    from acs_core.campaign.delivery.adding import first_sheet
 
     given = chosen.keywords() | reading.keywords()
     with working():

@@ -4,12 +4,12 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from acs_core.campaign.records import Log
+from acs_core.campaign.records import ChangeLog
 from acs_core.reports.campaign import change
 from acs_core.reports.console import table, text
 
 
-def render(log: Log) -> RenderableType:
+def render(log: ChangeLog) -> RenderableType:
     """The report."""
     lines = table(">Change", "Time (UTC)", "What")
     lines.columns[1].no_wrap = True
@@ -19,11 +19,11 @@ def render(log: Log) -> RenderableType:
     return lines
 
 
-def as_records(log: Log) -> list[dict[str, Any]]:
+def as_records(log: ChangeLog) -> list[dict[str, Any]]:
     """A dict a change."""
     return [change.as_dict(each) for each in log.changes]
 
 
-def as_dict(log: Log) -> dict[str, Any]:
+def as_dict(log: ChangeLog) -> dict[str, Any]:
     """The JSON."""
     return {"changes": as_records(log)}

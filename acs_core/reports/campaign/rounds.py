@@ -6,8 +6,8 @@ from typing import Any
 import attrs
 from rich.table import Table
 
-from acs_core.campaign.records import Round, Trial
-from acs_core.data import _natural
+from acs_core.campaign.records import PreviousModelScore, Round
+from acs_core.data.data import _natural
 from acs_core.reports.console import percent, table, text
 
 
@@ -32,12 +32,12 @@ def by_class(round: Round) -> Table:
     return lines
 
 
-def expected(trial: Trial | None) -> str:
+def expected(trial: PreviousModelScore | None) -> str:
     """The share of a trial's rows that the plan's recalls foretold would be right."""
     return percent(trial.expected / trial.rows, 0) if trial and trial.expected is not None else "-"
 
 
-def trial_dict(trial: Trial | None) -> dict[str, Any] | None:
+def trial_dict(trial: PreviousModelScore | None) -> dict[str, Any] | None:
     """A trial's JSON."""
     if trial is None:
         return None

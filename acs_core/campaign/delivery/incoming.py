@@ -6,11 +6,19 @@ from typing import Any
 import attrs
 import numpy as np
 
-from acs_core.campaign import headings
-from acs_core.campaign.opening import open_table
-from acs_core.campaign.rows import Cell, Column, Label, Row, cells_of, packed, storable
+from acs_core.campaign import column_names
+from acs_core.campaign.delivery.reading import open_table
 from acs_core.campaign.settings import as_list
-from acs_core.campaign.state import State
+from acs_core.campaign.store.rows import (
+    Cell,
+    Label,
+    StoredColumn,
+    StoredRow,
+    cells_of,
+    packed,
+    storable,
+)
+from acs_core.campaign.store.state import CampaignState
 from acs_core.data import Data
 from acs_core.datasets import example_named
 from acs_core.errors import AcsError, listed
@@ -24,7 +32,7 @@ from acs_core.io.tables.table import Table
 
 
 @attrs.frozen(kw_only=True)
-class Sheet:
+class IncomingRows:
     """A table's rows, not yet compared with those held.
 
     Attributes:
@@ -37,8 +45,8 @@ class Sheet:
     """
 
     name: str
-    rows: Sequence[Row] = ()
-    columns: tuple[Column, ...] = ()
+    rows: Sequence[StoredRow] = ()
+    columns: tuple[StoredColumn, ...] = ()
     present: Sequence[int] = ()
     blank: int = 0
     warnings: tuple[str, ...] = ()
@@ -46,7 +54,9 @@ class Sheet:
     learned: dict[str, Any] = attrs.Factory(dict)
 
 
-def read_sheet(source: Data | Source, state: State, given: Mapping[str, Any]) -> Sheet:
+def read_sheet(
+    source: Data | Source, state: CampaignState, given: Mapping[str, Any]
+) -> IncomingRows:
     """``given`` holds keywords of ``Data.load``, which override those remembered."""
     if isinstance(source, Data):
         return _from_data(source._ungrouped(), state, given)
@@ -58,7 +68,7 @@ def read_sheet(source: Data | Source, state: State, given: Mapping[str, Any]) ->
     return _from_table(table, state, Roles(**keys))
 
 
-def _from_table(table: Table, state: State, given: Roles) -> Sheet:
+def _from_table(table: Table, state: CampaignState, given: Roles) -> IncomingRows:
     roles, features = _assigned(table, state, given)
     filled = np.zeros(len(table), bool)
     empty = []
@@ -69,7 +79,7 @@ def _from_table(table: Table, state: State, given: Roles) -> Sheet:
     if not state.changes:  # a campaign starts from just the rows that `acs plan` would read
         filled[:] = True
     if not filled.any() and state.changes:
-        return Sheet(name=table.name, columns=state.columns, blank=len(table))
+        return IncomingRows(name=table.name, columns=state.columns, blank=len(table))
     blank = int((~filled).sum())
     table = _typed_as_held(table.take(filled) if blank else table, state, features)
     ignored = [*roles.ignore, *(empty if state.columns else ())]
@@ -107,14 +117,14 @@ def _from_table(table: Table, state: State, given: Roles) -> Sheet:
     )
 
 
-def _assigned(table: Table, state: State, given: Roles) -> tuple[Roles, dict[str, int]]:
+def _assigned(table: Table, state: CampaignState, given: Roles) -> tuple[Roles, dict[str, int]]:
     """Each column's role, by position: as given now, or else as remembered. And the features."""
     special, ignored = role_columns(table, given)
     if given.label is not None and table.options.labels is None:
         special["label"] = table.find(given.label)
 
     def find(names: Iterable[str | None]) -> dict[str, int]:
-        found = headings.matched(filter(None, names), table.columns)
+        found = column_names.matched(filter(None, names), table.columns)
         return {name: j for name, j in found.items() if j not in special.values()}
 
     features = find(column.name for column in state.columns)
@@ -136,14 +146,16 @@ def _assigned(table: Table, state: State, given: Roles) -> tuple[Roles, dict[str
     rest = [j for j in range(len(table.columns)) if j not in taken | ignored]
     if state.columns:
         rest = _with_label(table, state, special, [j for j in rest if any(table.cells(j))])
-        headings.check(table.name, state.wanted, features, [table.columns[j] for j in rest])
+        column_names.check(table.name, state.wanted, features, [table.columns[j] for j in rest])
     else:
         features = {table.columns[j]: j for j in rest}
     label = special.pop("label", given.label)
     return Roles(label=label, ignore=sorted(ignored), **special), features
 
 
-def _with_label(table: Table, state: State, special: dict[str, int], rest: list[int]) -> list[int]:
+def _with_label(
+    table: Table, state: CampaignState, special: dict[str, int], rest: list[int]
+) -> list[int]:
     """See that there is a label column, and return the columns that are still left over."""
     if "label" in special or table.options.labels:
         return rest
@@ -161,7 +173,7 @@ def _with_label(table: Table, state: State, special: dict[str, int], rest: list[
     )
 
 
-def _typed_as_held(table: Table, state: State, features: Mapping[str, int]) -> Table:
+def _typed_as_held(table: Table, state: CampaignState, features: Mapping[str, int]) -> Table:
     """With each feature to be read as the kind that it was in the first table."""
     if not state.columns:
         return table
@@ -171,11 +183,11 @@ def _typed_as_held(table: Table, state: State, features: Mapping[str, int]) -> T
             f"Column {column.name!r} holds numbers in this campaign, so it cannot be --text. "
             "Correct its words, or read them as missing with --numeric."
         )
-    lenient = {*headings.matched(table.options.numeric, table.columns).values()}
+    lenient = {*column_names.matched(table.options.numeric, table.columns).values()}
     lenient |= {features[column.name] for column in there if column.name not in state.wanted}
     lenient |= {j for name, j in features.items() if name.casefold() == "id"}  # still a feature
     text = {features[column.name] for column in there if column.kind == "text"}
-    text |= set(headings.matched([state.label], table.columns).values())
+    text |= set(column_names.matched([state.label], table.columns).values())
     options = attrs.evolve(
         table.options,
         text=[table.columns[j] for j in text],
@@ -184,7 +196,7 @@ def _typed_as_held(table: Table, state: State, features: Mapping[str, int]) -> T
     return attrs.evolve(table, options=options)
 
 
-def _from_data(data: Data, state: State, given: Mapping[str, Any]) -> Sheet:
+def _from_data(data: Data, state: CampaignState, given: Mapping[str, Any]) -> IncomingRows:
     for name in given.keys() - {"ignore"}:
         raise AcsError(f"{name}= says how to read a file. Give it to Data.load instead.")
     if (data.weights != 1).any():
@@ -199,20 +211,20 @@ def _from_data(data: Data, state: State, given: Mapping[str, Any]) -> Sheet:
             (state.settings.group or state.heading("group")) if is_grouped else None
         )
         return sheet
-    places = headings.matched((column.name for column in state.columns), data.columns)
+    places = column_names.matched((column.name for column in state.columns), data.columns)
     if data.columns == tuple(map(str, range(len(state.columns)))):  # an array has only an order
         places = {column.name: j for j, column in enumerate(state.columns)}
     known = {*ignored, *state.settings.ignore, *state.settings.asides}
     extra = [n for j, n in enumerate(data.columns) if j not in places.values() and n not in known]
-    headings.check("The data", state.wanted, places, extra)
+    column_names.check("The data", state.wanted, places, extra)
     return _aligned(attrs.evolve(data, rounds=None, folds=None, warnings=()), state, places, {})
 
 
-def _first(data: Data, notes: Mapping[str, list[str]]) -> Sheet:
+def _first(data: Data, notes: Mapping[str, list[str]]) -> IncomingRows:
     kinds = ("number" if levels is None else "text" for levels in data._levels)
-    columns = tuple(map(Column, data.columns, kinds, data._positions))
+    columns = tuple(map(StoredColumn, data.columns, kinds, data._positions))
     empty: list[Label] = [storable(label) for label, rows in data.counts.items() if not rows]
-    return Sheet(
+    return IncomingRows(
         name="the data",
         rows=_rows(data, cells_of(data), notes),
         columns=columns,
@@ -223,8 +235,8 @@ def _first(data: Data, notes: Mapping[str, list[str]]) -> Sheet:
 
 
 def _aligned(
-    data: Data, state: State, places: Mapping[str, int], notes: Mapping[str, list[str]]
-) -> Sheet:
+    data: Data, state: CampaignState, places: Mapping[str, int], notes: Mapping[str, list[str]]
+) -> IncomingRows:
     """``places`` has the position in ``data`` of each of the campaign's features that it has."""
     for column in state.columns:
         words = data._levels[places[column.name]] if column.name in places else None
@@ -251,7 +263,7 @@ def _aligned(
         warnings.append(f"No row has a value of {listed(map(repr, gaps))}: read as missing.")
     if data.folds is not None:
         warnings.append("Only the first table's folds are kept. These rows are dealt into them.")
-    return Sheet(
+    return IncomingRows(
         name="the data",
         rows=_rows(attrs.evolve(data, folds=None), readings, notes),
         columns=state.columns,
@@ -264,13 +276,15 @@ def _text(cell: Cell) -> Cell:
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else cell
 
 
-def _rows(data: Data, readings: Iterable[list[Cell]], notes: Mapping[str, list[str]]) -> list[Row]:
+def _rows(
+    data: Data, readings: Iterable[list[Cell]], notes: Mapping[str, list[str]]
+) -> list[StoredRow]:
     labels = [storable(label) for label in data.classes]
     rounds = numbered(data.rounds, len(data)).tolist()
     folds = [-1] * len(data) if data.folds is None else folds_of(data, 2, 0).tolist()
     ids = [""] * len(data) if data.ids is None else [str(each).strip() for each in data.ids]
     return [
-        Row(
+        StoredRow(
             id=ids[i],
             named=bool(ids[i]),
             round=rounds[i],

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from acs_core.arrays import Floats, Ints, Mask
-from acs_core.campaign.shift import FALSE_ALARMS, centred_ranks, one_a_specimen
+from acs_core.campaign.delivery.shift import FALSE_ALARMS, centred_ranks, one_a_specimen
 from acs_core.data import Data
 from acs_core.errors import listed
 from acs_core.evaluation.splitter import numbered

@@ -18,7 +18,7 @@ Cell: TypeAlias = str | float | None
 
 
 @attrs.frozen
-class Column:
+class StoredColumn:
     """A feature: "number" or "text", and its 0-based position in the first table."""
 
     name: str
@@ -27,7 +27,7 @@ class Column:
 
 
 @attrs.frozen(kw_only=True)
-class Row:
+class StoredRow:
     """One version of a row. A correction or a withdrawal is a later version of the same number.
 
     Attributes:
@@ -75,7 +75,7 @@ def cells_of(data: Data) -> Iterator[list[Cell]]:
         yield [cell if cell == cell else None for cell in features.tolist()]
 
 
-def as_matrix(rows: Sequence[Row], columns: Sequence[Column]) -> tuple[Floats, Levels]:
+def as_matrix(rows: Sequence[StoredRow], columns: Sequence[StoredColumn]) -> tuple[Floats, Levels]:
     """The readings in the form that a file is read to: text as its position among the levels."""
     values = np.empty((len(rows), len(columns)))
     texts: dict[int, list[Cell]] = {j: [] for j, c in enumerate(columns) if c.kind == "text"}
@@ -94,7 +94,7 @@ def as_matrix(rows: Sequence[Row], columns: Sequence[Column]) -> tuple[Floats, L
 
 
 def as_data(
-    rows: Sequence[Row], columns: Sequence[Column], label: str, classes: Iterable[Label]
+    rows: Sequence[StoredRow], columns: Sequence[StoredColumn], label: str, classes: Iterable[Label]
 ) -> Data:
     """The rows with their rounds, folds, groups and IDs."""
     values, levels = as_matrix(rows, columns)

@@ -1,4 +1,4 @@
-"""From the file's tables to a ``State``, and one more change to the tables."""
+"""From the file's tables to a ``CampaignState``, and one more change to the tables."""
 
 import json
 import sqlite3
@@ -10,10 +10,10 @@ from typing import Any
 
 import attrs
 
-from acs_core.campaign.records import Change, Run
-from acs_core.campaign.rows import Column, Row
+from acs_core.campaign.records import Change, PlannedRun
 from acs_core.campaign.settings import Settings
-from acs_core.campaign.state import Issued, Receipt, State
+from acs_core.campaign.store.rows import StoredColumn, StoredRow
+from acs_core.campaign.store.state import CampaignState, StoredDelivery, StoredPlan
 
 _JSON = {"versions", "value", "label", "warnings", "request", "advice", "runs"}
 
@@ -24,7 +24,7 @@ def software() -> dict[str, str]:
     return {name: version(name) for name in ("acs-core", "numpy", "scikit-learn")}
 
 
-def read(db: sqlite3.Connection) -> State:
+def read(db: sqlite3.Connection) -> CampaignState:
     """The campaign as it stands."""
     try:
         return _read(db)
@@ -32,7 +32,7 @@ def read(db: sqlite3.Connection) -> State:
         raise sqlite3.DatabaseError(error) from None
 
 
-def _read(db: sqlite3.Connection) -> State:
+def _read(db: sqlite3.Connection) -> CampaignState:
     log = list(_select(db, "changes"))
     undone: set[int] = set()
     for entry in reversed(log):  # an undo that is itself reversed undoes nothing
@@ -42,28 +42,28 @@ def _read(db: sqlite3.Connection) -> State:
     def standing(table: str) -> Iterator[dict[str, Any]]:
         return (entry for entry in _select(db, table) if entry["change"] not in undone)
 
-    return State(
+    return CampaignState(
         changes=tuple(_change(entry, entry["change"] in undone) for entry in log),
         reverses={entry["change"]: entry["reverses"] for entry in log if entry["reverses"]},
         made_with={entry["change"]: entry["versions"] for entry in log},
         settings=Settings(**{entry["name"]: entry["value"] for entry in standing("settings")}),
         columns=tuple(map(_column, standing("columns"))),
-        versions=tuple(Row(**entry) for entry in standing("rows")),
-        receipts=tuple(Receipt(**entry) for entry in standing("deliveries")),
+        versions=tuple(StoredRow(**entry) for entry in standing("rows")),
+        receipts=tuple(StoredDelivery(**entry) for entry in standing("deliveries")),
         issued=tuple(
-            Issued(runs=tuple(Run(*run) for run in entry.pop("runs")), **entry)
+            StoredPlan(runs=tuple(PlannedRun(*run) for run in entry.pop("runs")), **entry)
             for entry in _select(db, "plans")
         ),
     )
 
 
-def every_row(db: sqlite3.Connection) -> Iterator[tuple[Row, tuple[Column, ...]]]:
+def every_row(db: sqlite3.Connection) -> Iterator[tuple[StoredRow, tuple[StoredColumn, ...]]]:
     """Every version of every row, undone ones too, with the columns that it was written under."""
-    layouts: dict[int, tuple[Column, ...]] = {}
+    layouts: dict[int, tuple[StoredColumn, ...]] = {}
     for entry in _select(db, "columns"):
         layouts[entry["change"]] = (*layouts.get(entry["change"], ()), _column(entry))
     for entry in _select(db, "rows"):
-        yield Row(**entry), layouts[max(each for each in layouts if each <= entry["change"])]
+        yield StoredRow(**entry), layouts[max(each for each in layouts if each <= entry["change"])]
 
 
 def append(
@@ -72,10 +72,10 @@ def append(
     summary: str,
     *,
     settings: Mapping[str, Any] | None = None,
-    columns: Sequence[Column] = (),
-    rows: Sequence[Row] = (),
-    receipt: Receipt | None = None,
-    plan: Issued | None = None,
+    columns: Sequence[StoredColumn] = (),
+    rows: Sequence[StoredRow] = (),
+    receipt: StoredDelivery | None = None,
+    plan: StoredPlan | None = None,
     methods: Mapping[str, str] | None = None,
     reverses: int | None = None,
 ) -> Change:
@@ -123,8 +123,8 @@ def _fields(record: attrs.AttrsInstance) -> dict[str, Any]:
     return attrs.asdict(record, recurse=False)
 
 
-def _column(entry: Mapping[str, Any]) -> Column:
-    return Column(entry["name"], entry["kind"], entry["position"])
+def _column(entry: Mapping[str, Any]) -> StoredColumn:
+    return StoredColumn(entry["name"], entry["kind"], entry["position"])
 
 
 def _change(entry: Mapping[str, Any], undone: bool) -> Change:

@@ -7,8 +7,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from acs_core.campaign.ledger import software
-from acs_core.campaign.state import State
+from acs_core.campaign.store.ledger import software
+from acs_core.campaign.store.state import CampaignState
 from acs_core.errors import AcsError
 from acs_core.extension.registry import MethodRegistry, registry
 from acs_core.forecasting.learning_curve import LearningCurve, measure
@@ -17,7 +17,7 @@ from acs_core.planning.history import History
 _RECENT = 2  # the rounds whose predictions the samplers compare
 
 
-def history_of(state: State) -> History:
+def history_of(state: CampaignState) -> History:
     """The rows with their stored folds, and the campaign's classifier."""
     data, settings = state.data, state.settings
     if len(data.classes) < 2:
@@ -37,7 +37,7 @@ def history_of(state: State) -> History:
     return attrs.evolve(history, data=attrs.evolve(data, folds=None))
 
 
-def method_versions(state: State, *, sampler: bool) -> dict[str, str]:
+def method_versions(state: CampaignState, *, sampler: bool) -> dict[str, str]:
     """The version and the package of the classifier, and perhaps of the sampler."""
     used: list[tuple[MethodRegistry[Any], str]] = [
         (registry().classifiers, state.settings.classifier)
@@ -49,13 +49,13 @@ def method_versions(state: State, *, sampler: bool) -> dict[str, str]:
     }
 
 
-class Fits:
+class CachedFits:
     """A history that starts from the cache, and says what is worth adding to it.
 
     A key is a digest of all that a result depends on, so a stale entry is simply never found.
     """
 
-    def __init__(self, state: State, cached: Mapping[str, Any]) -> None:
+    def __init__(self, state: CampaignState, cached: Mapping[str, Any]) -> None:
         self._cached, self._seed, self._curve = cached, state.settings.seed, dict[str, Any]()
         history = history_of(state)
         settings, rounds = state.settings, sorted({row.round for row in state.rows})

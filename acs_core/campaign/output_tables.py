@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from acs_core.campaign import ledger, store
-from acs_core.campaign.records import Run
-from acs_core.campaign.rows import Row
-from acs_core.campaign.state import State
+from acs_core.campaign.records import PlannedRun
+from acs_core.campaign.store import connection, ledger
+from acs_core.campaign.store.rows import StoredRow
+from acs_core.campaign.store.state import CampaignState
 from acs_core.errors import AcsError
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.reading import read_table
@@ -23,13 +23,15 @@ Grid: TypeAlias = tuple[Sequence[str], Iterable[Sequence[Any]]]
 
 def check_free(path: Path, overwrite: bool) -> None:
     """Refuse to write over a file unasked, and over a campaign at all."""
-    if store.is_campaign(path):
+    if connection.is_campaign(path):
         raise AcsError(f"{path} is a campaign, and is never overwritten. Choose another name.")
     if os.path.lexists(path) and not overwrite:
         raise AcsError(f"{path} exists already. Choose another name, or give --overwrite.")
 
 
-def write_run_sheet(path: Path, state: State, runs: Sequence[Run], overwrite: bool) -> None:
+def write_run_sheet(
+    path: Path, state: CampaignState, runs: Sequence[PlannedRun], overwrite: bool
+) -> None:
     """One line an experiment, with its readings left to fill in."""
     group = [state.settings.group] if state.settings.group else []
     features = state.wanted or state.settings.column
@@ -49,7 +51,7 @@ def _holds(path: Path, header: list[str], lines: list[list[str]]) -> bool:
     return list(table.columns) == header and [table.row(i) for i in range(len(table))] == lines
 
 
-def exported(state: State, notes: bool) -> Grid:
+def exported(state: CampaignState, notes: bool) -> Grid:
     """The rows that count. The label is last, where ``acs plan`` looks for it."""
     kept = [j for j, c in enumerate(state.columns) if notes or c.name not in state.settings.ignore]
     remarks: list[dict[str, str]] = [json.loads(row.notes) if notes else {} for row in state.rows]
@@ -58,7 +60,7 @@ def exported(state: State, notes: bool) -> Grid:
     last = [state.heading("round"), state.heading("fold"), state.label]
     noted = [n for n in dict.fromkeys(n for each in remarks for n in each) if n not in first + last]
 
-    def line(row: Row, remark: dict[str, str]) -> list[Any]:
+    def line(row: StoredRow, remark: dict[str, str]) -> list[Any]:
         cells = row.cells
         start = [row.id, *([row.specimen] if group else []), *(cells[j] for j in kept)]
         return [*start, *map(remark.get, noted), row.round, row.fold, str(row.label)]
@@ -66,14 +68,14 @@ def exported(state: State, notes: bool) -> Grid:
     return [*first, *noted, *last], map(line, state.rows, remarks)
 
 
-def everything(db: sqlite3.Connection, state: State) -> Grid:
+def everything(db: sqlite3.Connection, state: CampaignState) -> Grid:
     """Every version of every row that was ever stored, with what became of it."""
     stored = list(ledger.every_row(db))
     layouts = {row.change: layout for row, layout in stored}.values()
     names = list(dict.fromkeys(column.name for layout in layouts for column in layout))
     undone = {change.number for change in state.changes if change.undone}
 
-    def fate(row: Row) -> str:
+    def fate(row: StoredRow) -> str:
         if row.change in undone:
             return "undone"
         if state.latest[row.number].change != row.change:

@@ -6,13 +6,13 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Array, Ints
-from acs_core.campaign.rows import Row
 from acs_core.campaign.settings import Settings
-from acs_core.campaign.state import State
+from acs_core.campaign.store.rows import StoredRow
+from acs_core.campaign.store.state import CampaignState
 from acs_core.evaluation.splitter import Dealer, numbered
 
 
-def placed(rows: Sequence[Row], state: State, first_round: int) -> list[Row]:
+def placed(rows: Sequence[StoredRow], state: CampaignState, first_round: int) -> list[StoredRow]:
     """A sheet's new rows as the campaign will hold them. Its rounds count from ``first_round``."""
     rounds = numbered(np.array([row.round for row in rows]), len(rows)) + first_round
     taken = {*state.by_id, *state.runs, *(row.id for row in rows)}
@@ -27,11 +27,13 @@ def placed(rows: Sequence[Row], state: State, first_round: int) -> list[Row]:
     return at_home(dealt(result, state.rows, state.settings), state)
 
 
-def dealt(rows: Sequence[Row], held: Sequence[Row], settings: Settings) -> list[Row]:
+def dealt(
+    rows: Sequence[StoredRow], held: Sequence[StoredRow], settings: Settings
+) -> list[StoredRow]:
     """``rows`` dealt round by round into the folds of ``held``, just as ``plan`` deals them."""
     codes: dict[str, int] = {}
 
-    def described(some: Sequence[Row]) -> tuple[Ints, Array | None]:
+    def described(some: Sequence[StoredRow]) -> tuple[Ints, Array | None]:
         classes = [codes.setdefault(str(row.label), len(codes)) for row in some]
         is_grouped = bool(some) and some[0].specimen is not None
         groups = np.array([row.specimen for row in some]) if is_grouped else None
@@ -46,7 +48,7 @@ def dealt(rows: Sequence[Row], held: Sequence[Row], settings: Settings) -> list[
     return [attrs.evolve(row, fold=int(fold)) for row, fold in zip(rows, folds, strict=True)]
 
 
-def at_home(rows: Sequence[Row], state: State) -> list[Row]:
+def at_home(rows: Sequence[StoredRow], state: CampaignState) -> list[StoredRow]:
     """With each row in its specimen's fold, even if the specimen's other rows are withdrawn."""
     homes = {row.specimen: row.fold for row in state.latest.values()}
     return [

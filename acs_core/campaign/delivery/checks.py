@@ -6,26 +6,26 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Mask
-from acs_core.campaign.asking import as_plan
-from acs_core.campaign.fitting import history_of, method_versions
-from acs_core.campaign.records import Trial
-from acs_core.campaign.shift import shift_warnings
-from acs_core.campaign.state import State
-from acs_core.campaign.timing import time_warnings
+from acs_core.campaign.cached_fits import history_of, method_versions
+from acs_core.campaign.delivery.run_order import time_warnings
+from acs_core.campaign.delivery.shift import shift_warnings
+from acs_core.campaign.records import PreviousModelScore
+from acs_core.campaign.round_plans import as_plan
+from acs_core.campaign.store.state import CampaignState
 from acs_core.data import Data
 from acs_core.errors import AcsError, listed
 
 
 @attrs.frozen
-class Checks:
+class DeliveryChecks:
     """What was found, and the versions of the methods that were used for it."""
 
     warnings: tuple[str, ...] = ()
-    trial: Trial | None = None
+    trial: PreviousModelScore | None = None
     methods: dict[str, str] = attrs.Factory(dict)
 
 
-def check_delivery(state: State, added: int, round: int) -> Checks:
+def check_delivery(state: CampaignState, added: int, round: int) -> DeliveryChecks:
     """Compare the last ``added`` rows with those of the rounds before ``round``."""
     data = state.data
     old, new = np.asarray(data.rounds) < round, np.arange(len(data)) >= len(data) - added
@@ -36,14 +36,16 @@ def check_delivery(state: State, added: int, round: int) -> Checks:
         *time_warnings(data, spans),
     )
     try:
-        return Checks(
+        return DeliveryChecks(
             warnings, _trial(state, old, new, round), method_versions(state, sampler=False)
         )
     except AcsError as error:  # as with a missing plugin: the rows matter more than the check
-        return Checks((*warnings, f"The previous model was not tried on these rows. {error}"))
+        return DeliveryChecks(
+            (*warnings, f"The previous model was not tried on these rows. {error}")
+        )
 
 
-def standing_warnings(state: State) -> tuple[str, ...]:
+def standing_warnings(state: CampaignState) -> tuple[str, ...]:
     """What may make the accuracy of all the rows held mislead."""
     rounds = np.asarray(state.data.rounds)
     spans = [rounds == each for each in np.unique(rounds)]
@@ -60,7 +62,7 @@ def _gaps(data: Data, old: Mask, new: Mask) -> Iterator[str]:
         )
 
 
-def _trial(state: State, old: Mask, new: Mask, round: int) -> Trial | None:
+def _trial(state: CampaignState, old: Mask, new: Mask, round: int) -> PreviousModelScore | None:
     """One fit, scored on the new rows whose class it has seen and whose specimen it has not."""
     data = state.data
     fair = new & np.isin(data._codes, data._codes[old])
@@ -76,7 +78,7 @@ def _trial(state: State, old: Mask, new: Mask, round: int) -> Trial | None:
         if issued.round == round and line.recall
     }
     foretold = [recalls[label] for label in data.labels[fair].tolist() if label in recalls]
-    return Trial(
+    return PreviousModelScore(
         rows=int(fair.sum()),
         correct=int((predicted == data._codes[fair]).sum()),
         expected=sum(foretold) if len(foretold) == fair.sum() else None,

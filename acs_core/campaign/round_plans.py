@@ -9,11 +9,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from acs_core.campaign import ledger, store
-from acs_core.campaign.fitting import Fits, method_versions
-from acs_core.campaign.records import RoundPlan, Run
-from acs_core.campaign.rows import storable
-from acs_core.campaign.state import Issued, State
+from acs_core.campaign.cached_fits import CachedFits, method_versions
+from acs_core.campaign.records import PlannedRun, RoundPlan
+from acs_core.campaign.store import connection, ledger
+from acs_core.campaign.store.rows import storable
+from acs_core.campaign.store.state import CampaignState, StoredPlan
 from acs_core.errors import AcsError
 from acs_core.evaluation.objective import Estimate
 from acs_core.planning.plan import ClassPlan, Plan, plan_for
@@ -24,7 +24,7 @@ _LINE = ("label", "held", "taken_for", "share", "count", "why", "prior", "precis
 _PLAN = ("cost", "method", "classifier", "label", "rounds", "folds")
 
 
-def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, State]:
+def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, CampaignState]:
     """The open plan if it answers the same settings, or else a new one. And the state after."""
     before = ledger.read(db)
     settings, round = before.settings.changed(given), before.next_round
@@ -37,7 +37,7 @@ def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, St
             "The campaign remembers it for next time."
         )
     state = attrs.evolve(before, settings=settings)
-    fits = Fits(state, store.cached(db))
+    fits = CachedFits(state, connection.cached(db))
     lab = settings.lab(fits.history.classes)
     plan = plan_for(
         fits.history, settings.method, lab, settings.batch, settings.spend, settings.seed
@@ -51,7 +51,7 @@ def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, St
         )
     notes += _left_behind(state, round)
     advice = _stored(attrs.evolve(plan, notes=tuple(notes)))
-    issued = Issued(round=round, request=settings.request(), advice=advice, runs=runs)
+    issued = StoredPlan(round=round, request=settings.request(), advice=advice, runs=runs)
     ledger.append(
         db,
         "ask",
@@ -60,11 +60,11 @@ def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, St
         plan=issued,
         methods=methods,
     )
-    store.cache(db, fits.news())
+    connection.cache(db, fits.news())
     return as_plan(issued), state
 
 
-def outstanding(issued: Issued, state: State) -> tuple[Run, ...]:
+def outstanding(issued: StoredPlan, state: CampaignState) -> tuple[PlannedRun, ...]:
     """A plan's experiments that are still to do.
 
     A row of its round that came under another ID, or none, stands for a line of its class.
@@ -78,7 +78,7 @@ def outstanding(issued: Issued, state: State) -> tuple[Run, ...]:
     return tuple(left)
 
 
-def as_plan(issued: Issued) -> RoundPlan:
+def as_plan(issued: StoredPlan) -> RoundPlan:
     """A stored plan as it was when it was made."""
     advice = issued.advice
     return RoundPlan(
@@ -119,7 +119,7 @@ def _estimate(figures: list[float] | None) -> Estimate | None:
     return None if figures is None else Estimate(*figures)
 
 
-def _runs(plan: Plan, round: int, state: State) -> tuple[Run, ...]:
+def _runs(plan: Plan, round: int, state: CampaignState) -> tuple[PlannedRun, ...]:
     """The experiments, shuffled so that class does not coincide with time.
 
     An ID never comes to mean another class, since any sheet may have been printed.
@@ -132,10 +132,10 @@ def _runs(plan: Plan, round: int, state: State) -> tuple[Run, ...]:
     order = np.random.default_rng([state.settings.seed, round]).permutation(len(labels))
     ids = (f"R{round}-{number:03}" for number in count(1))
     free = (id for id in ids if id not in state.runs and id not in state.by_id)
-    return tuple(Run(id, labels[i]) for i, id in zip(order, free, strict=False))
+    return tuple(PlannedRun(id, labels[i]) for i, id in zip(order, free, strict=False))
 
 
-def _left_behind(state: State, round: int) -> Iterator[str]:
+def _left_behind(state: CampaignState, round: int) -> Iterator[str]:
     """A note if planning ``round`` closes one that is not finished."""
     for last in state.plans[-1:]:
         if last.round == state.open_round != round and (left := outstanding(last, state)):
@@ -145,7 +145,7 @@ def _left_behind(state: State, round: int) -> Iterator[str]:
             )
 
 
-def _upgrades(state: State, methods: Mapping[str, str]) -> Iterator[str]:
+def _upgrades(state: CampaignState, methods: Mapping[str, str]) -> Iterator[str]:
     """A note for each method that is not the version that made the last plan."""
     then = state.made_with[state.plans[-1].change if state.plans else 1]
     for method, version in methods.items():

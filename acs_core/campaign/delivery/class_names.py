@@ -9,9 +9,9 @@ from difflib import get_close_matches
 
 import attrs
 
-from acs_core.campaign.intake import Sheet
-from acs_core.campaign.rows import Label
-from acs_core.campaign.state import State
+from acs_core.campaign.delivery.incoming import IncomingRows
+from acs_core.campaign.store.rows import Label
+from acs_core.campaign.store.state import CampaignState
 from acs_core.errors import AcsError, unknown
 from acs_core.io.tables.rounds import date_of
 from acs_core.io.tables.spelling import any_number
@@ -25,8 +25,11 @@ _SHORT_DATE = re.compile(rf"\d\d?[-. ]+({_MONTH})|({_MONTH})[-. ]+\d\d?", re.IGN
 
 
 def with_known_classes(
-    sheet: Sheet, state: State, read_as: Mapping[str, object], allowed: Collection[str]
-) -> Sheet:
+    sheet: IncomingRows,
+    state: CampaignState,
+    read_as: Mapping[str, object],
+    allowed: Collection[str],
+) -> IncomingRows:
     """The sheet with each label as the campaign has it. A changed one is refused by its cell.
 
     ``read_as`` maps changed labels to their classes; those ``allowed`` are new, however they look.

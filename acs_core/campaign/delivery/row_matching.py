@@ -9,10 +9,10 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Floats, Mask
-from acs_core.campaign.intake import Sheet
+from acs_core.campaign.delivery.incoming import IncomingRows
 from acs_core.campaign.records import Correction
-from acs_core.campaign.rows import Row, as_matrix, packed
-from acs_core.campaign.state import State
+from acs_core.campaign.store.rows import StoredRow, as_matrix, packed
+from acs_core.campaign.store.state import CampaignState
 from acs_core.errors import AcsError
 
 _RESAVED = 5e-9  # what a number may lose, as a fraction, when a spreadsheet saves it again
@@ -20,7 +20,7 @@ _DISTINCT = 0.95  # where this share of rows is unique, two equal ones are no co
 
 
 @attrs.define
-class Sorted:
+class RowMatches:
     """A sheet's rows by what they are to the campaign.
 
     Attributes:
@@ -30,23 +30,23 @@ class Sorted:
         twins: The places in ``new`` of rows whose readings are, suspiciously, those of another.
     """
 
-    new: list[Row] = attrs.Factory(list)
-    corrections: list[tuple[Row, Correction]] = attrs.Factory(list)
+    new: list[StoredRow] = attrs.Factory(list)
+    corrections: list[tuple[StoredRow, Correction]] = attrs.Factory(list)
     repeats: int = 0
     by_content: int = 0
     withdrawn: list[str] = attrs.Factory(list)
     twins: list[int] = attrs.Factory(list)
 
 
-def digest(sheet: Sheet) -> str:
+def digest(sheet: IncomingRows) -> str:
     """The same for the same rows in any order. It is stored, so it is part of the format."""
     lines = sorted(json.dumps(_content(row)) for row in sheet.rows)
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 
-def check_ids(sheet: Sheet) -> None:
+def check_ids(sheet: IncomingRows) -> None:
     """Refuse two different rows under one ID."""
-    first: dict[str, Row] = {}
+    first: dict[str, StoredRow] = {}
     for i, row in enumerate(sheet.rows):
         if row.named and _content(first.setdefault(row.id, row)) != _content(row):
             raise AcsError(
@@ -56,11 +56,11 @@ def check_ids(sheet: Sheet) -> None:
             )
 
 
-def sort_out(sheet: Sheet, state: State, keep_repeats: bool) -> Sorted:
+def sort_out(sheet: IncomingRows, state: CampaignState, keep_repeats: bool) -> RowMatches:
     """With ``keep_repeats``, a row is a repeat only if its ID says so."""
     check_ids(sheet)
     if not sheet.rows:
-        return Sorted()
+        return RowMatches()
     held = state.versions
     values = as_matrix([*held, *sheet.rows], sheet.columns)[0][:, sheet.present]
     old, told = values[: len(held)], values[len(held) :]
@@ -68,7 +68,7 @@ def sort_out(sheet: Sheet, state: State, keep_repeats: bool) -> Sorted:
     current = old[list(place.values())]
     is_telling = len(current) > 4 and len(_firsts(current)) >= _DISTINCT * len(current)
     added_before = _added_before(sheet, state) if keep_repeats else Counter[object]()
-    result, seen, claimed = Sorted(), set[object](), set[int]()
+    result, seen, claimed = RowMatches(), set[object](), set[int]()
     undecided = []
     for row, cells, alike in zip(sheet.rows, told, _alike(old, told, held), strict=True):
         key = row.id or _content(row)
@@ -111,7 +111,9 @@ def sort_out(sheet: Sheet, state: State, keep_repeats: bool) -> Sorted:
     return result
 
 
-def _compare(result: Sorted, held: Row, told: Row, sheet: Sheet, agree: Mask) -> None:
+def _compare(
+    result: RowMatches, held: StoredRow, told: StoredRow, sheet: IncomingRows, agree: Mask
+) -> None:
     """Count a row that is held as a repeat, or note how it differs."""
     if agree.all() and _kind(held) == _kind(told):
         result.repeats += 1
@@ -137,14 +139,14 @@ def _compare(result: Sorted, held: Row, told: Row, sheet: Sheet, agree: Mask) ->
     result.corrections.append((row, Correction(held.id, (*changed, *readings))))
 
 
-def _may_be(held: Row, told: Row, state: State, claimed: set[int]) -> bool:
+def _may_be(held: StoredRow, told: StoredRow, state: CampaignState, claimed: set[int]) -> bool:
     """Whether a row with a new ID may be a held one: that had none, or 007 that has become 7."""
     if held.number in claimed or told.id in state.runs:
         return False
     return not held.named or held.id.lstrip("0") == told.id.lstrip("0")
 
 
-def _added_before(sheet: Sheet, state: State) -> Counter[object]:
+def _added_before(sheet: IncomingRows, state: CampaignState) -> Counter[object]:
     """What this very sheet has added, if it was last told with repeats left out."""
     mine = digest(sheet)
     for last in [receipt for receipt in state.receipts if receipt.digest == mine][-1:]:
@@ -153,11 +155,11 @@ def _added_before(sheet: Sheet, state: State) -> Counter[object]:
     return Counter()
 
 
-def _kind(row: Row) -> tuple[str, str | None]:
+def _kind(row: StoredRow) -> tuple[str, str | None]:
     return str(row.label), row.specimen
 
 
-def _content(row: Row) -> tuple[object, ...]:
+def _content(row: StoredRow) -> tuple[object, ...]:
     return *_kind(row), row.readings
 
 
@@ -175,7 +177,7 @@ def _equal(a: Floats, b: Floats) -> Mask:
     return equal
 
 
-def _alike(old: Floats, told: Floats, held: Sequence[Row]) -> Iterator[list[Row]]:
+def _alike(old: Floats, told: Floats, held: Sequence[StoredRow]) -> Iterator[list[StoredRow]]:
     """For each told row, the held rows with equal readings.
 
     Equal rows have nearly equal weighted sums, so only a few neighbours in that order are compared.

@@ -8,17 +8,17 @@ from typing import Any
 
 import attrs
 
-from acs_core.campaign import ledger
-from acs_core.campaign.checking import Checks, check_delivery, standing_warnings
-from acs_core.campaign.classes import with_known_classes
-from acs_core.campaign.fitting import history_of, method_versions
-from acs_core.campaign.intake import Sheet, read_sheet
-from acs_core.campaign.matching import Sorted, check_ids, digest, sort_out
-from acs_core.campaign.placing import at_home, placed
-from acs_core.campaign.records import Delivery, Round, Trial
-from acs_core.campaign.rows import Row
+from acs_core.campaign.cached_fits import history_of, method_versions
+from acs_core.campaign.delivery.checks import DeliveryChecks, check_delivery, standing_warnings
+from acs_core.campaign.delivery.class_names import with_known_classes
+from acs_core.campaign.delivery.incoming import IncomingRows, read_sheet
+from acs_core.campaign.delivery.row_matching import RowMatches, check_ids, digest, sort_out
+from acs_core.campaign.folds import at_home, placed
+from acs_core.campaign.records import Delivery, PreviousModelScore, Round
 from acs_core.campaign.settings import ONE_FILE, Settings
-from acs_core.campaign.state import Receipt, State
+from acs_core.campaign.store import ledger
+from acs_core.campaign.store.rows import StoredRow
+from acs_core.campaign.store.state import CampaignState, StoredDelivery
 from acs_core.data import Data
 from acs_core.errors import AcsError, listed
 from acs_core.io.tables.options import ReadOptions
@@ -30,20 +30,20 @@ from acs_core.planning.history import check_classes
 _READING = {*attrs.fields_dict(Roles), *attrs.fields_dict(ReadOptions)}
 
 
-def first_sheet(source: Data | Source | None, given: Mapping[str, Any]) -> Sheet:
+def first_sheet(source: Data | Source | None, given: Mapping[str, Any]) -> IncomingRows:
     """The table that a campaign starts from, read with those of ``given`` that are about it."""
     if source is None:
-        return Sheet(name="no table")
-    sheet = read_sheet(source, State(), {k: v for k, v in given.items() if k in _READING})
+        return IncomingRows(name="no table")
+    sheet = read_sheet(source, CampaignState(), {k: v for k, v in given.items() if k in _READING})
     check_ids(sheet)
     return sheet
 
 
-def start(db: sqlite3.Connection, sheet: Sheet, given: Mapping[str, Any]) -> tuple[str, ...]:
+def start(db: sqlite3.Connection, sheet: IncomingRows, given: Mapping[str, Any]) -> tuple[str, ...]:
     """Write a new campaign's first change, and return the warnings. Every row is kept."""
     kept = {k: v for k, v in given.items() if k not in ONE_FILE or not sheet.columns}
     settings = _learned(Settings().changed(kept), sheet)
-    state = State(settings=settings, columns=sheet.columns)
+    state = CampaignState(settings=settings, columns=sheet.columns)
     state = attrs.evolve(state, settings=state.with_column_names(settings))
     spelt = {str(label): label for label in (*settings.classes, *(r.label for r in sheet.rows))}
     once = {row.id or i: row for i, row in enumerate(sheet.rows)}.values()
@@ -99,7 +99,7 @@ def tell(
     state = attrs.evolve(state, versions=(*state.versions, *fixed))
     added = placed(found.new, state, round)
     state = attrs.evolve(state, versions=(*state.versions, *added))
-    checks = check_delivery(state, len(added), round) if added else Checks()
+    checks = check_delivery(state, len(added), round) if added else DeliveryChecks()
     warnings = (*sheet.warnings, *_about_rows(found, added, state), *checks.warnings)
     round = max([round, *(row.round for row in added)])
     if added or fixed:
@@ -135,7 +135,7 @@ def tell(
     )
 
 
-def _learned(settings: Settings, sheet: Sheet) -> Settings:
+def _learned(settings: Settings, sheet: IncomingRows) -> Settings:
     """With what a first table shows of how to read the later ones."""
     if not sheet.learned:
         return settings
@@ -149,7 +149,7 @@ def _learned(settings: Settings, sheet: Sheet) -> Settings:
     return attrs.evolve(settings.changed(learned | {"text": None}), asides=asides)
 
 
-def _without_blanks(sheet: Sheet) -> Sheet:
+def _without_blanks(sheet: IncomingRows) -> IncomingRows:
     """A line with nothing but "n/a" was not delivered either."""
     kept = [i for i, row in enumerate(sheet.rows) if any(cell is not None for cell in row.cells)]
     return attrs.evolve(
@@ -160,7 +160,9 @@ def _without_blanks(sheet: Sheet) -> Sheet:
     )
 
 
-def _about_rows(found: Sorted, added: Sequence[Row], state: State) -> Iterator[str]:
+def _about_rows(
+    found: RowMatches, added: Sequence[StoredRow], state: CampaignState
+) -> Iterator[str]:
     if found.twins:
         yield (
             "Kept as new, but with exactly the readings of another row: "
@@ -175,13 +177,13 @@ def _about_rows(found: Sorted, added: Sequence[Row], state: State) -> Iterator[s
 
 
 def _receipt(
-    sheet: Sheet,
+    sheet: IncomingRows,
     round: int,
     warnings: Sequence[str],
     repeats: int = 0,
-    trial: Trial | None = None,
-) -> Receipt:
-    return Receipt(
+    trial: PreviousModelScore | None = None,
+) -> StoredDelivery:
+    return StoredDelivery(
         round=round,
         source=PurePath(sheet.name).name.encode(errors="backslashreplace").decode(),
         digest=digest(sheet),

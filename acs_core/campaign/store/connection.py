@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from acs_core.campaign import schema
+from acs_core.campaign.store import schema
 from acs_core.errors import AcsError
 
 _PATIENCE = 30.0  # seconds to wait for another command's transaction

@@ -7,16 +7,16 @@ from typing import Any
 
 import attrs
 
-from acs_core.campaign.headings import matched
-from acs_core.campaign.records import Change, Round, Run, Trial
-from acs_core.campaign.rows import Column, Label, Row, as_data
+from acs_core.campaign.column_names import matched
+from acs_core.campaign.records import Change, PlannedRun, PreviousModelScore, Round
 from acs_core.campaign.settings import Settings
-from acs_core.data import Data, _natural
+from acs_core.campaign.store.rows import Label, StoredColumn, StoredRow, as_data
+from acs_core.data.data import Data, _natural
 from acs_core.errors import AcsError, unknown
 
 
 @attrs.frozen(kw_only=True)
-class Receipt:
+class StoredDelivery:
     """What is kept of a delivery beside its rows. ``digest`` knows the same table again."""
 
     change: int = 0
@@ -31,18 +31,18 @@ class Receipt:
 
 
 @attrs.frozen(kw_only=True)
-class Issued:
+class StoredPlan:
     """A stored plan: the settings that it answered, its figures, and its run sheet."""
 
     change: int = 0
     round: int
     request: dict[str, Any]
     advice: dict[str, Any]
-    runs: tuple[Run, ...]
+    runs: tuple[PlannedRun, ...]
 
 
 @attrs.frozen(eq=False, slots=False, kw_only=True)
-class State:
+class CampaignState:
     """Everything but the cache. Only ``changes`` and ``issued`` include what was undone.
 
     Attributes:
@@ -55,23 +55,23 @@ class State:
     reverses: dict[int, int] = attrs.Factory(dict)
     made_with: dict[int, dict[str, str]] = attrs.Factory(dict)
     settings: Settings = attrs.Factory(Settings)
-    columns: tuple[Column, ...] = ()
-    versions: tuple[Row, ...] = ()
-    receipts: tuple[Receipt, ...] = ()
-    issued: tuple[Issued, ...] = ()
+    columns: tuple[StoredColumn, ...] = ()
+    versions: tuple[StoredRow, ...] = ()
+    receipts: tuple[StoredDelivery, ...] = ()
+    issued: tuple[StoredPlan, ...] = ()
 
     @cached_property
-    def latest(self) -> dict[int, Row]:
+    def latest(self) -> dict[int, StoredRow]:
         """Each row as it now is, withdrawn or not, by number."""
         return {row.number: row for row in self.versions}
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[StoredRow]:
         """The rows that count, in the order in which they came."""
         return [row for row in self.latest.values() if not row.withdrawn]
 
     @cached_property
-    def by_id(self) -> dict[str, Row]:
+    def by_id(self) -> dict[str, StoredRow]:
         """Each row, withdrawn or not, by ID."""
         return {row.id: row for row in self.latest.values()}
 
@@ -82,7 +82,7 @@ class State:
         return tuple(sorted({str(label): label for label in labels}.values(), key=_natural))
 
     @cached_property
-    def plans(self) -> list[Issued]:
+    def plans(self) -> list[StoredPlan]:
         """The plans that are not undone, oldest first."""
         undone = {change.number for change in self.changes if change.undone}
         return [plan for plan in self.issued if plan.change not in undone]
@@ -121,20 +121,20 @@ class State:
         used = self.settings.column or self.wanted
         return whole.column(*used) if self.columns and tuple(used) != whole.columns else whole
 
-    def find(self, id: object) -> Row:
+    def find(self, id: object) -> StoredRow:
         """The row with that ID, or the error that says how to find it."""
         if str(id) not in self.by_id:
             error = unknown("row", str(id), self.by_id)
             raise AcsError(f"{error} `acs campaign export` shows every row's ID.")
         return self.by_id[str(id)]
 
-    def column(self, key: object) -> Column:
+    def column(self, key: object) -> StoredColumn:
         """The feature with that name, or else at that position in the first table."""
         if not (found := self._column(str(key))):
             raise unknown("feature column", key, (column.name for column in self.columns))
         return found
 
-    def _column(self, key: str) -> Column | None:
+    def _column(self, key: str) -> StoredColumn | None:
         by_key = {str(c.position): c for c in self.columns} | {c.name: c for c in self.columns}
         loosely = matched([key], [column.name for column in self.columns])
         return by_key.get(key) or (self.columns[loosely[key]] if loosely else None)
@@ -188,12 +188,12 @@ class State:
         )
 
 
-def _together(receipts: list[Receipt]) -> Trial | None:
+def _together(receipts: list[StoredDelivery]) -> PreviousModelScore | None:
     tried = [receipt for receipt in receipts if receipt.scored]
     if not tried:
         return None
     expected = [each.expected for each in tried if each.expected is not None]
-    return Trial(
+    return PreviousModelScore(
         rows=sum(each.scored for each in tried),
         correct=sum(each.correct for each in tried),
         expected=sum(expected) if len(expected) == len(tried) else None,

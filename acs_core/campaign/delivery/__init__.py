@@ -1,0 +1,1 @@
+"""Rows coming in: read, matched with those held, added and checked."""

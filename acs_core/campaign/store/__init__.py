@@ -1,0 +1,5 @@
+"""A campaign's file: ``connection`` and ``schema`` know SQLite; ``ledger`` reads a ``state``."""
+
+from acs_core.campaign.store.connection import is_campaign
+
+__all__ = ["is_campaign"]
