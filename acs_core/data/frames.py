@@ -1,6 +1,5 @@
 """Arrays, lists and data frames from a script, in the form that a file is read to."""
 
-import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 from typing import Any, TypeAlias
@@ -12,7 +11,7 @@ from acs_core.cells import is_absent, is_missing, is_number
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError
 from acs_core.io.tables.records import LabelledTable
-from acs_core.io.tables.rounds import date_of
+from acs_core.io.tables.rounds import date_of, numbered_names
 
 Levels: TypeAlias = tuple[tuple[str, ...] | None, ...]
 
@@ -180,9 +179,8 @@ def _ordered(given: Any, rows: int) -> Array:
         return rounds.astype(np.float64)
     if getattr(categories := getattr(given, "cat", given), "ordered", False):
         return np.array(categories.codes, np.float64)
-    names = [re.fullmatch(r"([^\W\d]+)[ _#-]*(\d+)", str(each)) for each in rounds]
-    if all(names) and len({name[1].casefold() for name in names if name}) == 1:
-        return np.array([float(name[2]) for name in names if name])
+    if (numbered := numbered_names(list(map(str, rounds)))) is not None:
+        return numbered
     try:
         moments = {each: _moment(each) for each in set(rounds)}
         return np.array([moments[each] for each in rounds], object).astype("datetime64[us]")

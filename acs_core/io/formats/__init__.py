@@ -1,1 +1,43 @@
-"""One module a file format."""
+"""The registry of table formats. A format is a module of this package, named in a list below.
+
+The first format that recognises the content reads it. A file's ending is never consulted.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+if TYPE_CHECKING:
+    from acs_core.io.tables.grid import Grid
+    from acs_core.io.tables.options import ReadOptions
+    from acs_core.io.tables.table import Table
+
+BINARY_FORMATS = ("workbooks",)
+"""Those whose content is the file's bytes."""
+
+TEXT_FORMATS = ("arff", "svmlight", "delimited")
+"""Those whose content is a list of lines. They are the choices of ``--file-format``."""
+
+_Content = TypeVar("_Content", bytes, list[str], contravariant=True)
+
+
+class Format(Protocol[_Content]):
+    """What a format's module provides."""
+
+    def recognises(self, content: _Content, /) -> bool:
+        """Whether the content is in this format."""
+
+    def read(self, content: _Content, name: str, options: ReadOptions, /) -> Table | Grid:
+        """The table, or rows of cells in which the table has yet to be found."""
+
+
+def format_for(content: _Content, asked: str | None = None) -> tuple[str, Format[_Content]] | None:
+    """The format that was asked for or that recognises the content, with its name."""
+    for name in (
+        [asked] if asked else BINARY_FORMATS if isinstance(content, bytes) else TEXT_FORMATS
+    ):
+        module: Format[_Content] = import_module(f"{__name__}.{name}")
+        if asked or module.recognises(content):
+            return name, module
+    return None

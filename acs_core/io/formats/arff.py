@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from acs_core.errors import TableError
-from acs_core.io.tables.grid import Decision, Declared, TextBody
+from acs_core.io.tables.grid import Declared, ReadingDecision, TextBody
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.table import Table, distinct_names, quoted
 
@@ -25,7 +25,7 @@ _IS_QUOTED = re.compile(_QUOTED).fullmatch
 _IS_PLAIN = re.compile(r"""(?:[^\s'"{}]++|(?<=,) )*+""").fullmatch
 
 
-def is_arff(lines: list[str]) -> bool:
+def recognises(lines: list[str]) -> bool:
     """Whether a header starts near the top. Prose above it does not always have its %."""
     content = islice(filter(_is_content, lines), 200)
     return any(_KEYWORD.match(line) for line in content)
@@ -88,7 +88,7 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Table:
         ),
         body=TextBody(cells),
         kept=range(len(names)),
-    ).noting(Decision("header", f"the @attribute lines above line {start}", ""))
+    ).noting(ReadingDecision("header", f"the @attribute lines above line {start}", ""))
 
 
 def _standard_row(line: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from acs_core.arrays import Floats
 from acs_core.errors import TableError
-from acs_core.io.tables.grid import Body, Decision, Grid, Row
+from acs_core.io.tables.grid import Body, Grid, GridRow, ReadingDecision
 from acs_core.io.tables.header import PROSE
 from acs_core.io.tables.options import SEPARATORS, ReadOptions
 
@@ -23,14 +23,19 @@ _C45_ROW = re.compile(r",[^,|]+\.\|[^,|]*$")  # C4.5 ends a row with a point, an
 _SAMPLE = 20_000
 
 
-def read(lines: list[str], name: str, options: ReadOptions, separators: Sequence[str]) -> Grid:
-    """The lines as rows of cells. ``separators`` are those that the file may use."""
+def recognises(lines: list[str]) -> bool:
+    """Any text may be a table, so this format comes last."""
+    return True
+
+
+def read(lines: list[str], name: str, options: ReadOptions) -> Grid:
+    """The lines as rows of cells."""
     comments = []
     if not options.separator and all(map(_C45_ROW.search, lines[:20])):
         lines = [line.partition(".|")[0] for line in lines]
-        comments = [Decision("comments", "from .| to the end of each row", "--separator")]
+        comments = [ReadingDecision("comments", "from .| to the end of each row", "--separator")]
     separator, quote = (
-        (options.separator, '"') if options.separator else _detect(lines, name, options, separators)
+        (options.separator, '"') if options.separator else _detect(lines, name, options)
     )
     options = attrs.evolve(options, quote=options.quote or quote)
     spelt = next((word for word, mark in SEPARATORS.items() if mark == separator), separator)
@@ -40,23 +45,21 @@ def read(lines: list[str], name: str, options: ReadOptions, separators: Sequence
         plain=text.plain,
         separator=separator,
         decisions=(
-            Decision("separator", spelt, "--separator"),
-            Decision("quote", str(options.quote), "--quote"),
+            ReadingDecision("separator", spelt, "--separator"),
+            ReadingDecision("quote", str(options.quote), "--quote"),
             *comments,
         ),
     )
 
 
-def _detect(
-    lines: list[str], name: str, options: ReadOptions, separators: Sequence[str]
-) -> tuple[str, str]:
+def _detect(lines: list[str], name: str, options: ReadOptions) -> tuple[str, str]:
     """The separator and the quote."""
     from clevercsv import Detector
 
     start = (options.header or options.span[0] or 1) - 1
     rows = [line for line in lines[start : start + 1000] if not PROSE.match(line)]
     sample = "\n".join(line[:_SAMPLE] for line in rows or lines[start : start + 1])[:_SAMPLE]
-    dialect = Detector().detect(sample, delimiters=separators)
+    dialect = Detector().detect(sample, delimiters=options.separators)
     if dialect is None:
         raise TableError(
             f"{name}: it is unclear what separates the cells. "
@@ -78,7 +81,7 @@ class _Text:
     separator: str
     options: ReadOptions
 
-    def rows(self, start: int) -> Iterator[Row]:
+    def rows(self, start: int) -> Iterator[GridRow]:
         """The rows that are not empty, from that line on."""
         quote = None if self.options.quote == "none" else self.options.quote
         reader = csv.reader(
@@ -103,7 +106,7 @@ class _Text:
                     raise self._unclosed(line)
                 if text.strip():
                     cells = list(map(str.strip, given))
-                    yield Row(line, list(map(_restored, cells)) if "'" in text else cells)
+                    yield GridRow(line, list(map(_restored, cells)) if "'" in text else cells)
                 line = after
         except csv.Error:
             if start + reader.line_num > line + 1:

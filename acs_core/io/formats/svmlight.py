@@ -9,7 +9,7 @@ import numpy as np
 
 from acs_core.arrays import Floats
 from acs_core.errors import TableError
-from acs_core.io.tables.grid import Decision, Declared, number_text
+from acs_core.io.tables.grid import Declared, ReadingDecision, number_text
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.spelling import number
 from acs_core.io.tables.table import Table, quoted
@@ -21,7 +21,7 @@ _START = re.compile(
 )
 
 
-def is_svmlight(lines: list[str]) -> bool:
+def recognises(lines: list[str]) -> bool:
     """Whether the first rows start with a label and index:value pairs. A row may have none."""
     rows = list(islice(filter(None, map(_content, lines)), 5))
     with_pairs = [row for row in rows if len(row.split(maxsplit=1)) > 1]
@@ -50,9 +50,9 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Table:
     options.check("max_cells", len(firsts) * width, name)
     numbers, entries = np.zeros((len(firsts), width)), features.tocoo()
     numbers[entries.row, entries.col + 1] = entries.data
-    decisions = [Decision("omitted entries", "zeros", "")]
+    decisions = [ReadingDecision("omitted entries", "zeros", "")]
     if any(";" in first for first in firsts):  # as in 3;50.0, a gas and its concentration
-        decisions.append(Decision("left out", "what follows ; in a label", ""))
+        decisions.append(ReadingDecision("left out", "what follows ; in a label", ""))
     return Table(
         name=name,
         columns=tuple(map(str, range(width))),

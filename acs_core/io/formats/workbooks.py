@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from acs_core.errors import AcsError, TableError, listed, unknown
-from acs_core.io.tables.grid import DateText, Decision, Grid, Row, number_text
+from acs_core.io.tables.grid import DateText, Grid, GridRow, ReadingDecision, number_text
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.spelling import looks_numeric
 
@@ -31,7 +31,7 @@ class _Sheet(NamedTuple):
     merged: Callable[[], Iterable[tuple[int, int, int]]]
 
 
-def is_workbook(raw: bytes) -> bool:
+def recognises(raw: bytes) -> bool:
     """Whether the bytes start as a workbook's do. Endings lie: many an .xls is text."""
     return raw.startswith((_ZIP, _OLE))
 
@@ -51,9 +51,14 @@ def read(raw: bytes, name: str, options: ReadOptions) -> Grid:
             f"{name} is a damaged or password-protected workbook ({error}). "
             "Open it in a spreadsheet and save it again as xlsx."
         ) from None
-    decisions = [Decision("format", kind, ""), Decision("sheet", sheet.name, "--sheet")]
+    decisions = [
+        ReadingDecision("format", kind, ""),
+        ReadingDecision("sheet", sheet.name, "--sheet"),
+    ]
     if kind != "xlsx":
-        decisions.append(Decision("error cells", "empty; save as xlsx to tell them apart", ""))
+        decisions.append(
+            ReadingDecision("error cells", "empty; save as xlsx to tell them apart", "")
+        )
     return Grid(
         rows=lambda start: (row for row in rows if row.line >= start),
         decisions=decisions,
@@ -166,7 +171,7 @@ def _likeness(sheet: _Sheet) -> int:
     return any(rows) + (len(wide) > 1) + (with_numbers > max(1, len(wide) / 2))
 
 
-def _rows(sheet: _Sheet, name: str, options: ReadOptions) -> list[Row]:
+def _rows(sheet: _Sheet, name: str, options: ReadOptions) -> list[GridRow]:
     rows: dict[int, list[str]] = {}
     width = 0
     for line, values in enumerate(islice(sheet.values(), options.span[1]), 1):
@@ -185,7 +190,7 @@ def _rows(sheet: _Sheet, name: str, options: ReadOptions) -> list[Row]:
         if first in rows and column <= width:
             for line in rows.keys() & range(first + 1, min(last, bottom) + 1):
                 rows[line][column - 1] = rows[first][column - 1]
-    return [Row(*each) for each in rows.items()]
+    return [GridRow(*each) for each in rows.items()]
 
 
 def _text(value: object) -> str:

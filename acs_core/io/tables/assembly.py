@@ -11,7 +11,15 @@ from acs_core.arrays import Array, Ints
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import TableError
 from acs_core.io.tables.footer import without_foot
-from acs_core.io.tables.grid import Body, Decision, Declared, Grid, NumberText, Row, TextBody
+from acs_core.io.tables.grid import (
+    Body,
+    Declared,
+    Grid,
+    GridRow,
+    NumberText,
+    ReadingDecision,
+    TextBody,
+)
 from acs_core.io.tables.header import COMMENT, filled, reach
 from acs_core.io.tables.layout import Layout, find_layout
 from acs_core.io.tables.options import ReadOptions
@@ -91,7 +99,7 @@ def _names(layout: Layout, kept: list[int]) -> list[str]:
     return [" ".join(name.split()) for name in names]
 
 
-def _check_split(head: list[Row], name: str, separator: str | None) -> None:
+def _check_split(head: list[GridRow], name: str, separator: str | None) -> None:
     """Refuse rows that were cut in the wrong places, or not at all."""
     rows = [row.cells for row in head[-20:]]
     place = f"{name}, line {head[-1].line}"
@@ -113,7 +121,7 @@ def _check_split(head: list[Row], name: str, separator: str | None) -> None:
         )
 
 
-def _head(grid: Grid, options: ReadOptions) -> Iterator[Row]:
+def _head(grid: Grid, options: ReadOptions) -> Iterator[GridRow]:
     cells = 0
     first = options.span[0] or 1
     for count, row in enumerate(grid.rows(options.header or (first if options.header == 0 else 1))):
@@ -198,23 +206,25 @@ def _evened(table: Table, lengths: Ints, least: int, most: int) -> Table:
         return table
     lines = line_list(table.lines[short | long].tolist())
     if ragged == "pad":
-        return table.noting(Decision("padded", lines, "--ragged"))
-    return table.take(~(short | long)).noting(Decision("skipped as ragged", lines, "--ragged"))
+        return table.noting(ReadingDecision("padded", lines, "--ragged"))
+    return table.take(~(short | long)).noting(
+        ReadingDecision("skipped as ragged", lines, "--ragged")
+    )
 
 
 def _decisions(
-    layout: Layout, head: list[Row], decimal: str, gathered: _Gathered, kept: int
-) -> Iterator[Decision]:
-    yield Decision("decimal mark", "point" if decimal == "." else "comma", "--decimal")
+    layout: Layout, head: list[GridRow], decimal: str, gathered: _Gathered, kept: int
+) -> Iterator[ReadingDecision]:
+    yield ReadingDecision("decimal mark", "point" if decimal == "." else "comma", "--decimal")
     line = layout.header.line if layout.header else None
     short = "" if layout.unnamed is None else f", with no name for column {layout.unnamed}"
-    yield Decision("header", f"line {line}{short}" if line else "none", "--header")
+    yield ReadingDecision("header", f"line {line}{short}" if line else "none", "--header")
     if above := [row.line for row in head if row.line < layout.start and row.line != line]:
-        yield Decision("skipped at the top", line_list(above), "--lines")
+        yield ReadingDecision("skipped at the top", line_list(above), "--lines")
     if gathered.skipped:
-        yield Decision("comments and repeated headers", line_list(gathered.skipped), "")
+        yield ReadingDecision("comments and repeated headers", line_list(gathered.skipped), "")
     if kept < layout.width:
-        yield Decision("empty columns left out", str(layout.width - kept), "")
+        yield ReadingDecision("empty columns left out", str(layout.width - kept), "")
 
 
 def _warnings(

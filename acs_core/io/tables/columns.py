@@ -29,7 +29,7 @@ _DECORATED = re.compile(r"[$€£~]? ?[-+]?\d+(?P<fraction>[.,]\d+)? ?(?![-_/:.\
 _MOST_GRADES = 12
 
 
-class Column(NamedTuple):
+class TypedColumn(NamedTuple):
     """Numbers, or for text each cell's position in ``levels``. NaN is missing."""
 
     values: Floats
@@ -37,27 +37,30 @@ class Column(NamedTuple):
     warning: Diagnostic | None = None
 
 
-def typed(table: Table, column: int) -> Column:
+Column = TypedColumn
+
+
+def typed(table: Table, column: int) -> TypedColumn:
     """A column as what it holds. A stray word never turns numbers into text."""
     if column in table.as_numbers:
-        return Column(numbers(table, column))
+        return TypedColumn(numbers(table, column))
     if column in table.as_text or column in table.declared.levels:
         return _text(table, column, table.cells(column))
     if table.converted([column]) is not None or column in table.declared.numeric:
-        return Column(numbers(table, column))
+        return TypedColumn(numbers(table, column))
     cells = table.cells(column)
     if (plain := _plain(table, cells)) is not None:
-        return Column(_checked(table, column, plain))
+        return TypedColumn(_checked(table, column, plain))
     gaps = GAP_WORDS | _declared_missing(table)
     counts = Counter(cell for cell in cells if cell.casefold() not in gaps)
     words = {cell: n for cell, n in counts.items() if not looks_numeric(cell)}
     sure_gaps = MISSING_WORDS | _declared_missing(table)  # a column of "none" and "-" is text
     if not words and (counts or set(map(str.casefold, cells)) <= sure_gaps):
-        return Column(_spelt(table, column, cells))
+        return TypedColumn(_spelt(table, column, cells))
     if len(words) == len(counts) and not any(map(SPREADSHEET_ERROR.fullmatch, words)):
         return _text(table, column, cells)._replace(warning=_decorated(table, column, list(words)))
     if not ID_NAME.fullmatch(table.columns[column]) and not _are_categories(counts, words):
-        return Column(_spelt(table, column, cells))
+        return TypedColumn(_spelt(table, column, cells))
     name, key = table.columns[column], shell.quote(table.columns[column])
     example = next(cell for cell in counts if cell not in words) if len(words) < len(counts) else ""
     return _text(table, column, cells)._replace(
@@ -110,12 +113,12 @@ def _decorated(table: Table, column: int, words: list[str]) -> Diagnostic | None
     )
 
 
-def _text(table: Table, column: int, cells: list[str]) -> Column:
+def _text(table: Table, column: int, cells: list[str]) -> TypedColumn:
     gaps = MISSING_WORDS | _declared_missing(table)
     real = set(table.declared.levels.get(column, ())) - set(table.options.missing)
     levels = sorted(str(c) for c in set(cells) if c in real or c.casefold() not in gaps)
     codes = {level: float(code) for code, level in enumerate(levels)}
-    return Column(np.array([codes.get(cell, np.nan) for cell in cells]), tuple(levels))
+    return TypedColumn(np.array([codes.get(cell, np.nan) for cell in cells]), tuple(levels))
 
 
 def _plain(table: Table, cells: list[str]) -> Floats | None:

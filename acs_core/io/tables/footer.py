@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from acs_core.diagnostics import Diagnostic
-from acs_core.io.tables.grid import Decision
+from acs_core.io.tables.grid import ReadingDecision
 from acs_core.io.tables.header import COMMENT, filled
 from acs_core.io.tables.spelling import FAILED_READING, any_number, is_word
 from acs_core.io.tables.table import Table, line_list, quoted
@@ -35,7 +35,7 @@ def without_foot(table: Table, label: int | None = None) -> Table:
     lines = line_list(table.lines[end:].tolist())
     start = quoted(next(cell for cell in rows[end] if cell)) if any(rows[end]) else "''"
     return table.take(np.arange(end)).noting(
-        Decision("skipped at the foot", lines, "--lines"),
+        ReadingDecision("skipped at the foot", lines, "--lines"),
         Diagnostic(
             "skipped-lines",
             f"{table.name}: skipped {lines} as a summary or note ({start} ...). To read every "

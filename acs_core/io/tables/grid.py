@@ -31,14 +31,14 @@ def number_text(number: float) -> NumberText:
     return NumberText(repr(number + 0).removesuffix(".0"))
 
 
-class Row(NamedTuple):
+class GridRow(NamedTuple):
     """A row that is not empty: the line on which it starts, and its trimmed cells."""
 
     line: int
     cells: list[str]
 
 
-class Decision(NamedTuple):
+class ReadingDecision(NamedTuple):
     """One thing that the reader settled, and the flag that overrides it."""
 
     what: str
@@ -91,8 +91,8 @@ class Grid:
             there on is a full row with numbers in the other columns. Otherwise None.
     """
 
-    rows: Callable[[int], Iterator[Row]]
-    decisions: Sequence[Decision]
+    rows: Callable[[int], Iterator[GridRow]]
+    decisions: Sequence[ReadingDecision]
     separator: str | None = None
     plain: Callable[[int, int, Sequence[int]], Body | None] = lambda *_: None
 

@@ -9,7 +9,7 @@ from collections import defaultdict
 from itertools import pairwise
 from statistics import median
 
-from acs_core.io.tables.grid import Row
+from acs_core.io.tables.grid import GridRow
 from acs_core.io.tables.spelling import (
     FAILED_READING,
     GAP_WORDS,
@@ -55,7 +55,7 @@ def uncommented(cells: list[str], width: int) -> list[str]:
 class Head:
     """The first rows of a file, and what its typical row is like."""
 
-    def __init__(self, rows: list[Row], spaced: bool) -> None:
+    def __init__(self, rows: list[GridRow], spaced: bool) -> None:
         self.rows, self.spaced = rows, spaced
         later = [row for row in rows if not PROSE.match(" ".join(row.cells[:2]))] or rows
         later = later[len(later) // 3 :]
@@ -85,22 +85,22 @@ class Head:
                     return i
         return run
 
-    def _is_complete(self, row: Row) -> bool:
+    def _is_complete(self, row: GridRow) -> bool:
         """Whether a row has every cell, but perhaps the one over a column of row names."""
         return self._fits(row) and all(row.cells[1 : self.reach])
 
-    def _is_all_names(self, row: Row) -> bool:
+    def _is_all_names(self, row: GridRow) -> bool:
         names = [cell for cell in row.cells if cell]
         are_words = all(map(is_word, names)) and len(set(names)) == len(names)
         return self._is_complete(row) and are_words and not COMMENT.match(row.cells[0])
 
-    def _is_damaged(self, row: Row) -> bool:
+    def _is_damaged(self, row: GridRow) -> bool:
         """Whether a row with words among its numbers is still one of the data."""
         has_numbers = self._tally(row)[0] and not any(map(_is_heading, row.cells))
         has_failed = any(map(FAILED_READING.fullmatch, row.cells))
         return bool(has_failed or self._recurring(row) or (has_numbers and not self._fits(row)))
 
-    def labelled_header(self) -> Row | None:
+    def labelled_header(self) -> GridRow | None:
         """The first complete row that calls a column class or label, which settles the matter."""
         found = None
         for row in self.rows[: self.first_data + 1 if self.numeric else _RUN]:
@@ -117,18 +117,18 @@ class Head:
         above = (row for row in self.rows if row.line < line and self._is_data(row))
         return tuple(r.line for r in above if self.reach > 2 and not _is_numbering(r.cells))
 
-    def _tally(self, row: Row) -> tuple[int, int]:
+    def _tally(self, row: GridRow) -> tuple[int, int]:
         """The numbers and the words that a row has in the columns of numbers."""
         cells = [row.cells[j] for j in self.numeric if j < len(row.cells)]
         return sum(map(looks_numeric, cells)), sum(map(is_word, cells))
 
-    def _fits(self, row: Row) -> bool:
+    def _fits(self, row: GridRow) -> bool:
         return len(row.cells) >= self.reach and reach(row.cells) <= self.width
 
-    def _is_full(self, row: Row) -> bool:
+    def _is_full(self, row: GridRow) -> bool:
         return filled(row.cells) > self.filled / 2
 
-    def _is_data(self, row: Row) -> bool:
+    def _is_data(self, row: GridRow) -> bool:
         if not (self._fits(row) and self._is_full(row)):
             return False
         if COMMENT.match(row.cells[0]) and (not self.numeric or 0 in self.numeric):
@@ -136,10 +136,10 @@ class Head:
         numbers, words = self._tally(row)
         return numbers > words or not self.numeric
 
-    def _below(self, row: Row, column: int) -> list[str]:
+    def _below(self, row: GridRow, column: int) -> list[str]:
         return [r.cells[column] for r in self.rows if r.line > row.line and column < len(r.cells)]
 
-    def _recurring(self, row: Row) -> int:
+    def _recurring(self, row: GridRow) -> int:
         """How many of a row's words come again below them, as values do and names do not."""
         later = [r.cells for r in self.rows if r.line > row.line]
         if self.numeric or (later and later[0] != row.cells):  # a copy is the header again
@@ -150,7 +150,7 @@ class Head:
             if is_word(cell) or (cell in _CLASSES_LIKE_GAPS and j not in self.numeric)
         )
 
-    def header(self, candidates: list[Row]) -> Row | None:
+    def header(self, candidates: list[GridRow]) -> GridRow | None:
         """The nearest row of names, or one above it if that holds units or damaged readings."""
         for i in reversed(range(len(candidates))):
             if self._has_names(candidates[i]):
@@ -158,7 +158,7 @@ class Head:
         # A name may also be a value, as y is above y and n.
         return next(filter(self._names_every_number, candidates), None)
 
-    def _topmost(self, row: Row, before: list[Row]) -> Row:
+    def _topmost(self, row: GridRow, before: list[GridRow]) -> GridRow:
         for i in reversed(range(len(before))[-2:]):
             above = before[i]
             is_fuller = filled(above.cells) >= filled(row.cells)
@@ -168,10 +168,10 @@ class Head:
                 return above
         return row
 
-    def _names_every_number(self, row: Row) -> bool:
+    def _names_every_number(self, row: GridRow) -> bool:
         """Whether a row has a name of its own over each column of numbers but a first one."""
         cells = self.aligned(row.cells)[0]
-        whole = Row(row.line, cells)
+        whole = GridRow(row.line, cells)
         if not self._is_all_names(whole) or any(map(FAILED_READING.fullmatch, cells)):
             return False
         are_named = self._tally(whole)[1] or (not cells[0] and self._are_numbered())
@@ -182,7 +182,7 @@ class Head:
         firsts = [row.cells[0] for row in self.rows[self.first_data :]]
         return len(set(firsts)) == len(firsts) and all(map(str.isdecimal, firsts))
 
-    def _is_new(self, row: Row) -> bool | None:
+    def _is_new(self, row: GridRow) -> bool | None:
         """Whether a row's words are new to most columns whose words repeat. None for a tie."""
         columns = ((cell, self._below(row, j)) for j, cell in enumerate(row.cells[:200]))
         votes = [
@@ -192,10 +192,10 @@ class Head:
         ]
         return sum(votes) > 0 if sum(votes) else None
 
-    def _has_names(self, row: Row) -> bool:
+    def _has_names(self, row: GridRow) -> bool:
         cells = uncommented(row.cells, self.reach)
         one_short = reach(cells) == self.reach - 1 and len(cells) > 1
-        fits = one_short or self._fits(Row(row.line, cells))
+        fits = one_short or self._fits(GridRow(row.line, cells))
         if not fits and (self.spaced or COMMENT.match(row.cells[0])):
             return False
         if not self._is_full(row) and not (len(cells) == 2 and not cells[0]):
@@ -205,12 +205,12 @@ class Head:
             is_named = any(map(_is_heading, cells)) and recurring < filled(cells) / 2
             is_new = self._is_new(row)
             return is_named or (recurring <= filled(cells) / 4 if is_new is None else is_new)
-        numbers, words = self._tally(Row(row.line, cells))
+        numbers, words = self._tally(GridRow(row.line, cells))
         if words and words >= numbers and (not recurring or words > 2 * recurring):
             return True
         return not recurring and (any(map(_is_heading, cells)) or self._is_scale(row, words))
 
-    def _is_scale(self, row: Row, words: int) -> bool:
+    def _is_scale(self, row: GridRow, words: int) -> bool:
         """Whether a row's numbers are names, as wavelengths are, rather than readings."""
         following = [r for r in self.rows if r.line > row.line][:20]
         scale = _numbers(row.cells)
@@ -237,7 +237,7 @@ class Head:
             return True
         return len(scale) > 7 and (is_far or stands_out) if not is_even else is_far
 
-    def _is_odd_one(self, row: Row, following: list[Row]) -> bool:
+    def _is_odd_one(self, row: GridRow, following: list[GridRow]) -> bool:
         """Whether a row has a word where the others repeat, and whole numbers far from theirs."""
         scale = _numbers(row.cells)
         if not scale or any(value % 1 for value in scale) or not _is_monotone(scale):
@@ -248,14 +248,14 @@ class Head:
         are_far = all(self._lies_apart(row, j, spreads=1) for j in numeric)
         return bool(others_repeat and len(following) > 3 and are_far)
 
-    def _lies_apart(self, row: Row, column: int, spreads: int = 5) -> bool:
+    def _lies_apart(self, row: GridRow, column: int, spreads: int = 5) -> bool:
         value, others = any_number(row.cells[column]), _numbers(self._below(row, column)[:50])
         if value is None or not others:
             return True
         low, high = min(others), max(others)
         return max(low - value, value - high) > spreads * max(high - low, abs(high) / 10, 0.1)
 
-    def is_units(self, row: Row) -> bool:
+    def is_units(self, row: GridRow) -> bool:
         """Whether a row gives units, or is a ruled line, rather than names or readings."""
         cells = [cell for cell in row.cells if cell]
         if all(map(_RULE.fullmatch, cells)):

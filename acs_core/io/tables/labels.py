@@ -11,7 +11,7 @@ from acs_core import shell
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import TableError, listed
 from acs_core.io.tables.footer import without_foot
-from acs_core.io.tables.grid import Decision
+from acs_core.io.tables.grid import ReadingDecision
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.reading import read_table
 from acs_core.io.tables.rounds import date_of
@@ -37,6 +37,10 @@ class NoLabelError(TableError):
     """The column that would be the label does not hold classes. ``table`` is what was read."""
 
     table: Table
+
+
+class _LabelFileOptions(ReadOptions):
+    separators = (",", ";", "\t", "|")  # not spaces: a line may be "white spirit"
 
 
 def _no_label(table: Table, why: str) -> NoLabelError:
@@ -78,10 +82,10 @@ def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> 
     )
     is_unlikely = is_guess and not LABEL_LIKE.fullmatch(name)
     rival = _rival(table, {column, *taken}) if is_unlikely else None
-    table = table.noting(Decision("label", f"{name} ({why})", "--label"), rival)
+    table = table.noting(ReadingDecision("label", f"{name} ({why})", "--label"), rival)
     if not apart and _may_be_header(table, cells, distinct):
         table = table.noting(
-            Decision("first row", "data, though no other has its class", "--header"),
+            ReadingDecision("first row", "data, though no other has its class", "--header"),
             Diagnostic(
                 "first-row",
                 f"{table.where(0)} was read as a row, but no other has the class "
@@ -97,7 +101,7 @@ def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> 
         if not table.options.drop_unlabelled:
             raise _unlabelled(holder, column, cells, np.flatnonzero(~known).tolist())
         lines = line_list(table.lines[~known].tolist())
-        table = table.take(known).noting(Decision("unlabelled", lines, "--drop-unlabelled"))
+        table = table.take(known).noting(ReadingDecision("unlabelled", lines, "--drop-unlabelled"))
         cells = [cell for cell in cells if cell not in absent]
     return Labels(table, name, None if apart else column, cells)
 
@@ -215,8 +219,7 @@ def _from_file(table: Table, key: str | int | None) -> tuple[Table, int]:
     limits = {k: v for k, v in attrs.asdict(given).items() if k.startswith("max_")}
 
     def read(header: int | None) -> Table:
-        # Spaces separate nothing here: a line may be "white spirit".
-        return read_table(str(given.labels), ReadOptions(header=header, **limits), ",;\t|")
+        return read_table(str(given.labels), _LabelFileOptions(header=header, **limits))
 
     other = read(None)
     if len(other.columns) == 1 and not LABEL_LIKE.fullmatch(other.columns[0]):

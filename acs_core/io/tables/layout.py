@@ -3,7 +3,7 @@
 import attrs
 
 from acs_core.errors import TableError
-from acs_core.io.tables.grid import Row
+from acs_core.io.tables.grid import GridRow
 from acs_core.io.tables.header import Head, filled, uncommented
 from acs_core.io.tables.options import ReadOptions
 
@@ -25,7 +25,7 @@ class Layout:
         upper: The cells right above the header, where they may be its first line.
     """
 
-    header: Row | None
+    header: GridRow | None
     start: int
     width: int
     unnamed: int | None = None
@@ -34,7 +34,7 @@ class Layout:
     upper: tuple[str, ...] = ()
 
 
-def find_layout(rows: list[Row], name: str, options: ReadOptions, spaced: bool) -> Layout:
+def find_layout(rows: list[GridRow], name: str, options: ReadOptions, spaced: bool) -> Layout:
     """The layout that the first rows show. In ``spaced`` text a title has a cell a word."""
     first = options.span[0]
     if options.header in (None, 1) and not first and (layout := _orange(rows)):
@@ -62,7 +62,7 @@ def find_layout(rows: list[Row], name: str, options: ReadOptions, spaced: bool) 
     doubtful = () if first or options.header else head.rows_above(header.line)
     upper = next((row.cells for row in rows if row.line == header.line - 1), [])
     return Layout(
-        header=Row(header.line, names),
+        header=GridRow(header.line, names),
         start=start,
         width=width,
         unnamed=unnamed,
@@ -71,7 +71,7 @@ def find_layout(rows: list[Row], name: str, options: ReadOptions, spaced: bool) 
     )
 
 
-def _orange(rows: list[Row]) -> Layout | None:
+def _orange(rows: list[GridRow]) -> Layout | None:
     """The layout of Orange's files, whose first lines hold names, types and roles."""
     top = {row.line: row.cells for row in rows[:3]}
     names, types, flags = top.get(1, []), top.get(2, []), top.get(3, [])
@@ -80,4 +80,4 @@ def _orange(rows: list[Row]) -> Layout | None:
     if not (has_types and has_flags and len(types) == len(names) == len(set(names))):
         return None
     label = flags.index("class") if "class" in flags[: len(names)] else None
-    return Layout(header=Row(1, names), start=4, width=len(names), label=label)
+    return Layout(header=GridRow(1, names), start=4, width=len(names), label=label)

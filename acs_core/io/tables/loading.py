@@ -10,7 +10,7 @@ from acs_core.diagnostics import Diagnostic
 from acs_core.errors import TableError, listed
 from acs_core.io.tables.columns import typed
 from acs_core.io.tables.diagnostics import suspicions
-from acs_core.io.tables.grid import Decision
+from acs_core.io.tables.grid import ReadingDecision
 from acs_core.io.tables.labels import find_labels
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.reading import read_table
@@ -36,7 +36,7 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
         name = table.columns[column]
         note = f"Column {name!r} was left out as remarks. To use it, give --text {name}."
         table = table.noting(
-            Decision("remarks", f"{name} (by its name)", "--text"),
+            ReadingDecision("remarks", f"{name} (by its name)", "--text"),
             Diagnostic("remarks-column", note, [name]),
         )
         taken.add(column)
@@ -52,7 +52,7 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
         names = listed(repr(table.columns[j]) for j in sorted(empty))
         note = f"{table.name}: left out {names}, where every cell is empty."
         warning = Diagnostic("empty-columns", note, (table.columns[j] for j in sorted(empty)))
-        table = table.noting(Decision("features with no cells", names, ""), warning)
+        table = table.noting(ReadingDecision("features with no cells", names, ""), warning)
     kept = [j for j in free if j not in empty]
     if not kept:
         raise TableError(
@@ -63,7 +63,7 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
     rounds = None
     if "round" in special:
         rounds, how = read_rounds(table, special["round"])
-        table = table.noting(Decision("rounds", how, "--dates" if "dates" in how else ""))
+        table = table.noting(ReadingDecision("rounds", how, "--dates" if "dates" in how else ""))
     texts = {cell: str(cell) for cell in set(labels.cells)}
     declared = () if labels.column is None else table.declared.levels.get(labels.column, ())
     result = LabelledTable(
@@ -88,7 +88,7 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
 
 def role_columns(table: Table, roles: Roles) -> tuple[dict[str, int], set[int]]:
     """The columns of the round, group, fold and ID where they are given, and those to ignore."""
-    keys = {"round": roles.round, "group": roles.group, "fold": roles.fold, "id": roles.id}
+    keys = attrs.asdict(roles, filter=attrs.filters.exclude("label", "ignore"))
     special = {role: table.find(key) for role, key in keys.items() if key is not None}
     ignored: set[int] = set()
     for key in roles.ignore:
@@ -126,7 +126,7 @@ def _own_id(table: Table, roles: Roles, taken: set[int]) -> tuple[Table, int] | 
                 [name],
             )
             is_number = bool(cells) and looks_numeric(cells[0])
-            decision = Decision("ID", f"{name} (by its name)", "--id")
+            decision = ReadingDecision("ID", f"{name} (by its name)", "--id")
             return table.noting(decision, warning if is_number else None), column
     return None
 

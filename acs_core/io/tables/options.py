@@ -1,22 +1,21 @@
-"""The options that override what is understood of a file."""
+"""Every option for reading a table, declared once with its default, check and help."""
+
+# ruff: noqa: RUF009 - _option gives an attrs field, not a shared default
 
 import os
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, TypeAlias
 
 import attrs
 
 from acs_core.errors import AcsError, TableError, unknown, whole
+from acs_core.io.formats import TEXT_FORMATS
+
+Key: TypeAlias = str | int
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 DECIMAL_MARKS = {"point": ".", "comma": ","}
-_CHOICES = {
-    "file_format": ("delimited", "arff", "svmlight"),
-    "decimal": tuple(DECIMAL_MARKS.values()),
-    "ragged": ("refuse", "pad", "skip"),
-    "dates": ("day-first", "month-first"),
-}
 _LIMITS = {
     "max_bytes": "bytes",
     "max_cells": "cells",
@@ -55,39 +54,78 @@ def _header(given: Any) -> int | None:
     return int(spelt) if isinstance(spelt, bool) else whole("The header's line", spelt, 0)
 
 
+def _option(
+    text: str, *choices: str, default: Any = None, converter: Any = None, hyphen: bool = False
+) -> Any:
+    """A field with its help, any fixed choices, and whether a value may start with a hyphen."""
+    about = {"help": text, "choices": choices, "hyphen": hyphen}
+    return attrs.field(default=default, converter=converter, metadata=about)
+
+
+@attrs.frozen(kw_only=True)
+class Roles:
+    """The columns that are not features, each a name or a 0-based position."""
+
+    label: Key | None = _option(
+        "The classes. Otherwise a column called class or label, or the last."
+    )
+    ignore: Sequence[Key] = _option("A column to leave out. May be repeated.", default=())
+    round: Key | None = _option("When each row was collected: numbers or dates.")
+    group: Key | None = _option("The specimen, whose readings stay in one fold.")
+    fold: Key | None = _option("Each row's fold, to use your own.")
+    id: Key | None = _option("Each row's ID, which is not a feature.")
+
+
 @attrs.frozen(kw_only=True)
 class ReadOptions:
-    """Each is a keyword of ``Data.load`` and a flag of every command that reads a table.
+    """What overrides the reader's decisions. None leaves one to the reader.
 
-    None leaves the decision to the reader. ``attrs.asdict`` gives JSON that restores them.
+    Like each of the ``Roles``, each is a keyword of ``Data.load`` and a flag of every command that
+    reads a table. ``attrs.asdict`` gives JSON that restores them.
     """
 
-    labels: str | None = attrs.field(default=None, converter=_path)
-    sheet: str | int | None = None
-    file_format: str | None = None
-    encoding: str | None = None
-    separator: str | None = attrs.field(default=None, converter=_separator)
-    quote: str | None = None
-    decimal: str | None = attrs.field(default=None, converter=_decimal)
-    header: int | None = attrs.field(default=None, converter=_header)
-    lines: str | None = None
-    ragged: str = "refuse"
-    missing: tuple[str, ...] = attrs.field(default=(), converter=_texts)
-    text: tuple[str, ...] = attrs.field(default=(), converter=_texts)
-    numeric: tuple[str, ...] = attrs.field(default=(), converter=_texts)
-    dates: str | None = None
-    drop_unlabelled: bool = False
-    max_bytes: int = 1_000_000_000
-    max_cells: int = 100_000_000
-    max_columns: int = 100_000
-    max_cell_length: int = 32_767  # what a spreadsheet's cell holds
-    max_classes: int = 1_000
+    separators: ClassVar[Sequence[str]] = tuple(SEPARATORS.values())  # those that are tried
+
+    text: tuple[str, ...] = _option(
+        "A column to read as categories. May be repeated.", default=(), converter=_texts
+    )
+    numeric: tuple[str, ...] = _option(
+        "A column of numbers, where any word is missing. May be repeated.",
+        default=(),
+        converter=_texts,
+    )
+    labels: str | None = _option("A separate file that holds the labels.", converter=_path)
+    sheet: Key | None = _option("A workbook's sheet: a name or a position.")
+    missing: tuple[str, ...] = _option(
+        "A value that means missing. May be repeated.", hyphen=True, default=(), converter=_texts
+    )
+    drop_unlabelled: bool = _option("Leave out rows that have no label.", default=False)
+    header: int | None = _option("The line of the columns' names, or none.", converter=_header)
+    lines: str | None = _option("The lines that hold rows: 5-120, 5- or -120.", hyphen=True)
+    separator: str | None = _option(
+        "comma, semicolon, tab, bar, space, or any one character.", converter=_separator
+    )
+    decimal: str | None = _option("The decimal mark: point or comma.", converter=_decimal)
+    quote: str | None = _option("The mark round a quoted cell, or none.")
+    dates: str | None = _option("How to read 01/02/2024.", "day-first", "month-first")
+    ragged: str = _option(
+        "What to do with a row of another length.", "refuse", "pad", "skip", default="refuse"
+    )
+    encoding: str | None = _option("Such as utf-8, cp1250 or shift-jis.")
+    file_format: str | None = _option("The format of a text file.", *TEXT_FORMATS)
+    max_bytes: int = _option("The file's size, unpacked.", default=10**9)
+    max_cells: int = _option("Rows times columns.", default=10**8)
+    max_columns: int = _option("The most columns.", default=100_000)
+    max_cell_length: int = _option("The longest cell.", default=32_767)  # as in Excel
+    max_classes: int = _option("The most classes.", default=1_000)
 
     def __attrs_post_init__(self) -> None:
-        for option, choices in _CHOICES.items():
-            if getattr(self, option) not in (None, *choices):
-                shown = DECIMAL_MARKS if option == "decimal" else choices
-                raise unknown(f"{flag(option)} choice", getattr(self, option), shown)
+        for each in attrs.fields(ReadOptions):
+            given, choices = getattr(self, each.name), each.metadata["choices"]
+            if choices and given not in (None, *choices):
+                raise unknown(f"{flag(each.name)} choice", given, choices)
+        if self.decimal not in (None, *DECIMAL_MARKS.values()):
+            raise unknown("--decimal choice", self.decimal, DECIMAL_MARKS)
         for option in _LIMITS:
             whole(flag(option), getattr(self, option), 1)
         if self.separator is not None and not _is_mark(self.separator):

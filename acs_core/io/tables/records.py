@@ -1,24 +1,13 @@
-"""What goes into the reader and what comes out."""
+"""What comes out of the reader."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import attrs
 
 from acs_core.arrays import Array, Floats
 from acs_core.diagnostics import Diagnostic
+from acs_core.io.tables.options import Roles as Roles
 from acs_core.io.tables.table import Table
-
-
-@attrs.frozen(kw_only=True)
-class Roles:
-    """The columns that are not features, each a name or a 0-based position."""
-
-    label: str | int | None = None
-    ignore: Sequence[str | int] = ()
-    round: str | int | None = None
-    group: str | int | None = None
-    fold: str | int | None = None
-    id: str | int | None = None
 
 
 @attrs.frozen(eq=False, kw_only=True)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from acs_core.arrays import Array
+from acs_core.arrays import Array, Floats
 from acs_core.errors import TableError
 from acs_core.io.tables.columns import numbers
 from acs_core.io.tables.spelling import GAP_WORDS, looks_numeric
@@ -34,15 +34,22 @@ def read_rounds(table: Table, column: int) -> tuple[Array, str]:
             )
     if all(map(looks_numeric, distinct)):
         return numbers(table, column), "numbers"
-    named = [_NUMBERED.fullmatch(cell) for cell in distinct]
-    if all(named) and len({found[1].casefold() for found in named if found}) == 1:
-        order = {found[0]: float(found[2]) for found in named if found}
-        return np.array([order[cell] for cell in cells]), "numbered names"
+    if (numbered := numbered_names(cells)) is not None:
+        return numbered, "numbered names"
     moments, how = _dates(table, column, cells, distinct)
     position = {cell: i for i, cell in enumerate(distinct)}
     is_timed = any(moment.time() != datetime.min.time() for moment in moments)
     stamps = np.array(moments, "datetime64[s]" if is_timed else "datetime64[D]")
     return stamps[[position[cell] for cell in cells]], how
+
+
+def numbered_names(cells: list[str]) -> Floats | None:
+    """The numbers in names such as "week 2", if all are the same word and a number."""
+    named = [_NUMBERED.fullmatch(cell) for cell in set(cells)]
+    if not all(named) or len({found[1].casefold() for found in named if found}) != 1:
+        return None
+    order = {found[0]: float(found[2]) for found in named if found}
+    return np.array([order[cell] for cell in cells])
 
 
 def _dates(

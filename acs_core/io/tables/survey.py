@@ -9,8 +9,8 @@ import numpy as np
 
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import whole
-from acs_core.io.tables.columns import Column, typed
-from acs_core.io.tables.grid import Decision
+from acs_core.io.tables.columns import TypedColumn, typed
+from acs_core.io.tables.grid import ReadingDecision
 from acs_core.io.tables.labels import NoLabelError
 from acs_core.io.tables.loading import load, role_columns
 from acs_core.io.tables.options import ReadOptions
@@ -57,7 +57,7 @@ class Survey(Result):
     rows: int
     columns: tuple[ColumnSurvey, ...]
     classes: dict[str, int] | None
-    decisions: tuple[Decision, ...]
+    decisions: tuple[ReadingDecision, ...]
     warnings: tuple[Diagnostic, ...]
     first_lines: tuple[int, ...]
     credit: str | None = None
@@ -78,7 +78,7 @@ def survey(
         if roles.label is not None or options.labels is not None:
             raise
         warning = Diagnostic("no-label", str(error))
-        table = error.table.noting(Decision("label", "none was found", "--label"), warning)
+        table = error.table.noting(ReadingDecision("label", "none was found", "--label"), warning)
         columns, classes, warnings = _without_label(table, roles, rows)
     else:
         assert found.table is not None
@@ -98,14 +98,14 @@ def survey(
 
 def _with_label(table: Table, found: LabelledTable, rows: int) -> list[ColumnSurvey]:
     known = {
-        j: _described(table, j, "feature", Column(values, levels), rows)
+        j: _described(table, j, "feature", TypedColumn(values, levels), rows)
         for j, values, levels in zip(found.positions, found.values.T, found.levels, strict=True)
     }
     for role, j in found.roles.items():
         if role != "round" or found.rounds is None:
             known[j] = _words(j, table.columns[j], role, table.cells(j), rows)
         elif found.rounds.dtype.kind == "f":
-            known[j] = _described(table, j, role, Column(found.rounds), rows)
+            known[j] = _described(table, j, role, TypedColumn(found.rounds), rows)
         else:
             known[j] = attrs.evolve(
                 _words(j, table.columns[j], role, found.rounds.astype(str).tolist(), rows),
@@ -137,7 +137,7 @@ def _without_label(
     return columns, None, tuple(warnings)
 
 
-def _described(table: Table, j: int, role: str, column: Column, rows: int) -> ColumnSurvey:
+def _described(table: Table, j: int, role: str, column: TypedColumn, rows: int) -> ColumnSurvey:
     values, levels = column.values, column.levels
     known = values[~np.isnan(values)]
     first = [None if np.isnan(value) else value for value in values[:rows].tolist()]

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from acs_core.arrays import Floats, Ints
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed, unknown
-from acs_core.io.tables.grid import Body, Decision, Declared
+from acs_core.io.tables.grid import Body, Declared, ReadingDecision
 from acs_core.io.tables.options import ReadOptions
 
 
@@ -35,7 +35,7 @@ class Table:
     lines: Ints
     has_header: bool
     options: ReadOptions
-    decisions: tuple[Decision, ...]
+    decisions: tuple[ReadingDecision, ...]
     warnings: tuple[Diagnostic, ...] = ()
     decimal: str = "."
     groups_thousands: bool = False
@@ -106,7 +106,7 @@ class Table:
         held = np.arange(len(self)) if self._rows is None else self._rows
         return attrs.evolve(self, lines=self.lines[chosen], rows=held[chosen])
 
-    def noting(self, decision: Decision, warning: Diagnostic | None = None) -> Table:
+    def noting(self, decision: ReadingDecision, warning: Diagnostic | None = None) -> Table:
         """The same table with one more decision on record."""
         warnings = (*self.warnings, warning) if warning else self.warnings
         return attrs.evolve(self, decisions=(*self.decisions, decision), warnings=warnings)
