@@ -1,10 +1,10 @@
 """``Campaign``: the public face of a campaign's file."""
 
-import os
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import attrs
 
@@ -20,11 +20,10 @@ from acs_core.campaign.store.state import CampaignState
 from acs_core.data import Data
 from acs_core.errors import AcsError, AcsWarning
 from acs_core.io.tables.source import Source
-from acs_core.io.tables.writing import check_target, write_table, write_whole
+from acs_core.io.tables.writing import TABLE_ENDINGS, check_target, write_table
+from acs_core.io.writer import FileName, write_file
 from acs_core.models.model import Model
 from acs_core.results import _report_module
-
-FileName: TypeAlias = str | os.PathLike[str]
 
 
 class Campaign:
@@ -90,12 +89,14 @@ class Campaign:
             overwrite: Whether that may replace a file.
         """
         if output is not None:
-            check_target(Path(output))
+            check_target(output)
         amounts = {"batch": batch, "spend": spend}
-        with connection.changing(self.path) as db:
+        # A name that is refused closes no round, and a commit that fails leaves no sheet.
+        with ExitStack() as after_commit, connection.changing(self.path) as db:
             plan, state = round_plans.ask(db, {k: v for k, v in amounts.items() if v is not None})
-            if output is not None:  # before the commit: a name that is refused closes no round
-                output_tables.write_run_sheet(Path(output), state, plan.runs, overwrite)
+            if output is not None:
+                sheet = output_tables.staged_run_sheet(output, state, plan.runs, overwrite)
+                after_commit.enter_context(sheet)
         return plan
 
     def sheet(self, output: FileName, *, overwrite: bool = False) -> RoundPlan:
@@ -105,8 +106,8 @@ class Campaign:
             raise AcsError("There is no plan yet. Make one with `acs campaign ask`.")
         last = state.plans[-1]
         plan = attrs.evolve(round_plans.as_plan(last), runs=round_plans.outstanding(last, state))
-        output_tables.write_run_sheet(Path(output), state, plan.runs, overwrite)
-        return plan
+        with output_tables.staged_run_sheet(output, state, plan.runs, overwrite):
+            return plan
 
     def tell(
         self,
@@ -211,7 +212,8 @@ class Campaign:
             notes: With the columns that are ignored.
             everything: Every version of every row, withdrawn and undone ones too.
         """
-        output_tables.check_free(Path(output), overwrite)
+        if output != "-":
+            output_tables.check_free(output, TABLE_ENDINGS, overwrite)
         with connection.reading(self.path) as db:
             state = ledger.read(db)
             grid = (
@@ -223,12 +225,10 @@ class Campaign:
 
     def report(self, output: FileName, *, overwrite: bool = False) -> Status:
         """Write the status as one HTML page that needs no other file."""
-        if Path(output).suffix.lower() not in (".html", ".htm"):
-            raise AcsError(f"The report is a web page: end the name {output} with .html.")
-        output_tables.check_free(Path(output), overwrite)
+        output_tables.check_free(output, (".html", ".htm"), overwrite)
         status = self.status()
         page = _report_module("campaign.page").page(status)
-        write_whole(Path(output), page.encode())
+        write_file(output, page)
         return status
 
     def estimator(self) -> Any:

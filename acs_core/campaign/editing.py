@@ -1,7 +1,6 @@
 """Changes to what a campaign has already. Each adds to the file, and can be undone."""
 
 import math
-import shlex
 import sqlite3
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
@@ -9,6 +8,7 @@ from typing import Any
 
 import attrs
 
+from acs_core import shell
 from acs_core.campaign import column_names
 from acs_core.campaign.folds import at_home, dealt
 from acs_core.campaign.records import Change
@@ -17,6 +17,7 @@ from acs_core.campaign.store import ledger
 from acs_core.campaign.store.rows import Cell, StoredColumn, packed
 from acs_core.campaign.store.state import CampaignState
 from acs_core.cells import is_missing
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed, unknown
 from acs_core.planning.history import check_classes
 
@@ -56,8 +57,8 @@ def _check_heading(role: str, name: str, state: CampaignState) -> None:
     if column_names.matched([name], [column.name for column in state.columns]):
         raise AcsError(
             f"Column {name!r} came in as a feature, so it cannot be the {role} now. Stop using it "
-            f"with --ignore {shlex.quote(name)}, or start a new campaign with "
-            f"--{role} {shlex.quote(name)}."
+            f"with --ignore {shell.quote(name)}, or start a new campaign with "
+            f"--{role} {shell.quote(name)}."
         )
     others = {"label": state.label, "id": state.settings.id, "group": state.settings.group}
     for other, taken in others.items():
@@ -65,11 +66,12 @@ def _check_heading(role: str, name: str, state: CampaignState) -> None:
             raise AcsError(f"Column {name!r} cannot be both the {other} and the {role}.")
 
 
-def _slips(ignored: Iterable[str], state: CampaignState) -> Iterator[str]:
+def _slips(ignored: Iterable[str], state: CampaignState) -> Iterator[Diagnostic]:
     """A column may be ignored before any table has it, so a mistyped one is only pointed out."""
     for name in sorted(set(ignored) - {column.name for column in state.columns}):
         for near in get_close_matches(name, state.wanted, n=1, cutoff=0.75):
-            yield f"No feature is called {name!r}, so none is left out. Did you mean {near!r}?"
+            said = f"No feature is called {name!r}, so none is left out. Did you mean {near!r}?"
+            yield Diagnostic("unknown-column", said, [name])
 
 
 def _described(before: Settings, after: Settings) -> str:

@@ -1,9 +1,10 @@
 """The tables that a campaign writes: run sheets and exports."""
 
+import io
 import json
-import os
 import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,38 +16,39 @@ from acs_core.errors import AcsError
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.reading import read_table
 from acs_core.io.tables.table import distinct_names
-from acs_core.io.tables.writing import write_table
+from acs_core.io.tables.writing import TABLE_ENDINGS, table_bytes
+from acs_core.io.writer import FileName, check_output, staged
 
 Grid: TypeAlias = tuple[Sequence[str], Iterable[Sequence[Any]]]
 """A header, and rows."""
 
 
-def check_free(path: Path, overwrite: bool) -> None:
+def check_free(path: FileName, endings: Sequence[str], overwrite: bool) -> None:
     """Refuse to write over a file unasked, and over a campaign at all."""
     if connection.is_campaign(path):
         raise AcsError(f"{path} is a campaign, and is never overwritten. Choose another name.")
-    if os.path.lexists(path) and not overwrite:
-        raise AcsError(f"{path} exists already. Choose another name, or give --overwrite.")
+    check_output(path, endings, overwrite=overwrite)
 
 
-def write_run_sheet(
-    path: Path, state: CampaignState, runs: Sequence[PlannedRun], overwrite: bool
-) -> None:
-    """One line an experiment, with its readings left to fill in."""
+def staged_run_sheet(
+    path: FileName, state: CampaignState, runs: Sequence[PlannedRun], overwrite: bool
+) -> AbstractContextManager[None]:
+    """One line an experiment, with its readings left to fill in. It appears when the block ends."""
     group = [state.settings.group] if state.settings.group else []
     features = state.wanted or state.settings.column
     header = [state.heading("id"), state.label, *group, *features]
     lines = [[run.id, str(run.label)] + [""] * (len(header) - 2) for run in runs]
-    if overwrite or not _holds(path, header, lines):
-        check_free(path, overwrite)
-        write_table(path, header, ([cell or None for cell in line] for line in lines))
+    if not overwrite and _holds(Path(path), header, lines):
+        return nullcontext()
+    check_free(path, TABLE_ENDINGS, overwrite)
+    return staged(path, table_bytes(path, header, ([c or None for c in line] for line in lines)))
 
 
 def _holds(path: Path, header: list[str], lines: list[list[str]]) -> bool:
     """Whether the file is this very sheet, with nothing filled in."""
     try:
-        table = read_table(path, ReadOptions(header=1))
-    except AcsError:
+        table = read_table(io.BytesIO(path.read_bytes()), ReadOptions(header=1))
+    except (AcsError, OSError):
         return False
     return list(table.columns) == header and [table.row(i) for i in range(len(table))] == lines
 

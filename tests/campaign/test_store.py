@@ -7,7 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import attrs
 import pytest
@@ -135,10 +135,46 @@ def test_a_file_that_is_not_a_campaign_is_refused_and_left_alone(make):
     assert path.read_bytes() == before
 
 
-def test_a_file_that_was_cut_short_is_called_damaged(campaign):
-    campaign.path.write_bytes(campaign.path.read_bytes()[:20_000])
-    with pytest.raises(acs.AcsError, match="is damaged"):
+@pytest.mark.parametrize("lost", [1, 100, 4096, 30_000])
+def test_a_file_that_was_cut_short_is_called_damaged(campaign, lost):
+    campaign.path.write_bytes(campaign.path.read_bytes()[:-lost])
+    for use in every_use("lab.acs"):
+        with pytest.raises(acs.AcsError, match="is damaged"):
+            use()
+
+
+def test_so_is_one_with_a_garbled_row(campaign):
+    cell = str(experiments(10, 0)[3][0]).encode()
+    campaign.path.write_bytes(campaign.path.read_bytes().replace(cell, b"#" * len(cell)))
+    with pytest.raises(acs.AcsError, match=r"is damaged .*row-4"):
         campaign.status()
+
+
+def test_a_mapped_drive_is_opened_by_the_name_that_was_given(campaign, monkeypatch):
+    monkeypatch.setattr(Path, "resolve", lambda path: PureWindowsPath(r"\\server\share\lab.acs"))
+    assert len(acs.Campaign("lab.acs").data) == 30
+
+
+def test_a_commit_that_fails_leaves_no_run_sheet(campaign, monkeypatch):
+    monkeypatch.setattr(connection, "_PATIENCE", 0.05)
+    with connection.reading(campaign.path), pytest.raises(acs.AcsError, match="in use"):
+        campaign.ask(6, output="sheet.csv")  # a reader holds up the commit, and nothing before it
+    assert sorted(os.listdir()) == ["lab.acs", "start.csv"]
+
+
+def test_a_sheet_that_is_open_in_a_spreadsheet_stays_and_the_plan_is_not_lost(
+    campaign, monkeypatch
+):
+    def locked(*paths):
+        raise PermissionError(13, "Access is denied")
+
+    old = write("sheet.csv", experiments(1, 1)).read_bytes()
+    with monkeypatch.context() as windows:
+        windows.setattr(os, "replace", locked)
+        with pytest.raises(acs.AcsError, match="no other program has the file open"):
+            campaign.ask(6, output="sheet.csv", overwrite=True)
+    assert Path("sheet.csv").read_bytes() == old
+    assert campaign.ask(output="sheet.csv", overwrite=True).runs[0].id == "R2-001"
 
 
 def test_a_wrong_path_makes_no_file():

@@ -320,3 +320,22 @@ def test_a_dry_run_changes_nothing(campaign):
     before = campaign.path.read_bytes()
     assert campaign.tell(write("week.csv", experiments(2, 1)), dry_run=True).added == 6
     assert campaign.path.read_bytes() == before
+
+
+def test_all_of_a_sheets_faults_are_named_at_once(named):
+    rows = [[*row, "Ann"] for row in with_ids(experiments(2, 1), 31)]
+    rows[0][1], rows[1][3], rows[2][4], rows[3][4] = "failed", "<LOD", "Ethanol", "toluen"
+    rows[5][0] = rows[4][0]
+    message = refused(named, write("week.csv", rows, [*NAMED, "by"]))
+    for fault in ("extra: 'by'", "'failed'", "'<LOD'", "'Ethanol'", "'toluen'", "ID 'S35'"):
+        assert fault in message
+
+
+@pytest.mark.parametrize("given", ["400,410", "0,1"])
+def test_ignored_columns_are_remembered_once_by_name(given):
+    table = write("start.csv", [[*row, 1.5 * i] for i, row in enumerate(experiments(4, 0))])
+    write(table, read(table)[1], ["400", "410", "nm", "class", "t"])
+    first = acs.Campaign.new("a.acs", table, ignore=given, classifier="lda")
+    later = acs.Campaign.new("b.acs", table, classifier="lda")
+    later.set(ignore=given)
+    assert first.settings["ignore"] == later.settings["ignore"] == ["400", "410"]

@@ -22,21 +22,22 @@ def said(result):
     return " ".join(result.out.split())
 
 
-def test_six_rounds_in_new_processes_plan_as_acs_plan_does_on_the_export(campaign, run):
+def test_six_rounds_with_a_restart_plan_as_acs_plan_does_on_the_export(campaign, run):
     def step(command, *rest):
+        if not (command == "ask" and len(plans) == 3):
+            return said(campaign(command, *rest))
         child = process("campaign", command, "lab.acs", *rest)
         out, err = child.communicate()
         assert child.returncode == 0, err
         return out
 
     header, rows = read(shared("data/gas_drift.csv"))
-    pools = {}
+    pools, plans = {}, []
     for i in np.random.default_rng(0).permutation(len(rows)):
         pools.setdefault(rows[i][-1], []).append(rows[i][1:-1])
     start = [[*pools[gas].pop(), gas] for _ in range(5) for gas in pools]
     options = ("--method", "redistricting", "--classifier", "neighbors", "--seed", 7)
     step("new", "--from", write("start.csv", start, header[1:]), *options, "--batch", 30)
-    plans = []
     for week in range(6):
         plans.append(json.loads(step("ask", "--output", f"sheet{week}.csv", "--json")))
         campaign("export", table := f"rows{week}.csv")

@@ -1,5 +1,6 @@
 """Rows coming in: a campaign's first table, and each delivery."""
 
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -8,11 +9,12 @@ from typing import Any
 
 import attrs
 
+from acs_core.campaign import column_names
 from acs_core.campaign.cached_fits import history_of, method_versions
 from acs_core.campaign.delivery.checks import DeliveryChecks, check_delivery, standing_warnings
 from acs_core.campaign.delivery.class_names import with_known_classes
 from acs_core.campaign.delivery.incoming import IncomingRows, read_sheet
-from acs_core.campaign.delivery.row_matching import RowMatches, check_ids, digest, sort_out
+from acs_core.campaign.delivery.row_matching import RowMatches, check_whole, digest, sort_out
 from acs_core.campaign.folds import at_home, placed
 from acs_core.campaign.records import Delivery, PreviousModelScore, Round
 from acs_core.campaign.settings import ONE_FILE, Settings
@@ -20,6 +22,7 @@ from acs_core.campaign.store import ledger
 from acs_core.campaign.store.rows import StoredRow
 from acs_core.campaign.store.state import CampaignState, StoredDelivery
 from acs_core.data import Data
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.records import Roles
@@ -35,7 +38,7 @@ def first_sheet(source: Data | Source | None, given: Mapping[str, Any]) -> Incom
     if source is None:
         return IncomingRows(name="no table")
     sheet = read_sheet(source, CampaignState(), {k: v for k, v in given.items() if k in _READING})
-    check_ids(sheet)
+    check_whole(sheet)
     return sheet
 
 
@@ -142,7 +145,8 @@ def _learned(settings: Settings, sheet: IncomingRows) -> Settings:
     learned = dict(sheet.learned)
     asides = learned.pop("asides", [])
     learned["classes"] = [*settings.classes, *learned["classes"]]
-    by_name = [name for name in settings.ignore if not name.lstrip("-").isdecimal()]
+    keys = (key for key in settings.ignore if not re.fullmatch(r"[-\d, ]+", key))  # no positions
+    by_name = [name for key in keys for name in column_names.selected(key, learned["ignore"])]
     learned["ignore"] = [*by_name, *learned["ignore"]]
     if sheet.rows and sheet.rows[0].fold >= 0:
         learned["folds"] = max(2, *(row.fold + 1 for row in sheet.rows))
@@ -162,17 +166,19 @@ def _without_blanks(sheet: IncomingRows) -> IncomingRows:
 
 def _about_rows(
     found: RowMatches, added: Sequence[StoredRow], state: CampaignState
-) -> Iterator[str]:
+) -> Iterator[Diagnostic]:
     if found.twins:
-        yield (
+        yield Diagnostic(
+            "repeated-readings",
             "Kept as new, but with exactly the readings of another row: "
-            f"{listed(added[i].id for i in found.twins)}. Check that nothing was pasted twice."
+            f"{listed(added[i].id for i in found.twins)}. Check that nothing was pasted twice.",
         )
     planned = state.runs
     if others := [row.id for row in found.new if planned.get(row.id, row.label) != row.label]:
-        yield (
+        yield Diagnostic(
+            "off-plan-class",
             f"The class of {listed(others)} is not the one on the run sheet, and is kept as told. "
-            "Check that no column was sorted by itself."
+            "Check that no column was sorted by itself.",
         )
 
 

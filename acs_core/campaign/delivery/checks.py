@@ -13,6 +13,7 @@ from acs_core.campaign.records import PreviousModelScore
 from acs_core.campaign.round_plans import as_plan
 from acs_core.campaign.store.state import CampaignState
 from acs_core.data import Data
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed
 
 
@@ -40,9 +41,8 @@ def check_delivery(state: CampaignState, added: int, round: int) -> DeliveryChec
             warnings, _trial(state, old, new, round), method_versions(state, sampler=False)
         )
     except AcsError as error:  # as with a missing plugin: the rows matter more than the check
-        return DeliveryChecks(
-            (*warnings, f"The previous model was not tried on these rows. {error}")
-        )
+        said = f"The previous model was not tried on these rows. {error}"
+        return DeliveryChecks((*warnings, Diagnostic("model-not-tried", said)))
 
 
 def standing_warnings(state: CampaignState) -> tuple[str, ...]:
@@ -52,13 +52,15 @@ def standing_warnings(state: CampaignState) -> tuple[str, ...]:
     return tuple(time_warnings(state.data, [rounds > 0, *spans] if spans[1:] else spans))
 
 
-def _gaps(data: Data, old: Mask, new: Mask) -> Iterator[str]:
+def _gaps(data: Data, old: Mask, new: Mask) -> Iterator[Diagnostic]:
     """One column filled down a run sheet makes rows of experiments that were never done."""
     is_sparse = np.isnan(data._values).mean(axis=1) > 0.5
     if old.any() and is_sparse[old].mean() < 0.05 and (is_sparse & new).any():
-        yield (
+        yield Diagnostic(
+            "sparse-rows",
             f"Most readings are missing in {listed(np.asarray(data.ids)[is_sparse & new])}. "
-            "A line counts as delivered once it has any reading."
+            "A line counts as delivered once it has any reading.",
+            rows=np.flatnonzero(is_sparse & new),
         )
 
 

@@ -1,23 +1,22 @@
 """Tells a class that is new from an old one that a spreadsheet or a slip has changed."""
 
 import re
-import shlex
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from difflib import get_close_matches
 
 import attrs
 
+from acs_core import shell
 from acs_core.campaign.delivery.incoming import IncomingRows
-from acs_core.campaign.store.rows import Label
 from acs_core.campaign.store.state import CampaignState
-from acs_core.errors import AcsError, unknown
+from acs_core.diagnostics import Diagnostic
+from acs_core.errors import unknown
 from acs_core.io.tables.rounds import date_of
 from acs_core.io.tables.spelling import any_number
-from acs_core.io.tables.table import quoted
 
-_ON_LABELS = ("Classes ", "The label ")
+_ON_LABELS = ("similar-classes", "date-label")
 _DAY_ZERO = datetime(1899, 12, 30)  # from which spreadsheets count days
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _MONTHS = _MONTH.split("|")
@@ -30,7 +29,7 @@ def with_known_classes(
     read_as: Mapping[str, object],
     allowed: Collection[str],
 ) -> IncomingRows:
-    """The sheet with each label as the campaign has it. A changed one is refused by its cell.
+    """The sheet with each label as the campaign has it. A changed one is a fault.
 
     ``read_as`` maps changed labels to their classes; those ``allowed`` are new, however they look.
     """
@@ -40,26 +39,21 @@ def with_known_classes(
         if str(meant) not in known:
             raise unknown("class", str(meant), state.classes)
         known[found] = known[str(meant)]
-    warnings = []
+    # The reader has its own doubts about the labels for which the user has now answered.
+    settled = {i for i, row in enumerate(sheet.rows) if str(row.label) in (*read_as, *allowed)}
+    warnings = [w for w in sheet.warnings if not (w.kind in _ON_LABELS and settled & {*w.rows})]
+    names, faults = [str(each) for each in state.classes], [*sheet.faults]
     for i, row in enumerate(sheet.rows):
-        if str(row.label) not in known:
-            if str(row.label) not in allowed:
-                warnings += check_new(row.label, state.classes, sheet.where(i))
-            known[str(row.label)] = row.label
+        if str(row.label) not in known and str(row.label) not in allowed:
+            faults += _disguise(str(row.label), names, sheet.where(i))
+            warnings += _slip(str(row.label), names, sheet.where(i))
+        known.setdefault(str(row.label), row.label)
     rows = [attrs.evolve(row, label=known[str(row.label)]) for row in sheet.rows]
-    # The reader has its own doubts about such labels, which the user has now answered.
-    settled = [quoted(label) for label in (*read_as, *allowed)]
-    doubts = [
-        doubt
-        for doubt in sheet.warnings
-        if not (doubt.startswith(_ON_LABELS) and any(label in doubt for label in settled))
-    ]
-    return attrs.evolve(sheet, rows=rows, warnings=(*doubts, *warnings))
+    return attrs.evolve(sheet, rows=rows, warnings=tuple(warnings), faults=tuple(faults))
 
 
-def check_new(label: Label, classes: Iterable[Label], where: str) -> list[str]:
-    """Refuse a label that is an old class in disguise. Warn of one that is merely like one."""
-    text, names = str(label), [str(each) for each in classes]
+def _disguise(text: str, names: list[str], where: str) -> Iterator[str]:
+    """The fault of a label that is an old class in disguise."""
     likely = [name for name in names if _plainly(name) == _plainly(text)]
     fault = "is not spelt like any class"
     if not likely and names and not any(map(_is_date, names)) and _is_date(text):
@@ -69,18 +63,20 @@ def check_new(label: Label, classes: Iterable[Label], where: str) -> list[str]:
         fault = "may be what a spreadsheet made of a class that it took for a date"
     if likely:
         guess = f"It is likely {likely[0]!r}. " if likely[0] else ""
-        pair = shlex.quote(f"{text}={likely[0] or 'CLASS'}")
-        raise AcsError(
-            f"{where}: {text!r} {fault}. {guess}Nothing was added. Format the column as text and "
-            f"type it again, or give --read-as {pair}. If it is a new class, give "
-            f"--new-class {shlex.quote(text)}."
+        pair = shell.quote(f"{text}={likely[0] or 'CLASS'}")
+        yield (
+            f"{where}: {text!r} {fault}. {guess}Format the column as text and type it again, or "
+            f"give --read-as {pair}. If it is a new class, give --new-class {shell.quote(text)}."
         )
+
+
+def _slip(text: str, names: list[str], where: str) -> Iterator[Diagnostic]:
+    """A warning of a label that is merely like a class."""
     # Classes such as "mix 1" and "mix 2" are alike on purpose.
     others = [name for name in names if re.sub(r"\d", "", name) != re.sub(r"\d", "", text)]
-    return [
-        f"{where}: the new class {text!r} is much like {near!r}. Is it a slip?"
-        for near in get_close_matches(text, others, n=1, cutoff=0.82)
-    ]
+    for near in get_close_matches(text, others, n=1, cutoff=0.82):
+        said = f"{where}: the new class {text!r} is much like {near!r}. Is it a slip?"
+        yield Diagnostic("misspelt-class", said)
 
 
 def _plainly(text: str) -> str | float:

@@ -21,7 +21,8 @@ from acs_core.campaign.store.rows import (
 from acs_core.campaign.store.state import CampaignState
 from acs_core.data import Data
 from acs_core.datasets import example_named
-from acs_core.errors import AcsError, listed
+from acs_core.diagnostics import Diagnostic
+from acs_core.errors import AcsError, TableError, listed
 from acs_core.evaluation.splitter import folds_of, numbered
 from acs_core.io.tables.columns import numbers
 from acs_core.io.tables.loading import labelled, remarks, role_columns
@@ -29,6 +30,8 @@ from acs_core.io.tables.records import Roles
 from acs_core.io.tables.source import Source
 from acs_core.io.tables.spelling import LABEL_NAME
 from acs_core.io.tables.table import Table
+
+_MOST_FAULTS, _MOST_WORDY_COLUMNS = 12, 4
 
 
 @attrs.frozen(kw_only=True)
@@ -41,6 +44,7 @@ class IncomingRows:
         present: The places of those that the table has.
         blank: Lines with no readings, which are left out.
         where: For messages, the place of a row's label.
+        faults: What keeps the table out. They are gathered, so that one message names them all.
         learned: From a first table, the settings that say how to read the next.
     """
 
@@ -49,9 +53,19 @@ class IncomingRows:
     columns: tuple[StoredColumn, ...] = ()
     present: Sequence[int] = ()
     blank: int = 0
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Diagnostic, ...] = ()
     where: Callable[[int], str] = "Row {} of the data".format
     learned: dict[str, Any] = attrs.Factory(dict)
+    faults: tuple[str, ...] = ()
+
+
+def refusal(faults: Sequence[str]) -> AcsError:
+    """One error for all that is wrong with a table."""
+    if len(faults) == 1:
+        return AcsError(f"{faults[0]} Nothing was added.")
+    lines = [f"{number}. {fault}" for number, fault in enumerate(faults[:_MOST_FAULTS], 1)]
+    more = [f"And {len(faults) - _MOST_FAULTS:,} more."] * (len(faults) > _MOST_FAULTS)
+    return AcsError("\n".join([f"Nothing was added. Mend {len(faults)} faults:", *lines, *more]))
 
 
 def read_sheet(
@@ -65,11 +79,17 @@ def read_sheet(
     keys["ignore"] = as_list(keys.get("ignore", ()))
     if (example := example_named(source)) and example.round and example.round not in keys["ignore"]:
         keys.setdefault("round", example.round)
-    return _from_table(table, state, Roles(**keys))
+    faults: list[str] = []
+    try:
+        return _from_table(table, state, Roles(**keys), faults)
+    except TableError as error:
+        raise (refusal([*faults, str(error)]) if faults else error) from None
 
 
-def _from_table(table: Table, state: CampaignState, given: Roles) -> IncomingRows:
-    roles, features = _assigned(table, state, given)
+def _from_table(
+    table: Table, state: CampaignState, given: Roles, faults: list[str]
+) -> IncomingRows:
+    roles, features = _assigned(table, state, given, faults)
     filled = np.zeros(len(table), bool)
     empty = []
     for j in features.values():
@@ -79,15 +99,15 @@ def _from_table(table: Table, state: CampaignState, given: Roles) -> IncomingRow
     if not state.changes:  # a campaign starts from just the rows that `acs plan` would read
         filled[:] = True
     if not filled.any() and state.changes:
-        return IncomingRows(name=table.name, columns=state.columns, blank=len(table))
+        return IncomingRows(
+            name=table.name, columns=state.columns, blank=len(table), faults=tuple(faults)
+        )
     blank = int((~filled).sum())
     table = _typed_as_held(table.take(filled) if blank else table, state, features)
     ignored = [*roles.ignore, *(empty if state.columns else ())]
+    table = _without_words(table, state, features, faults)
     read = labelled(table, attrs.evolve(roles, ignore=ignored))
     table = read.table or table
-    for column in (c for c in state.columns if c.kind == "number" and c.name in features):
-        if features[column.name] not in empty and table.converted([features[column.name]]) is None:
-            numbers(table, features[column.name])  # a column of words is refused by its first cell
     data = Data._from_table(read)
     asides = {role: read.roles[role] for role in ("round", "fold") if role in read.roles}
     noted = sorted({*map(int, roles.ignore), *asides.values()})
@@ -113,11 +133,31 @@ def _from_table(table: Table, state: CampaignState, given: Roles) -> IncomingRow
         sheet,
         name=table.name,
         blank=blank,
+        faults=tuple(faults),
         where=lambda row: table.where(row, read.roles.get("label")),
     )
 
 
-def _assigned(table: Table, state: CampaignState, given: Roles) -> tuple[Roles, dict[str, int]]:
+def _without_words(
+    table: Table, state: CampaignState, features: Mapping[str, int], faults: list[str]
+) -> Table:
+    """Note each column of numbers that has a word, and read on with those words as missing."""
+    wordy: dict[str, str] = {}
+    for j in (features[c.name] for c in state.columns if c.kind == "number" and c.name in features):
+        try:
+            numbers(table, j)
+        except TableError as error:
+            wordy[table.columns[j]] = str(error)
+    faults += list(wordy.values())[:_MOST_WORDY_COLUMNS]
+    if more := list(wordy)[_MOST_WORDY_COLUMNS:]:
+        faults.append(f"Cells are not numbers in these columns too: {listed(map(repr, more))}.")
+    options = attrs.evolve(table.options, numeric=[*table.options.numeric, *wordy])
+    return attrs.evolve(table, options=options) if wordy else table
+
+
+def _assigned(
+    table: Table, state: CampaignState, given: Roles, faults: list[str]
+) -> tuple[Roles, dict[str, int]]:
     """Each column's role, by position: as given now, or else as remembered. And the features."""
     special, ignored = role_columns(table, given)
     if given.label is not None and table.options.labels is None:
@@ -139,14 +179,21 @@ def _assigned(table: Table, state: CampaignState, given: Roles) -> tuple[Roles, 
             if name and role not in special and not state.columns and not table.options.labels:
                 special[role] = table.find(name)  # given to `new`, perhaps as a position
         own = map(state.heading, ("round", "fold") if state.columns else ())
-        aside = find([*state.settings.ignore, *state.settings.asides, *own])
+        unused = (
+            n for key in state.settings.ignore for n in column_names.selected(key, table.columns)
+        )
+        aside = find([*unused, *state.settings.asides, *own])
         ignored |= set(aside.values()) - set(features.values())
     taken = {*special.values(), *ignored, *features.values()}
     ignored |= set(remarks(table, given, taken))
     rest = [j for j in range(len(table.columns)) if j not in taken | ignored]
     if state.columns:
         rest = _with_label(table, state, special, [j for j in rest if any(table.cells(j))])
-        column_names.check(table.name, state.wanted, features, [table.columns[j] for j in rest])
+        extra = [table.columns[j] for j in rest]
+        faults += column_names.mismatch(table.name, state.wanted, features, extra)
+        if not features:
+            raise refusal(faults)
+        ignored |= set(rest)
     else:
         features = {table.columns[j]: j for j in rest}
     label = special.pop("label", given.label)
@@ -216,7 +263,8 @@ def _from_data(data: Data, state: CampaignState, given: Mapping[str, Any]) -> In
         places = {column.name: j for j, column in enumerate(state.columns)}
     known = {*ignored, *state.settings.ignore, *state.settings.asides}
     extra = [n for j, n in enumerate(data.columns) if j not in places.values() and n not in known]
-    column_names.check("The data", state.wanted, places, extra)
+    if faults := column_names.mismatch("The data", state.wanted, places, extra):
+        raise refusal(faults)
     return _aligned(attrs.evolve(data, rounds=None, folds=None, warnings=()), state, places, {})
 
 
@@ -255,14 +303,16 @@ def _aligned(
         [None if j is None else _text(cells[j]) if is_text else cells[j] for j, is_text in order]
         for cells in cells_of(data)
     )
-    unused = tuple(f"Column {name!r} " for name in state.settings.ignore)
-    warnings = [warning for warning in data.warnings if not warning.startswith(unused)]
+    unused = set(state.settings.ignore)
+    warnings = [w for w in data.warnings if not (w.columns and unused.issuperset(w.columns))]
     if gaps := [
         n for n in state.wanted if n not in places or np.isnan(data._values[:, places[n]]).all()
     ]:
-        warnings.append(f"No row has a value of {listed(map(repr, gaps))}: read as missing.")
+        said = f"No row has a value of {listed(map(repr, gaps))}: read as missing."
+        warnings.append(Diagnostic("empty-columns", said, gaps))
     if data.folds is not None:
-        warnings.append("Only the first table's folds are kept. These rows are dealt into them.")
+        said = "Only the first table's folds are kept. These rows are dealt into them."
+        warnings.append(Diagnostic("folds-dealt", said))
     return IncomingRows(
         name="the data",
         rows=_rows(attrs.evolve(data, folds=None), readings, notes),

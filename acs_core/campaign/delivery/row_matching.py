@@ -9,11 +9,11 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Floats, Mask
-from acs_core.campaign.delivery.incoming import IncomingRows
+from acs_core.campaign.delivery.incoming import IncomingRows, refusal
 from acs_core.campaign.records import Correction
 from acs_core.campaign.store.rows import StoredRow, as_matrix, packed
 from acs_core.campaign.store.state import CampaignState
-from acs_core.errors import AcsError
+from acs_core.errors import listed
 
 _RESAVED = 5e-9  # what a number may lose, as a fraction, when a spreadsheet saves it again
 _DISTINCT = 0.95  # where this share of rows is unique, two equal ones are no coincidence
@@ -44,21 +44,29 @@ def digest(sheet: IncomingRows) -> str:
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 
-def check_ids(sheet: IncomingRows) -> None:
-    """Refuse two different rows under one ID."""
+def check_whole(sheet: IncomingRows) -> None:
+    """Refuse a sheet for all its faults at once. Two different rows under one ID are one more."""
     first: dict[str, StoredRow] = {}
+    shared: dict[str, int] = {}
     for i, row in enumerate(sheet.rows):
         if row.named and _content(first.setdefault(row.id, row)) != _content(row):
-            raise AcsError(
-                f"{sheet.where(i).partition(', column')[0]}: the ID {row.id!r} is on an earlier "
-                "row too, which differs. Nothing was added. Give each row its own ID. A column "
-                "that names the specimen of several readings is the --group."
-            )
+            shared.setdefault(row.id, i)
+    faults = [*sheet.faults]
+    for id, i in list(shared.items())[:1]:
+        others = f" So it is with {listed(list(shared)[1:])}." * (len(shared) > 1)
+        faults.append(
+            f"{sheet.where(i).partition(', column')[0]}: the ID {id!r} is on an earlier row too, "
+            f"which differs.{others} Give each row its own ID. A column that names the specimen "
+            "of several readings is the --group."
+        )
+    if faults:
+        # A slip alone keeps nothing out, but it is best mended with the rest.
+        raise refusal([*faults, *(w for w in sheet.warnings if w.kind == "misspelt-class")])
 
 
 def sort_out(sheet: IncomingRows, state: CampaignState, keep_repeats: bool) -> RowMatches:
     """With ``keep_repeats``, a row is a repeat only if its ID says so."""
-    check_ids(sheet)
+    check_whole(sheet)
     if not sheet.rows:
         return RowMatches()
     held = state.versions

@@ -1,14 +1,15 @@
 """Whether class coincides with time, so that a classifier can learn the clock instead."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.special import ndtri
 
+from acs_core import shell
 from acs_core.arrays import Floats, Ints, Mask
 from acs_core.campaign.delivery.shift import FALSE_ALARMS, centred_ranks, one_a_specimen
 from acs_core.data import Data
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import listed
 from acs_core.evaluation.splitter import numbered
 
@@ -16,7 +17,7 @@ _FEWEST = 8
 _FOLLOWS = 0.7  # a rank correlation with the order at which a feature mostly tells the time
 
 
-def time_warnings(data: Data, spans: Sequence[Mask]) -> Iterator[str]:
+def time_warnings(data: Data, spans: Sequence[Mask]) -> Iterator[Diagnostic]:
     """Look at each span of rows, in the order in which they were told, and at the rounds.
 
     A table sorted by class is no fault by itself. The evidence is a feature that follows the order
@@ -31,18 +32,21 @@ def time_warnings(data: Data, spans: Sequence[Mask]) -> Iterator[str]:
         evidence = _following(data._values[rows][:, numeric], data._codes[rows])
         if evidence.max() > -ndtri(chance / 2):
             name = data.columns[numeric[evidence.argmax()]]
-            yield (
+            yield Diagnostic(
+                "class-and-time",
                 f"Class and time coincide: the classes come in blocks, and {name!r} follows the "
                 "order of the rows. The accuracy may come from drift, not from the classes. Run "
                 "experiments in the run sheet's shuffled order. If the column is only a counter "
-                f"or a clock, use `acs campaign set FILE --ignore {shlex.quote(name)}`."
+                f"or a clock, use `acs campaign set FILE --ignore {shell.quote(name)}`.",
+                [name],
             )
             break
     if alone := _alone(data):
-        yield (
+        yield Diagnostic(
+            "class-and-time",
             f"Class and time coincide: no round has {listed(map(repr, alone))} together with "
             "another class, so drift between rounds would pass for a difference between classes. "
-            "Run several classes in each round."
+            "Run several classes in each round.",
         )
 
 

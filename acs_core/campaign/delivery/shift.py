@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 
 from acs_core.arrays import Floats, Ints, Mask
 from acs_core.data import Data
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import listed
 
 FALSE_ALARMS = 0.01
@@ -22,7 +23,7 @@ _FAR = 30  # times beyond every earlier value: evidence enough in a single row
 _FEWEST_FOR_FAR = 20
 
 
-def shift_warnings(data: Data, old: Mask, new: Mask) -> Iterator[str]:
+def shift_warnings(data: Data, old: Mask, new: Mask) -> Iterator[Diagnostic]:
     """What differs between the rows ``old`` and the rows ``new``."""
     old, new = (rows & one_a_specimen(data, old | new) for rows in (old, new))
     new &= np.isin(data._codes, data._codes[old])
@@ -48,14 +49,18 @@ def shift_warnings(data: Data, old: Mask, new: Mask) -> Iterator[str]:
         ratio = ratios[rescaled[0]]
         size = f"{float(f'{max(ratio, 1 / ratio):.2g}'):,.10g} times"
         others = f", and {_named(rescaled[1:])} changed size too" if rescaled[1:] else ""
-        yield (
+        yield Diagnostic(
+            "changed-unit",
             f"A shift from earlier rounds: {rescaled[0]!r} is about {size} "
-            f"{'larger' if ratio > 1 else 'smaller'} than before{others}. Is it in another unit?"
+            f"{'larger' if ratio > 1 else 'smaller'} than before{others}. Is it in another unit?",
+            rescaled,
         )
     if drifted := [name for name in ratios if name not in rescaled]:
-        yield (
+        yield Diagnostic(
+            "shift",
             f"A shift from earlier rounds, within the same classes, in {_named(drifted)}. If the "
-            "instrument has drifted, held-out accuracy overstates how later rows will fare."
+            "instrument has drifted, held-out accuracy overstates how later rows will fare.",
+            drifted,
         )
 
 
@@ -115,7 +120,7 @@ def _ratio(values: Floats, classes: Ints, old: Mask, new: Mask) -> float:
     return float(np.exp(np.clip(np.median(np.concatenate(steps)), -99, 99))) if steps else 1.0
 
 
-def _unseen_words(data: Data, old: Mask, new: Mask) -> Iterator[str]:
+def _unseen_words(data: Data, old: Mask, new: Mask) -> Iterator[Diagnostic]:
     for name, levels, codes in zip(data.columns, data._levels, data._values.T, strict=True):
         if levels is None:
             continue
@@ -123,7 +128,8 @@ def _unseen_words(data: Data, old: Mask, new: Mask) -> Iterator[str]:
         unseen = codes[new & ~np.isin(codes, seen) & ~np.isnan(codes)]
         if times.min() > 2 and len(unseen) > max(2, new.sum() / 2):
             words = listed(repr(levels[int(code)]) for code in np.unique(unseen))
-            yield f"A shift from earlier rounds: most values of {name!r} are new ({words})."
+            said = f"A shift from earlier rounds: most values of {name!r} are new ({words})."
+            yield Diagnostic("shift", said, [name])
 
 
 def _named(names: list[str]) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 from acs_core.campaign.store import schema
 from acs_core.errors import AcsError
+from acs_core.io.writer import note_input
 
 _PATIENCE = 30.0  # seconds to wait for another command's transaction
 _CACHED = 12  # entries: enough for a few rounds, or for going back to an earlier setting
@@ -118,8 +119,8 @@ def cache_if_possible(path: Path, entries: Mapping[str, Any]) -> None:
 
 def _connect(path: Path, patience: float) -> sqlite3.Connection:
     # SQLite's default journal is kept: between commands a campaign is then one file, safe to copy.
-    address = path.resolve().as_uri().replace("file://", "file:////", path.drive.startswith("\\"))
-    return sqlite3.connect(f"{address}?mode=rw", patience, isolation_level=None, uri=True)
+    # A plain path, not a URI: SQLite takes no server's name in one, which a Windows share has.
+    return sqlite3.connect(path.absolute(), timeout=patience, isolation_level=None)
 
 
 def _is_ours(db: sqlite3.Connection) -> bool:
@@ -134,6 +135,7 @@ def _check_exists(path: Path) -> None:
         )
     if not path.is_file():
         raise _not_a_campaign(path)
+    note_input(path)
 
 
 def _check_writable(path: Path) -> None:
@@ -144,6 +146,9 @@ def _check_writable(path: Path) -> None:
 def _check_format(db: sqlite3.Connection, path: Path) -> None:
     if not _is_ours(db):
         raise _not_a_campaign(path)
+    size = db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+    if path.stat().st_size < size.fetchone()[0]:  # SQLite would read what is lacking as zeros
+        raise sqlite3.DatabaseError("its end is cut off")
     if (version := schema.version_of(db)) > len(schema.STEPS):
         raise StoreError(
             f"{path} was written by a newer version of acs-core: it has format {version}, and this "
@@ -169,11 +174,11 @@ def _read_only(path: Path) -> StoreError:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except sqlite3.DatabaseError as error:
+    except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
         raise _explain(error, path) from None
 
 
-def _explain(error: sqlite3.DatabaseError, path: Path) -> StoreError:
+def _explain(error: Exception, path: Path) -> StoreError:
     match getattr(error, "sqlite_errorcode", 0) & 0xFF:
         case sqlite3.SQLITE_NOTADB:
             return _not_a_campaign(path)

@@ -33,6 +33,10 @@ def read(db: sqlite3.Connection) -> CampaignState:
 
 
 def _read(db: sqlite3.Connection) -> CampaignState:
+    for (id,) in db.execute(
+        "SELECT id FROM rows WHERE NOT json_valid(readings) * json_valid(notes)"
+    ):
+        raise ValueError(f"row {id} cannot be read")
     log = list(_select(db, "changes"))
     undone: set[int] = set()
     for entry in reversed(log):  # an undo that is itself reversed undoes nothing

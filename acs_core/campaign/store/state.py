@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from acs_core.campaign.column_names import matched
+from acs_core.campaign.column_names import matched, selected
 from acs_core.campaign.records import Change, PlannedRun, PreviousModelScore, Round
 from acs_core.campaign.settings import Settings
 from acs_core.campaign.store.rows import Label, StoredColumn, StoredRow, as_data
@@ -135,6 +135,7 @@ class CampaignState:
         return found
 
     def _column(self, key: str) -> StoredColumn | None:
+        key = key.strip()
         by_key = {str(c.position): c for c in self.columns} | {c.name: c for c in self.columns}
         loosely = matched([key], [column.name for column in self.columns])
         return by_key.get(key) or (self.columns[loosely[key]] if loosely else None)
@@ -150,12 +151,14 @@ class CampaignState:
         return attrs.evolve(settings, column=used, ignore=list(dict.fromkeys(ignore)))
 
     def _ignored(self, key: str) -> list[str]:
-        """A feature or a list of them, as --ignore takes it. Any other name stays as it is."""
-        for keys in () if key in self.settings.ignore else ([key], key.split(",")):
-            found = {part: self._column(part) for part in map(str.strip, keys)}
-            if any(found.values()):
-                return [column.name if column else part for part, column in found.items()]
-        return [key]
+        """Features, as --ignore takes it. Any other name stays as it is."""
+        if key in self.settings.ignore:
+            return [key]
+        names = [column.name for column in self.columns]
+        by_position = (self._column(part) for part in key.split(",") if part.strip().isdecimal())
+        if (columns := list(filter(None, by_position))) and len(columns) == len(key.split(",")):
+            return [column.name for column in columns]
+        return selected(key, names)
 
     def heading(self, role: str) -> str:
         """What the campaign's own tables call their column of IDs, rounds or folds."""

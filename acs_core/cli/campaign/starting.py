@@ -1,6 +1,5 @@
 """``acs campaign new`` and ``set``."""
 
-import shlex
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +7,7 @@ from typing import Annotated, Any
 import attrs
 from cyclopts import Group, Parameter
 
+from acs_core import shell
 from acs_core.cli import options
 from acs_core.cli.campaign.common import Batch, File, opened, say
 from acs_core.cli.lab_options import NO_LIMITS, LabOptions, Spend
@@ -93,7 +93,7 @@ def new(
     show(campaign.log().changes[0], json)
     if not json:
         amount = "" if given.keys() & {"batch", "spend"} else " --batch N"
-        say(f"Next: acs campaign ask {shlex.quote(str(file))}{amount} --output SHEET.xlsx")
+        say(f"Next: acs campaign ask {shell.quote(str(file))}{amount} --output SHEET.xlsx")
 
 
 def set_(
