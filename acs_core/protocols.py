@@ -3,7 +3,7 @@
 Requests are read-only objects, so a field added in a later release breaks no plugin.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 import attrs
@@ -129,10 +129,15 @@ class Request(Protocol):
 
 @attrs.frozen(eq=False)
 class Advice:
-    """Shares with a few words for each class on why, which the report shows."""
+    """Shares with a few words for each class on why, which the report shows.
+
+    ``explain`` may stand in for ``reasons``. It is given the final counts, after limits and
+    rounding, and is called only where the reasons are shown.
+    """
 
     shares: ArrayLike
     reasons: Sequence[str] = ()
+    explain: Callable[[Ints], Sequence[str]] | None = None
 
 
 @attrs.frozen

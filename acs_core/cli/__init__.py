@@ -8,6 +8,7 @@ from typing import Any
 from cyclopts import App, Group, Parameter
 
 from acs_core.errors import AcsError
+from acs_core.io.writer import protecting_inputs
 
 _SELECTION, _COLUMNS, _TOOLS = (
     Group(title, sort_key=place)
@@ -69,7 +70,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if arguments is None else list(arguments)
     try:
-        status = build(*words[:1])(words)
+        with protecting_inputs():
+            status = build(*words[:1])(words)
         sys.stdout.flush()
     except BrokenPipeError:  # as with `| head`: the reader has all it wanted
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

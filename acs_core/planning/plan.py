@@ -233,7 +233,7 @@ def _lines(
     matrix, recalls, held = history.confusion(), history.recalls(), history.counts()
     mistakes = matrix - np.diag(matrix.diagonal())
     calls = np.zeros_like(matrix)  # the share of deployment's rows, by true class and by call
-    known = ~np.isnan(recalls)
+    known, reasons = ~np.isnan(recalls), decision.reasons()
     if priors is not None:
         calls[known] = matrix[known] * (priors[known] / matrix[known].sum(axis=1))[:, None]
     return tuple(
@@ -244,7 +244,7 @@ def _lines(
             taken_for=history.classes[mistakes[c].argmax()] if mistakes[c].any() else None,
             share=float(decision.shares[c]),
             count=int(decision.counts[c]),
-            why=decision.reasons[c],
+            why=reasons[c],
             prior=None if priors is None else float(priors[c]),
             precision=float(calls[c, c] / calls[:, c].sum())
             if known[c] and calls[:, c].any()

@@ -1,5 +1,8 @@
 """The one planning step that plans, simulations and campaigns share."""
 
+from collections.abc import Callable
+from functools import partial
+
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,7 +44,7 @@ class BatchDecision:
 
     shares: Floats
     counts: Ints
-    reasons: tuple[str, ...]
+    reasons: Callable[[], tuple[str, ...]]  # on request: a simulation never shows them
     fallbacks: tuple[Fallback, ...]
 
 
@@ -64,30 +67,31 @@ def decide(
         most=lab.most,
         rng=np.random.default_rng([seed, len(history.data)]),
     )
-    shares, reasons, fallbacks = _ask(sampler, request)
+    shares, explain, fallbacks = _ask(sampler, request)
     held = history.counts()
     least = _with_starter_quotas(history, lab, amount, costs)
     counts = allocate(
         shares, held, amount, costs=costs, least=least, most=lab.most, multiple=lab.multiple
     )
     wanted = shares / (shares @ costs) * amount
-    for c in range(classes):
-        if lab.most[c] == 0:
-            reasons[c] = "unavailable"
-        elif least[c] > lab.least[c]:
-            reasons[c] = "starter quota"
-        elif counts[c] == lab.most[c] < wanted[c]:
-            reasons[c] = "at its maximum"
-        elif counts[c] == lab.least[c] > wanted[c]:
-            reasons[c] = "at its minimum"
-        elif counts[c] and not shares[c]:
-            reasons[c] = "takes what others cannot"
-    return BatchDecision(shares, counts, tuple(reasons), fallbacks)
+
+    def reasons() -> tuple[str, ...]:
+        limits = {
+            "unavailable": lab.most == 0,
+            "starter quota": least > lab.least,
+            "at its maximum": (counts == lab.most) & (counts < wanted),
+            "at its minimum": (counts == lab.least) & (counts > wanted),
+            "fills the batch": (counts > wanted + lab.multiple) | ((counts > 0) & (shares == 0)),
+            "batch too small": (counts == 0) & (wanted >= min(0.5, wanted.mean() - 1e-9)),
+        }
+        return tuple(np.select(list(limits.values()), list(limits), explain(counts)).tolist())
+
+    return BatchDecision(shares, counts, reasons, fallbacks)
 
 
 def _ask(
     sampler: SamplerSpec, request: Request, fallbacks: tuple[Fallback, ...] = ()
-) -> tuple[Floats, list[str], tuple[Fallback, ...]]:
+) -> tuple[Floats, Callable[[Ints], list[str]], tuple[Fallback, ...]]:
     """Shares that sum to 1, the reasons, and each rule that was fallen back on."""
     classes = len(request.history.classes)
     answer: ArrayLike | Advice | Fallback
@@ -101,10 +105,7 @@ def _ask(
         shares = _checked(advice, sampler.name, classes)
         if shares.any():
             shares /= shares.max()
-            reasons = [str(each) for each in advice.reasons] or [
-                f"{sampler.name}'s share"
-            ] * classes
-            return shares / shares.sum(), reasons, fallbacks
+            return shares / shares.sum(), partial(_reasons, advice, sampler.name), fallbacks
         answer = Fallback("uniform", "every class's share was zero")
     if answer.method in {sampler.name, *(each.method for each in fallbacks)}:
         raise PluginError(f"The sampler {sampler.name!r} falls back in a circle.")
@@ -148,3 +149,11 @@ def _with_starter_quotas(
             break
         least[neediest] += lab.multiple
     return least
+
+
+def _reasons(advice: Advice, name: str, counts: Ints) -> list[str]:
+    with blamed(f"sampler {name!r}"):
+        reasons = advice.explain(read_only(counts.copy())) if advice.explain else advice.reasons
+        if len(reasons) not in (0, len(counts)):
+            raise ValueError(f"it gave {len(reasons)} reasons for {len(counts)} classes")
+        return [str(each) for each in reasons] or [f"{name}'s share"] * len(counts)
