@@ -5,8 +5,10 @@ import acs_core as acs
 
 def balanced(request: acs.Request) -> acs.Advice:
     shares = request.towards(request.priors)
-    aim = "the priors" if request.priors.std() > 1e-12 else "even totals"
-    return acs.Advice(shares, [f"towards {aim}" if share else "ahead already" for share in shares])
+    aim = "to match the priors" if request.priors.std() > 1e-12 else "to even the totals"
+    return acs.Advice(
+        shares, explain=lambda counts: [aim if count else "others need more" for count in counts]
+    )
 
 
 @acs.hookimpl

@@ -9,9 +9,12 @@ mix costs: the boundary moves towards the smaller class, a lot for 3-NN and hard
 the shift are measured. With no evidence E is flat, and the mix is even but for costs and priors.
 """
 
+from functools import partial
+
 import numpy as np
 
 import acs_core as acs
+from acs_plugins.samplers._reasons import by_confusion
 from acs_plugins.samplers._votes import Floats, Votes
 
 # A pull of 1 is what any classifier shows when a class's rows are merely thinned, and 3-NN's is
@@ -38,8 +41,8 @@ def boundary(request: acs.Request) -> acs.Advice | acs.Fallback:
     # As far as a class is inseparable it keeps its even share; the others divide the rest.
     scale = (separable * even @ request.costs) / (separable * best @ request.costs + 1e-300)
     mix = (1 - separable) * even + separable * best * scale
-    shares = request.towards(mix)
-    return acs.Advice(shares, _reasons(votes, shares, mix / even, separable, request.costs))
+    explain = partial(by_confusion, request, mix / even, separable < 0.25)
+    return acs.Advice(request.towards(mix), explain=explain)
 
 
 def _errors(votes: Votes, priors: Floats, flat: Floats, shift: float, sure: Floats) -> Floats:
@@ -88,26 +91,7 @@ def _surely_apart(votes: Votes) -> Floats:
     return sure
 
 
-def _reasons(
-    votes: Votes, shares: Floats, over_even: Floats, separable: Floats, costs: Floats
-) -> list[str]:
-    """For each class, the first reason that holds."""
-    missed = votes.rates.sum(axis=1) - votes.rates.diagonal()
-    easy, few = (over_even < 0.9) & (missed <= missed.mean()), shares < shares.mean()
-    holds = {
-        "overlaps: no extra": (separable < 0.25) & (missed > 0.25),
-        "too dear": few & ~easy & (costs > 2 * costs.min()),
-        "cheap": ~few & (over_even <= 1.1) & (2 * costs < costs.max()),
-        "ahead already": (shares == 0) & (over_even >= 0.9),
-        "hard: rows pay": over_even > 1.1,
-        "easy": easy,
-        "rows pay less": over_even < 0.9,
-    }
-    reasons: list[str] = np.select(list(holds.values()), list(holds), "an even share").tolist()
-    return reasons
-
-
 @acs.hookimpl
 def acs_samplers() -> list[acs.SamplerSpec]:
-    summary = "More of the classes where rows pay, and even where there is no evidence"
+    summary = "More of the classes where rows help most; even shares without evidence"
     return [acs.SamplerSpec("boundary", summary, boundary)]

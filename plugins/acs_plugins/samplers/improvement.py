@@ -14,11 +14,15 @@ def improvement(request: acs.Request) -> acs.Advice | acs.Fallback:
     if history.rounds < 2:
         return acs.Fallback("uniform", "it needs two rounds of history (see --round)")
     changes = history.recalls() - history.recalls(-2)
-    reasons = [
-        "no earlier recall" if np.isnan(change) else f"recall {100 * change:+.0f} pts"
-        for change in changes
-    ]
-    return acs.Advice(np.fmax(changes, 0), reasons)
+    return acs.Advice(np.fmax(changes, 0), [_reason(100 * change) for change in changes])
+
+
+def _reason(points: float) -> str:
+    if np.isnan(points):
+        return "no earlier recall"
+    if not points:
+        return "recall unchanged"
+    return f"recall {'rose' if points > 0 else 'fell'} {abs(points):.1f} points"
 
 
 @acs.hookimpl

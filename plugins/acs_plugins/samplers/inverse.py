@@ -10,8 +10,9 @@ import acs_core as acs
 
 def inverse(request: acs.Request) -> acs.Advice:
     floor = 0.5 / np.maximum(request.history.counts(), 1)
-    recalls = np.fmax(request.history.recalls(), floor)
-    return acs.Advice(1 / recalls, [f"1/recall: {1 / recall:.2f}" for recall in recalls])
+    recalls = request.history.recalls()
+    reasons = ["no recall yet" if np.isnan(each) else f"{1 - each:.0%} missed" for each in recalls]
+    return acs.Advice(1 / np.fmax(recalls, floor), reasons)
 
 
 @acs.hookimpl

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import acs_core as acs
+from acs_plugins.samplers._reasons import worded
 
 Floats = NDArray[np.float64]
 
@@ -33,7 +34,8 @@ def pal(request: acs.Request) -> acs.Advice:
         scores = gain(counts * (1 + taken / np.maximum(held, 1))) @ density / request.costs
         best = np.lexsort((held + taken, -scores.round(12), taken >= request.most))[0]
         taken[best] += step[best]
-    return acs.Advice(taken, [f"gain {100 * each:.1f} pts" for each in gain(counts) @ density])
+    more, fewer = {"high expected gain": taken > 0}, {"low expected gain": taken >= 0}
+    return acs.Advice(taken, explain=lambda counts: worded(request, counts, more, fewer))
 
 
 def gain(counts: Floats) -> Floats:

@@ -16,7 +16,7 @@ def redistricting(request: acs.Request) -> acs.Advice | acs.Fallback:
     before, now, old = history.predictions(-2), history.predictions(), history.counts(-2)
     flips = np.bincount(history.truth[(before >= 0) & (before != now)], minlength=len(old))
     reasons = [
-        f"{flipped} of {rows} flips" if rows else "absent last round"
+        f"{flipped} of {rows} predictions changed" if rows else "absent last round"
         for flipped, rows in zip(flips, old, strict=True)
     ]
     return acs.Advice(flips / np.maximum(old, 1), reasons)
