@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from acs_core.api import forecast as forecast
+    from acs_core.api import plan as plan
     from acs_core.bound_classifier import classifier as classifier
     from acs_core.campaign import Campaign as Campaign
     from acs_core.checks import check as check
@@ -20,10 +22,8 @@ if TYPE_CHECKING:
     from acs_core.extension.specs import Parameter as Parameter
     from acs_core.extension.specs import SamplerSpec as SamplerSpec
     from acs_core.extension.specs import StoppingRuleSpec as StoppingRuleSpec
-    from acs_core.forecasting.forecast import forecast as forecast
     from acs_core.models.model import estimator as estimator
     from acs_core.models.table_estimator import TableEstimator as TableEstimator
-    from acs_core.planning.plan import plan as plan
     from acs_core.protocols import Advice as Advice
     from acs_core.protocols import Classifier as Classifier
     from acs_core.protocols import Evidence as Evidence
@@ -60,9 +60,9 @@ _HOMES = {
     "check": "checks",
     "classifier": "bound_classifier",
     "estimator": "models.model",
-    "forecast": "forecasting.forecast",
+    "forecast": "api",
     "hookimpl": "extension.hooks",
-    "plan": "planning.plan",
+    "plan": "api",
     "rank": "univariate.ranking",
     "register": "extension.registry",
     "simulate": "simulation.simulate",

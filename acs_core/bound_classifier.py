@@ -10,14 +10,14 @@ import numpy as np
 from acs_core.arrays import Array, Ints
 from acs_core.data import Data
 from acs_core.errors import AcsError, listed
-from acs_core.evaluation import crossvalidation as validation
 from acs_core.evaluation import objective as scores
-from acs_core.evaluation import tuning
-from acs_core.evaluation.parameter_curve import FindBy
-from acs_core.evaluation.records import CrossValidation, Score, Search, Setup, class_scores
+from acs_core.models import crossvalidation as validation
+from acs_core.models import tuning
 from acs_core.models.adapters import BoundAdapter
 from acs_core.models.model import Model
+from acs_core.models.parameter_curve import FindBy
 from acs_core.models.queries import features_like
+from acs_core.models.records import CrossValidation, Score, Search, Setup, class_scores
 from acs_core.univariate.rules import Rule, rule_of
 
 

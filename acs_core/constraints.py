@@ -1,21 +1,16 @@
-"""What a lab pays, what it will meet in deployment, and what it can supply, a figure a class."""
+"""What a lab pays and what it can supply, a figure a class."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
-from numbers import Real
-from typing import Any, Self, TypeAlias
+from collections.abc import Mapping
+from typing import Self
 
 import attrs
 import numpy as np
 
 from acs_core.arrays import Floats, Ints, read_only
-from acs_core.errors import AcsError, listed, unknown, whole
-
-Classes: TypeAlias = tuple[Hashable, ...]
-PerClass: TypeAlias = Mapping[Any, float] | float
-"""A figure for some classes by label, or one figure for all."""
-
-_MOST_ROWS = 10**12  # in a batch; far beyond this, floats no longer count every row
+from acs_core.errors import AcsError
+from acs_core.options import MOST_BATCH, Options
+from acs_core.per_class import Classes, per_class, position_of
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -24,7 +19,6 @@ class Constraints:
 
     Attributes:
         prices: What a row of each class costs, if the user said.
-        priors: The class shares in deployment, if the user said.
         least: The fewest rows of each class in a batch.
         most: The most rows of each class in a batch.
         multiple: Every count is a multiple of this.
@@ -33,52 +27,37 @@ class Constraints:
 
     classes: Classes
     prices: Floats | None
-    priors: Floats | None
     least: Floats = attrs.field(converter=read_only)
     most: Floats = attrs.field(converter=read_only)
     multiple: int
     budget: float | None
 
     @classmethod
-    def of(
-        cls,
-        classes: Classes,
-        *,
-        cost: PerClass | None = None,
-        priors: Mapping[Any, float] | None = None,
-        unavailable: Iterable[Hashable] = (),
-        minimum: PerClass = 0,
-        maximum: PerClass | None = None,
-        multiple: int = 1,
-        budget: float | None = None,
-    ) -> Self:
-        """From the user's own terms, as ``plan`` documents them."""
-        multiple = whole("The multiple", multiple, 1)
-        minimum = _by_label("minimum", minimum)
-        least = _per_class("minimum", minimum, classes, 0, rows=True)
-        most = _per_class("maximum", {} if maximum is None else maximum, classes, np.inf, rows=True)
-        is_one = isinstance(unavailable, str) or not isinstance(unavailable, Iterable)
-        closed = [unavailable] if is_one else unavailable
-        for position in (_position(label, classes) for label in closed):
-            if least[position] and isinstance(minimum, Mapping):
+    def of(cls, classes: Classes, options: Options) -> Self:
+        """From the user's own terms."""
+        multiple, cost = options.multiple, options.cost
+        maximum = {} if options.maximum is None else options.maximum
+        least = per_class("minimum", options.minimum, classes, 0, rows=True)
+        most = per_class("maximum", maximum, classes, np.inf, rows=True)
+        for position in (position_of(label, classes) for label in options.unavailable):
+            if least[position] and isinstance(options.minimum, Mapping):
                 raise AcsError(f"Class {classes[position]!r} is unavailable, but has a minimum.")
             least[position] = most[position] = 0
-        lab = cls(
+        limits = cls(
             classes=classes,
-            prices=None if cost is None else read_only(_per_class("cost", cost, classes, 1)),
-            priors=None if priors is None else read_only(_priors(priors, classes)),
+            prices=None if cost is None else read_only(per_class("cost", cost, classes, 1)),
             least=np.ceil(least / multiple) * multiple,
             most=np.floor(most / multiple) * multiple,
             multiple=multiple,
-            budget=None if budget is None else positive("The budget", budget),
+            budget=options.budget,
         )
-        for c in np.flatnonzero(lab.least > lab.most)[:1]:
+        for c in np.flatnonzero(limits.least > limits.most)[:1]:
             between = f"multiple of {multiple}" if multiple > 1 else "count"
             raise AcsError(
                 f"Class {classes[c]!r} has a minimum of {least[c]:g} and a maximum of "
                 f"{most[c]:g}, and no {between} lies between them."
             )
-        return lab
+        return limits
 
     def costs(self, by_money: bool) -> Floats:
         """What a row of each class takes from a batch that is counted in money, or in rows."""
@@ -104,8 +83,8 @@ class Constraints:
         batch = f"{amount:g} to spend" if by_money else f"a batch of {amount:g}"
         if not self.most.any():
             raise AcsError("No class is available: every one is unavailable or capped at 0.")
-        if amount > _MOST_ROWS * costs.min():
-            raise AcsError(f"{batch.capitalize()} could be over {_MOST_ROWS:,} rows. Ask for less.")
+        if amount > MOST_BATCH * costs.min():
+            raise AcsError(f"{batch.capitalize()} could be over {MOST_BATCH:,} rows. Ask for less.")
         if not by_money and amount % self.multiple:
             lower = amount // self.multiple * self.multiple
             near = " or ".join(f"{n:g}" for n in (lower, lower + self.multiple) if n)
@@ -120,60 +99,3 @@ class Constraints:
             )
         if (cheapest := self.multiple * costs[self.most > 0].min()) > amount + 1e-9:
             raise AcsError(f"{batch.capitalize()} buys nothing: the cheapest step is {cheapest:g}.")
-
-
-def positive(what: str, value: object) -> float:
-    """``value`` as a finite number above 0, or the error that says so."""
-    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise AcsError(f"{what} must be a number above 0, not {value!r}.")
-    return float(value)
-
-
-def _position(label: object, classes: Classes) -> int:
-    names = [str(each) for each in classes]
-    if label in classes:
-        return classes.index(label)
-    if str(label) in names:
-        return names.index(str(label))
-    raise unknown("class", label, names)
-
-
-def _by_label(what: str, given: Any) -> PerClass:
-    """A pandas Series as a dict. A list is refused, as the order of its classes is a guess."""
-    if hasattr(given, "items"):
-        return dict(given.items())
-    if isinstance(given, list | tuple | np.ndarray):
-        raise AcsError(f"Give each {what} with its class, as in {{'water': ...}}, not in a list.")
-    return given  # type: ignore[no-any-return]
-
-
-def _per_class(
-    what: str, given: PerClass, classes: Classes, default: float, *, rows: bool = False
-) -> Floats:
-    figures = np.full(len(classes), default, np.float64)
-    given = _by_label(what, given)
-    by_label = given if isinstance(given, Mapping) else dict.fromkeys(classes, given)
-    for label, value in by_label.items():
-        name = f"The {what} for class {label!r}"
-        figures[_position(label, classes)] = (
-            whole(name, value, 0) if rows else positive(name, value)
-        )
-    return figures
-
-
-def _priors(given: Mapping[Any, float], classes: Classes) -> Floats:
-    """Classes that are not named share what is left equally."""
-    if not hasattr(given, "items"):
-        raise AcsError("Give priors by class: --priors water=0.7, or in a script {'water': 0.7}.")
-    shares = _per_class("prior", given, classes, np.nan)
-    unnamed, named = np.isnan(shares), np.nansum(shares)
-    if unnamed.any():
-        if named >= 1 - 1e-9:
-            raise AcsError(
-                f"The priors come to {named:g}, which leaves nothing for "
-                f"{listed(c for c, rest in zip(classes, unnamed, strict=True) if rest)}. "
-                "Give fractions that sum to less than 1, or name every class."
-            )
-        shares[unnamed] = (1 - named) / unnamed.sum()
-    priors: Floats = shares / shares.sum()
-    return priors

@@ -2,6 +2,13 @@
 
 METHOD = "boundary"
 CLASSIFIER = "auto"
+QUICK_CLASSIFIER = "lda"  # where many rough fits are needed
 STOPPING_RULE = "confident"
 BASELINE = "uniform"
 REPEATS = 30
+FOLDS = 10
+# A sampler falls back on these where it has nothing to go on.
+WITH_NO_ROWS, WITH_NO_SHARES = "balanced", "uniform"
+
+MOST_FOLDS = 100_000
+MOST_SEED = 2**128

@@ -1,8 +1,9 @@
 """What is shown to the user in place of a traceback."""
 
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
-from numbers import Integral
+from numbers import Integral, Real
 
 _MOST_LISTED = 12
 
@@ -40,8 +41,17 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> AcsError:
     return AcsError(f"There is no {kind} {name!r}.{hint}{choices}")
 
 
-def whole(what: str, value: object, least: int) -> int:
-    """``value`` as a whole number of at least ``least``, or the error that says so."""
+def whole(what: str, value: object, least: int, most: float = math.inf) -> int:
+    """``value`` as a whole number from ``least`` to ``most``, or the error that says so."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise AcsError(f"{what} must be a whole number of {least} or more, not {value!r}.")
+    if int(value) > most:
+        raise AcsError(f"{what} must be at most {most:,}, not {value:,}.")
     return int(value)
+
+
+def positive(what: str, value: object) -> float:
+    """``value`` as a finite number above 0, or the error that says so."""
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise AcsError(f"{what} must be a number above 0, not {value!r}.")
+    return float(value)

@@ -85,7 +85,7 @@ class History(Protocol):
     def subsample(self, counts: ArrayLike, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """Random training rows, about ``counts`` a class, and the rows left to score them on.
 
-        A specimen's readings stay on one side.
+        A specimen's readings stay on one side, and so does each of the user's own folds.
         """
 
     def refit(self, train: Ints, test: Ints) -> Ints:
@@ -155,20 +155,13 @@ class Sampler(Protocol):
         """A non-negative share of the rows for each class. The core scales and rounds them."""
 
 
-class Estimate(Protocol):
+@attrs.frozen
+class Estimate:
     """An accuracy with its 90% interval, all fractions."""
 
-    @property
-    def accuracy(self) -> float:
-        """The best guess."""
-
-    @property
-    def low(self) -> float:
-        """The lower bound."""
-
-    @property
-    def high(self) -> float:
-        """The upper bound."""
+    accuracy: float
+    low: float
+    high: float
 
 
 class Evidence(Protocol):

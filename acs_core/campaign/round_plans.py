@@ -15,9 +15,8 @@ from acs_core.campaign.store import connection, ledger
 from acs_core.campaign.store.rows import storable
 from acs_core.campaign.store.state import CampaignState, StoredPlan
 from acs_core.errors import AcsError
-from acs_core.evaluation.objective import Estimate
 from acs_core.planning.plan import ClassPlan, Plan, plan_for
-from acs_core.protocols import Fallback
+from acs_core.protocols import Estimate, Fallback
 
 # The stored keys, spelt out: they are part of the file's format, and a Plan's fields are not.
 _LINE = ("label", "held", "taken_for", "share", "count", "why", "prior", "precision")

@@ -12,7 +12,7 @@ from acs_core.campaign.delivery.checks import standing_warnings
 from acs_core.campaign.records import Status
 from acs_core.campaign.store.state import CampaignState
 from acs_core.errors import AcsError
-from acs_core.evaluation.objective import wilson
+from acs_core.evaluation.intervals import wilson
 from acs_core.extension.registry import registry
 from acs_core.forecasting.forecast import assess
 from acs_core.planning.copies import copy_warnings

@@ -10,7 +10,7 @@ from acs_core.bound_classifier import classifier
 from acs_core.checks import common
 from acs_core.checks.cases import ORDINARY
 from acs_core.checks.subjects import Broken, ClassifierSubject, trying
-from acs_core.evaluation.splitter import folds_of
+from acs_core.evaluation.splitter import Splitter
 from acs_core.models.model import Model
 from acs_core.univariate.column_estimator import ColumnEstimator
 from acs_core.univariate.tally import Tally
@@ -107,7 +107,7 @@ def shortcuts(subject: ClassifierSubject) -> None:
             _sweep(fitted, fitted.training_set_.tally)
             model.prototype.set_params(parameter=fitted.parameter_)  # or predict_folds declines
     with trying("predict_folds"):
-        folds = folds_of(data, 3, 0)
+        folds = Splitter(3).deal(data)
         if (fast := model._predict_folds(data, folds)) is None:
             return
         for held in (folds == each for each in np.unique(folds)):

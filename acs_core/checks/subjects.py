@@ -11,17 +11,17 @@ from joblib import wrap_non_picklable_objects
 
 from acs_core.arrays import Array
 from acs_core.checks.cases import Case
-from acs_core.constraints import Constraints
 from acs_core.data import Data
+from acs_core.defaults import QUICK_CLASSIFIER
 from acs_core.errors import AcsError
 from acs_core.extension.specs import ClassifierSpec, SamplerSpec, StoppingRuleSpec
 from acs_core.forecasting.forecast import assess
 from acs_core.forecasting.learning_curve import measure
+from acs_core.history import Collection
 from acs_core.models.model import Model
-from acs_core.planning.history import History
+from acs_core.options import Options
 from acs_core.planning.step import decide
 
-_HELPER = "lda"  # gives samplers and stopping rules their predictions, quickly
 _BATCH = 12
 _TARGETS = (None, 0.3, 0.6, 0.99)
 
@@ -98,13 +98,17 @@ class SamplerSubject:
 
     def answer(self, data: Data, *, pickled: bool = False) -> Array:
         spec = _through_pickle(self.spec) if pickled else self.spec
-        history, (first, second, *_) = History.of(data, _HELPER), data.classes
-        limited = Constraints.of(
-            data.classes, cost={first: 3}, priors={first: 0.6}, unavailable=[second]
+        first, second, *_ = data.classes
+        plain = decide(Collection.of(data, Options(classifier=QUICK_CLASSIFIER)), _BATCH, spec)
+        limited = Options(
+            classifier=QUICK_CLASSIFIER,
+            spend=_BATCH,
+            cost={first: 3},
+            priors={first: 0.6},
+            unavailable=[second],
         )
-        plain = decide(history, spec, Constraints.of(data.classes), _BATCH, False, 0)
         with trying("prices, priors and an unavailable class"):
-            priced = decide(history, spec, limited, _BATCH, True, 0)
+            priced = decide(Collection.of(data, limited), _BATCH, spec)
         return np.array([plain.shares, priced.shares])
 
 
@@ -118,11 +122,11 @@ class RuleSubject:
 
     def answer(self, data: Data, *, pickled: bool = False) -> Array:
         spec = _through_pickle(self.spec) if pickled else self.spec
-        history = History.of(data, _HELPER)
-        curve = measure(history, 0)
-        return np.array(
-            [assess(history, target=each, rule=spec, curve=curve).verdict for each in _TARGETS]
-        )
+        aims = [
+            Collection.of(data, Options(classifier=QUICK_CLASSIFIER, target=t)) for t in _TARGETS
+        ]
+        curve = measure(aims[0])
+        return np.array([assess(each, rule=spec, curve=curve).verdict for each in aims])
 
 
 def _through_pickle(original: Any) -> Any:

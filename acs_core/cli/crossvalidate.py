@@ -38,7 +38,7 @@ def command(
 
     Example: acs crossvalidate landsat-start --classifier knn --column p5_b2
     """
-    from acs_core.evaluation.records import as_result
+    from acs_core.models.records import as_result
 
     files.check()
     with working():

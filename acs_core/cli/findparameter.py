@@ -38,7 +38,7 @@ def command(
             the others held-out accuracy.
         value: A value to try, in place of the classifier's own. May be repeated.
     """
-    from acs_core.evaluation.records import as_result
+    from acs_core.models.records import as_result
 
     files.check()
     with working():

@@ -37,7 +37,7 @@ def command(
         test_sheet: Their sheet, in a workbook.
     """
     from acs_core.deployment.predictions import labelled_like, read_new
-    from acs_core.evaluation.records import as_result
+    from acs_core.models.records import as_result
 
     if test is None and (test_labels or test_sheet):
         raise AcsError("--test-labels and --test-sheet are for a second table. Name it too.")

@@ -1,29 +1,12 @@
-"""Recalls and accuracies, with their 90% intervals."""
+"""The only place where predictions become a score. Rows count by their weights."""
 
 import attrs
 import numpy as np
 
-from acs_core.arrays import Floats, Ints
-
-Z90 = 1.6448536269514722
-
-
-@attrs.frozen
-class Estimate:
-    """An accuracy with its 90% interval, all fractions."""
-
-    accuracy: float
-    low: float
-    high: float
-
-
-def wilson(accuracy: float, trials: float) -> Estimate:
-    """Wilson's score interval, which stays wide at 10 right of 10."""
-    pull = Z90**2 / trials
-    centre = (accuracy + pull / 2) / (1 + pull)
-    half = np.sqrt(pull * accuracy * (1 - accuracy) + pull**2 / 4) / (1 + pull)
-    low, high = np.clip([centre - half, centre + half], [0, accuracy], [accuracy, 1]).tolist()
-    return Estimate(float(accuracy), low, high)
+from acs_core.arrays import Array, Floats, Ints, Mask
+from acs_core.data import Data
+from acs_core.evaluation.intervals import DEPENDENCE, wilson
+from acs_core.protocols import Estimate
 
 
 def confusion(truth: Ints, predicted: Ints, classes: int, weights: Floats | None = None) -> Floats:
@@ -34,9 +17,69 @@ def confusion(truth: Ints, predicted: Ints, classes: int, weights: Floats | None
     return counts.reshape(classes, classes).astype(np.float64)
 
 
+def confusion_of(data: Data, predicted: Ints, rows: Array | slice = slice(None)) -> Floats:
+    """``confusion`` for the predictions of those rows."""
+    return confusion(data._codes[rows], predicted, len(data.classes), data.weights[rows])
+
+
 def recalls(matrix: Floats) -> Floats:
     """Each class's recall from a confusion matrix; NaN for a class with no rows."""
     rows = matrix.sum(axis=1)
     found = np.full(len(rows), np.nan)
     np.divide(matrix.diagonal(), rows, out=found, where=rows > 0)
     return found
+
+
+def plain_accuracy(matrix: Floats) -> float:
+    """The share of rows that are right, whatever their class."""
+    return float(matrix.trace() / matrix.sum())
+
+
+def fold_scores(data: Data, predicted: Ints, folds: Ints, scored: Mask) -> tuple[Floats, Floats]:
+    """The weight classified rightly and the weight scored, in each fold."""
+    weights = data.weights * scored
+    right = np.bincount(folds, weights * (predicted == data._codes))
+    return right.astype(np.float64), np.bincount(folds, weights).astype(np.float64)
+
+
+def mean_and_std(right: Floats, rows: Floats) -> tuple[float, float]:
+    """Of the plain accuracies of the folds that have rows."""
+    accuracies = right[rows > 0] / rows[rows > 0]
+    return float(accuracies.mean()), float(accuracies.std(ddof=1)) if len(accuracies) > 1 else 0.0
+
+
+@attrs.frozen(eq=False)
+class Objective:
+    """The mean of the classes' recalls: balanced, or weighted by their shares in deployment."""
+
+    priors: Floats | None = None
+
+    def weights(self, known: Mask) -> Floats:
+        """Each class's part in the score, where only the ``known`` ones have a recall."""
+        weights: Floats = known * (1.0 if self.priors is None else self.priors)
+        return weights / float(weights.sum())
+
+    def score(self, matrix: Floats) -> float:
+        """From a confusion matrix, over the classes that have rows; NaN if none has."""
+        found = recalls(matrix)
+        known = ~np.isnan(found)
+        return float(min(1, self.weights(known)[known] @ found[known])) if known.any() else np.nan
+
+    def trials(self, independent: Floats) -> float:
+        """How many independent rows the score is worth, given that of each class in it."""
+        known = independent > 0
+        return float(1 / (self.weights(known)[known] ** 2 / independent[known]).sum())
+
+    def estimate(self, matrix: Floats, independent: Floats) -> Estimate | None:
+        """The score of out-of-fold predictions with its interval; None if there are none."""
+        if not (known := matrix.any(axis=1)).any():
+            return None
+        return wilson(self.score(matrix), self.trials(independent * known) / DEPENDENCE)
+
+    def precisions(self, matrix: Floats) -> Floats:
+        """The share of the calls for each class that are right; NaN where it is never called."""
+        known = matrix.any(axis=1)
+        if not known.any():
+            return np.full(len(known), np.nan)
+        calls = matrix * (self.weights(known) / np.where(known, matrix.sum(axis=1), 1))[:, None]
+        return np.where(known, recalls(calls.T), np.nan)

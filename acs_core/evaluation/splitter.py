@@ -1,10 +1,16 @@
-"""Dealing rows into folds, so that an old row never changes fold."""
+"""Every way in which rows are split. None parts a specimen, or one of the user's own folds."""
 
+from collections.abc import Iterator
+
+import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 
-from acs_core.arrays import Array, Ints
+from acs_core.arrays import Array, Floats, Ints, Mask
 from acs_core.data import Data
+from acs_core.defaults import FOLDS, MOST_FOLDS, MOST_SEED
 from acs_core.errors import AcsError, whole
+from acs_core.evaluation.dealer import Dealer
 
 
 def numbered(values: Array | None, rows: int) -> Ints:
@@ -12,96 +18,134 @@ def numbered(values: Array | None, rows: int) -> Ints:
     return np.zeros(rows, np.intp) if values is None else np.unique(values, return_inverse=True)[1]
 
 
-def folds_of(data: Data, folds: int, seed: int) -> Ints:
-    """Each row's fold, from 0: the given ones if there are any, else dealt round by round."""
-    if data.folds is not None:
-        return _given(data)
-    whole("The number of folds", folds, 2)
-    whole("The seed", seed, 0)
-    rounds = numbered(data.rounds, len(data))
-    dealer = Dealer(min(folds, len(data)), seed)  # further folds would stay empty
-    dealt = np.empty(len(data), np.intp)
-    for rows in np.split(np.argsort(rounds, kind="stable"), np.cumsum(np.bincount(rounds))[:-1]):
-        groups = None if data.groups is None else data.groups[rows]
-        dealt[rows] = dealer.deal(data._codes[rows], groups)
-    return dealt
+def specimens(data: Data) -> Ints:
+    """Each row's specimen, numbered from 0. With no groups, every row is one."""
+    return np.arange(len(data)) if data.groups is None else numbered(data.groups, len(data))
+
+
+def units(data: Data) -> Ints:
+    """What a split never parts, numbered from 0: given folds, or else specimens, or else rows."""
+    return specimens(data) if data.folds is None else _given(data)
+
+
+def inner_folds(data: Data, seed: int = 0) -> Ints | None:
+    """The folds that a validation inside a fit must respect; None where it may deal its own."""
+    return None if data.groups is None and data.folds is None else Splitter(seed=seed).deal(data)
+
+
+@attrs.frozen
+class Splitter:
+    """Splits rows for scoring. With no number of ``folds``, ten, or as many as the rows allow."""
+
+    folds: int | None = None
+    seed: int = 0
+
+    def __attrs_post_init__(self) -> None:
+        whole("The seed", self.seed, 0, MOST_SEED)
+        if self.folds is not None:
+            whole("The number of folds", self.folds, 2, MOST_FOLDS)
+
+    def dealer(self, rows: int) -> Dealer:
+        """For rows that come round by round, and will be at most that many."""
+        return Dealer(min(self.folds or FOLDS, rows), self.seed)  # further folds would stay empty
+
+    def deal(self, data: Data) -> Ints:
+        """Each row's fold, from 0: the given ones, or else dealt so that no old row ever moves."""
+        if data.folds is not None:
+            return _given(data)
+        rounds, dealer = numbered(data.rounds, len(data)), self.dealer(len(data))
+        dealt = np.empty(len(data), np.intp)
+        ends = np.cumsum(np.bincount(rounds))[:-1]
+        for rows in np.split(np.argsort(rounds, kind="stable"), ends):
+            groups = None if data.groups is None else data.groups[rows]
+            dealt[rows] = dealer.deal(data._codes[rows], groups)
+        return dealt
+
+    def deal_exactly(self, data: Data, shuffle: bool = True) -> Ints:
+        """Like ``deal``, with no fold empty. Without ``shuffle``, runs of neighbouring rows."""
+        owners = specimens(data)
+        most, unit = int(owners.max(initial=-1)) + 1, "rows" if data.groups is None else "groups"
+        if most < 2:
+            raise AcsError(f"Cross-validation needs two or more {unit}, and there are {most}.")
+        count = self.folds or min(FOLDS, most)
+        if data.folds is None and count > most:
+            raise AcsError(f"{most} {unit} cannot fill {count} folds. Use --folds {most} or fewer.")
+        if shuffle or data.folds is not None:
+            return numbered(attrs.evolve(self, folds=count).deal(data), len(data))
+        sizes = most // count + (np.arange(count) < most % count)
+        return np.arange(count).repeat(sizes)[numbered(_firsts(owners), len(data))]
+
+    def subsample(
+        self, data: Data, counts: ArrayLike, rng: np.random.Generator
+    ) -> tuple[Mask, Mask]:
+        """Random training rows, about ``counts`` a class, and the rows left to score them on."""
+        specimen, unit = _firsts(specimens(data)), units(data)
+        luck = rng.random(len(data))[specimen]
+        if data.folds is None:
+            train = _first_of_each_class(data, counts, specimen, luck)
+        else:
+            turn = rng.permutation(unit.max() + 1)[unit]
+            train = _first_of_each_class(data, counts, specimen, luck, turn) & (turn < turn.max())
+        return train, ~np.isin(unit, unit[train])
+
+    def growing(
+        self, data: Data, folds: Ints, sizes: list[Floats], draws: int, rng: np.random.Generator
+    ) -> Iterator[tuple[Mask, Ints]]:
+        """For a learning curve: rows to train on, and shuffled rows to score, by draw and size.
+
+        A draw takes each class's rows fold by fold, each draw from another first fold, so that
+        every row is scored about equally often. No row is scored once a classmate in its fold is
+        trained on, or any row of a fold that the user gave.
+        """
+        specimen, folds = specimens(data), numbered(folds, len(data))
+        width = folds.max() + 1
+        folds = rng.permutation(width)[folds]
+        cell = data._codes * width + folds if data.folds is None else folds
+        for draw in range(draws):
+            turn, luck = (folds - draw * width // draws) % width, rng.random(len(data))[specimen]
+            for size in sizes:
+                train = _first_of_each_class(data, size, specimen, luck, turn)
+                if data.folds is not None:
+                    train &= turn < width - 1
+                yield train, rng.permutation(np.flatnonzero(~np.isin(cell, cell[train])))
+
+    def test_set(self, data: Data, order: Ints, counts: Ints) -> Mask:
+        """About ``counts`` rows a class from the start of ``order``, but never a whole class."""
+        unit, held = units(data), np.zeros(len(data), bool)
+        if data.groups is None and data.folds is None:
+            return _first_of_each_class(data, counts, unit, np.argsort(order))
+        left = np.bincount(data._codes, minlength=len(counts))
+        for each in dict.fromkeys(unit[order].tolist()):
+            sizes = np.bincount(data._codes[unit == each], minlength=len(counts))
+            if (counts[sizes > 0] > 0).any() and (sizes < left).all():
+                held[unit == each] = True
+                counts, left = counts - sizes, left - sizes
+            if (counts <= 0).all():
+                break
+        return held
+
+
+def _first_of_each_class(data: Data, counts: ArrayLike, specimen: Ints, *keys: Array) -> Mask:
+    """The specimens of each class's first rows, in the order of the last key and then the rest."""
+    order = np.lexsort((*keys, data._codes))
+    classes = data._codes[order]
+    place = np.arange(len(order)) - np.searchsorted(classes, classes)
+    chosen = np.zeros(len(data), bool)
+    chosen[specimen[order[place < np.broadcast_to(counts, len(data.classes))[classes]]]] = True
+    return chosen[specimen]
+
+
+def _firsts(owners: Ints) -> Ints:
+    """For each row, the position of its owner's first row."""
+    return np.unique(owners, return_index=True)[1][owners]
 
 
 def _given(data: Data) -> Ints:
     folds = numbered(data.folds, len(data))
     if data.groups is not None:
-        _, first, group = np.unique(data.groups, return_index=True, return_inverse=True)
-        for row in np.flatnonzero(folds != folds[first][group])[:1]:
+        for row in np.flatnonzero(folds != folds[_firsts(specimens(data))])[:1]:
             raise AcsError(
                 f"Group {str(data.groups[row])!r} is in more than one of the given folds. "
                 "Put its rows in one fold, or leave out the folds to have them dealt."
             )
     return folds
-
-
-class Dealer:
-    """Deals each round's rows by class into the emptiest folds, whole groups together.
-
-    The deal depends on the order of rows and on the seed, never on what a class or group is
-    called. Later rounds cannot affect it.
-    """
-
-    def __init__(self, folds: int, seed: int) -> None:
-        self._seed = seed
-        self._sizes = np.zeros(folds, np.intp)
-        self._by_class: dict[int, Ints] = {}
-        self._homes: dict[object, int] = {}
-
-    def place(self, classes: Ints, groups: Array | None, folds: Ints) -> None:
-        """Count rows whose folds are already settled."""
-        for each in np.unique(classes).tolist():
-            added = np.bincount(folds[classes == each], minlength=len(self._sizes))
-            self._by_class[each] = self._held(each) + added
-            self._sizes += added
-        if groups is not None:
-            self._homes.update(zip(groups.tolist(), folds.tolist(), strict=True))
-
-    def deal(self, classes: Ints, groups: Array | None = None) -> Ints:
-        """The folds for one more round of rows."""
-        order = np.random.default_rng([self._seed, self._sizes.sum()]).permutation(len(classes))
-        dealt = np.empty(len(classes), np.intp)
-        if groups is None:
-            shuffled = classes[order]
-            for each in dict.fromkeys(shuffled.tolist()):
-                rows = order[shuffled == each]
-                dealt[rows] = self._deal_rows(each, len(rows))
-            return dealt
-        members: dict[object, list[int]] = {}
-        for row, group in zip(order.tolist(), groups[order].tolist(), strict=True):
-            members.setdefault(group, []).append(row)
-        # Known groups first, as they have no choice; then the largest, which are hardest to fit.
-        for group in sorted(members, key=lambda g: (g not in self._homes, -len(members[g]))):
-            dealt[members[group]] = self._deal_group(group, classes[members[group]].tolist())
-        return dealt
-
-    def _held(self, each: int) -> Ints:
-        if each not in self._by_class:
-            self._by_class[each] = np.zeros_like(self._sizes)
-        return self._by_class[each]
-
-    def _deal_rows(self, each: int, rows: int) -> Ints:
-        held, width = self._held(each), len(self._sizes)
-        # Every next place in every fold, in the order in which one row at a time would take them.
-        depth = min(rows, int(np.ptp(held)) + rows // width + 1)
-        steps = np.arange(depth)[:, None]
-        places = np.lexsort(((self._sizes + steps).ravel(), (held + steps).ravel()))
-        folds: Ints = places[:rows] % width
-        added = np.bincount(folds, minlength=width)
-        held += added
-        self._sizes += added
-        return folds
-
-    def _deal_group(self, group: object, classes: list[int]) -> int:
-        if group not in self._homes:
-            crowding = np.sum([self._held(each) for each in classes], axis=0)
-            self._homes[group] = int(np.lexsort((self._sizes, crowding))[0])
-        fold = self._homes[group]
-        for each in classes:
-            self._held(each)[fold] += 1
-        self._sizes[fold] += len(classes)
-        return fold

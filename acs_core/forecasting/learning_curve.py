@@ -1,21 +1,17 @@
 """The measured points of a learning curve: the costly part of a forecast."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, Self
 
 import attrs
 import numpy as np
-from joblib import Parallel, delayed
 
-from acs_core.arrays import Floats, Ints, Mask
-from acs_core.data import Data
-from acs_core.errors import whole
-from acs_core.evaluation.objective import confusion
-from acs_core.evaluation.splitter import numbered
-from acs_core.models.model import Model, on_subsample
-from acs_core.planning.history import History
-from acs_core.progress import track
+from acs_core.arrays import Floats, Ints
+from acs_core.evaluation.objective import confusion_of
+from acs_core.evaluation.out_of_fold import on_splits
+from acs_core.history import Collection
+from acs_core.models.model import on_subsample
 
 # Of the rows that cross-validation trains on: with ten folds, 30%, 50% and 70% of each class.
 _FRACTIONS = (3 / 9, 5 / 9, 7 / 9)
@@ -58,9 +54,9 @@ class LearningCurve:
         return cls(np.array(plain["trained"], float), np.array(plain["confusions"], float))
 
 
-def measure(history: History, seed: int) -> LearningCurve:
+def measure(history: Collection) -> LearningCurve:
     """Train on parts of each class and score on the rest; then add the cross-validation."""
-    rng = np.random.default_rng([whole("The seed", seed, 0), len(history.data)])
+    rng = np.random.default_rng([history.problem.seed, len(history.data)])
     if not history.assessable().any():
         return LearningCurve(np.zeros(0), np.zeros(0))
     held, classes = history.counts(), len(history.classes)
@@ -68,10 +64,18 @@ def measure(history: History, seed: int) -> LearningCurve:
     least = np.minimum(_FEWEST_TRAINED, np.ceil(in_folds / 2))
     sizes = [np.maximum(np.round(part * in_folds), least) for part in _FRACTIONS]
     draws = min(_DRAWS, math.ceil(2 * _ENOUGH_SCORED / held.sum()))
-    splits = list(_splits(history, sizes, draws, rng))
-    work = (delayed(_score)(history.model, history.data, *split) for split in splits)
-    results = Parallel(history.jobs, return_as="generator")(work)
-    scored = list(track(results, "Measuring the learning curve", len(splits)))
+    data, problem = history.data, history.problem
+    splits = [
+        (train, _first_of_each_class(rest, history.truth, _ENOUGH_SCORED))
+        for train, rest in problem.splitter.growing(data, history.folds, sizes, draws, rng)
+    ]
+    with on_subsample(history.truth[splits[0][0]], "the forecast"):
+        what = "Measuring the learning curve"
+        said = on_splits(problem.model, data, splits, problem.options.jobs, what=what)
+    scored = [
+        confusion_of(data, each.predicted, test)
+        for each, (_, test) in zip(said, splits, strict=True)
+    ]
     trained = [np.bincount(history.truth[train], minlength=classes) for train, _ in splits]
     return LearningCurve(
         np.vstack([np.reshape(trained, (draws, -1, classes)).mean(axis=0), in_folds]),
@@ -79,36 +83,5 @@ def measure(history: History, seed: int) -> LearningCurve:
     )
 
 
-def _splits(
-    history: History, sizes: list[Floats], draws: int, rng: np.random.Generator
-) -> Iterator[tuple[Mask, Ints]]:
-    """Rows to train on and rows to score, for each draw at each size.
-
-    A draw takes each class's rows fold by fold, each draw from another first fold, so that every
-    row is scored about equally often. No row is scored once a classmate in its fold, or a reading
-    of its specimen, is trained on: the user's own folds may stand for days or sites.
-    """
-    truth, groups, rows = history.truth, history.data.groups, len(history.data)
-    specimen = np.arange(rows) if groups is None else numbered(groups, rows)
-    folds = numbered(history.folds, rows)
-    width = folds.max() + 1
-    folds = rng.permutation(width)[folds]
-    cell = truth * width + folds
-    for draw in range(draws):
-        turn = (folds - draw * width // draws) % width
-        order = np.lexsort((rng.random(rows)[specimen], turn, truth))
-        place = np.arange(rows) - np.searchsorted(truth[order], truth[order])
-        for size in sizes:
-            train = np.isin(specimen, specimen[order[place < size[truth[order]]]])
-            rest = rng.permutation(np.flatnonzero(~np.isin(cell, cell[train])))
-            yield train, _first_of_each_class(rest, truth, _ENOUGH_SCORED)
-
-
 def _first_of_each_class(rows: Ints, truth: Ints, most: int) -> Ints:
     return np.concatenate([rows[truth[rows] == c][:most] for c in range(truth.max() + 1)])
-
-
-def _score(model: Model, data: Data, train: Mask, test: Ints) -> Floats:
-    with on_subsample(data._codes[train], "the forecast"):
-        predicted = model.fit_predict(data, train, test)
-    return confusion(data._codes[test], predicted, len(data.classes), data.weights[test])

@@ -6,11 +6,10 @@ from collections.abc import Callable, Hashable
 import attrs
 
 from acs_core.arrays import Floats, read_only
-from acs_core.constraints import positive
-from acs_core.evaluation.objective import Estimate
+from acs_core.errors import positive
 from acs_core.forecasting.trend import HORIZON, Trend
-from acs_core.planning.history import History
-from acs_core.protocols import VerdictName
+from acs_core.history import Collection
+from acs_core.protocols import Estimate, VerdictName
 from acs_core.results import Result
 
 
@@ -18,7 +17,7 @@ from acs_core.results import Result
 class StoppingEvidence:
     """Implements ``protocols.Evidence``, whose docstrings say what each member is."""
 
-    history: History
+    history: Collection
     rows: int
     target: float | None
     specimens: Floats = attrs.field(converter=read_only)

@@ -10,16 +10,16 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Floats
-from acs_core.evaluation.objective import Z90, Estimate, wilson
+from acs_core.evaluation.intervals import DEPENDENCE, Z90, wilson
+from acs_core.protocols import Estimate
 
 HORIZON = 10
 """The multiple of the rows held beyond which a forecast is not relied on."""
 
 # The usual exponent weighs as much as a slope measured on ten mistakes at the usual four sizes.
 _PRIOR_WEIGHT = 1.7
-# Held-out predictions share training rows, so N of them vary like N / 1.4 independent trials.
 # Each doubling away from today adds the luck of other rows.
-_DEPENDENCE, _DEPENDENCE_A_DOUBLING = 1.4, 0.2
+_DEPENDENCE_A_DOUBLING = 0.2
 # A gain varies with the luck of the new rows, and with the exponent by a share of itself.
 _LUCK_A_DOUBLING, _GAIN_DOUBT = 0.15, 0.6
 
@@ -61,7 +61,7 @@ class Trend:
 
     def at(self, size: float) -> Estimate:
         """The accuracy at that size."""
-        dependence = _DEPENDENCE + _DEPENDENCE_A_DOUBLING * abs(math.log2(size))
+        dependence = DEPENDENCE + _DEPENDENCE_A_DOUBLING * abs(math.log2(size))
         best, low, high = attrs.astuple(wilson(self._accuracy(size), self.trials / dependence))
         # A curve that is steep today often steepens, so the gain's doubt counts upwards.
         steeper = Z90 * _GAIN_DOUBT * (best - self._accuracy(1))
@@ -79,7 +79,7 @@ class Trend:
 
     def shown(self, size: float) -> float:
         """Where today's interval is expected to start, once that size is held."""
-        return wilson(self._accuracy(size), size * self.trials / _DEPENDENCE).low
+        return wilson(self._accuracy(size), size * self.trials / DEPENDENCE).low
 
     def _accuracy(self, size: float) -> float:
         floor = self.floor if size > 1 else 0

@@ -1,12 +1,12 @@
 """Wrappers that let any classifier be used as an estimator that honours deployment shares."""
 
-import inspect
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, Self
 
 import attrs
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.validation import has_fit_parameter
 
 from acs_core.arrays import Array
 from acs_core.data import Data
@@ -47,7 +47,7 @@ class PriorShift(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         shares = np.array([self.priors[label] for label in self.classes_.tolist()])
         self.ratios_ = (shares / shares.sum()) / (counts / counts.sum())
         self.estimator_, weights = clone(self.estimator), self.ratios_[classes]
-        weighted = "sample_weight" in inspect.signature(self.estimator_.fit).parameters
+        weighted = has_fit_parameter(self.estimator_, "sample_weight")
         self.rescales_ = not weighted and hasattr(self.estimator_, "predict_proba")
         if weighted:
             self.estimator_.fit(X, y, sample_weight=weights)

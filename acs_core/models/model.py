@@ -8,18 +8,20 @@ from typing import Any
 
 import attrs
 import numpy as np
-from joblib import Parallel, delayed
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from acs_core.arrays import Array, Floats, Ints
 from acs_core.data import Data
+from acs_core.defaults import QUICK_CLASSIFIER
 from acs_core.errors import AcsError, PluginError, listed, unknown, whole
+from acs_core.evaluation.out_of_fold import on_split
+from acs_core.evaluation.splitter import inner_folds
 from acs_core.extension.registry import registry
 from acs_core.extension.specs import ClassifierSpec
 from acs_core.models.adapters import BoundAdapter, PriorShift
 from acs_core.models.named_columns import number_columns
 from acs_core.models.table_estimator import is_plain
-from acs_core.progress import track
 from acs_core.protocols import Classifier
 
 
@@ -64,13 +66,8 @@ def on_subsample(classes: Ints, who: str) -> Iterator[None]:
         raise PluginError(
             f"{str(error).rstrip('.')}. It was given a subsample by {who}: {len(classes)} rows, "
             f"with {fewest} of the smallest class. If that is too few for it, use another "
-            "classifier, such as 'lda'."
+            f"classifier, such as {QUICK_CLASSIFIER!r}."
         ) from error
-
-
-def checked_jobs(jobs: int) -> int:
-    """A number of processes, or -1 for one a core."""
-    return jobs if jobs == -1 else whole("The number of jobs (or -1, for all cores)", jobs, 1)
 
 
 def targets(data: Data) -> Array:
@@ -133,56 +130,79 @@ class Model:
                 prototype = PriorShift(prototype, shares)
         return cls(name, prototype, labels, spec)
 
+    @property
+    def is_1d(self) -> bool:
+        """Whether the classifier is built on the 1D base."""
+        return hasattr(self.prototype, "rule_of_thumb")
+
+    @property
+    def has_search(self) -> bool:
+        """Whether it is a 1D classifier that can find its own parameter."""
+        return self.is_1d and self.prototype._has_parameter()
+
+    @property
+    def finds_parameter(self) -> bool:
+        """Whether each fit begins by finding its parameter."""
+        return self.has_search and self.prototype.parameter is None
+
+    def inputs(self, data: Data) -> Any:
+        """What the estimator is given of those rows."""
+        return data.features
+
     def fit(self, data: Data) -> Any:
-        """A new estimator fitted on ``data``, honouring its weights."""
-        features, labels, weights = data.features, self.targets[data._codes], data.weights
+        """A new estimator fitted on ``data``, honouring its weights, specimens and folds."""
+        inputs, labels, weights = self.inputs(data), self.targets[data._codes], data.weights
+        even = (weights == 1).all()
         with self._blamed():
-            if is_plain(self.prototype) and (weights == 1).all() and features.size:
-                return deepcopy(self.prototype)._fit_valid(features, labels)
-            fitted = clone(self.prototype)
-            if (weights == 1).all():
-                fitted.fit(features, labels)
-            elif "sample_weight" in inspect.signature(fitted.fit).parameters:
-                fitted.fit(features, labels, sample_weight=weights)
-            elif not (weights % 1).any():
-                rows = np.repeat(np.arange(len(data)), weights.astype(np.intp))
-                fitted.fit(features[rows], labels[rows])
-            else:
-                raise AcsError(f"The classifier {self.name!r} takes only whole-number weights.")
+            if is_plain(self.prototype) and even and data.features.size:
+                return deepcopy(self.prototype)._fit_valid(inputs, labels, inner_folds(data))
+            fitted, rows, given = clone(self.prototype), np.arange(len(data)), {}
+            if not even and has_fit_parameter(fitted, "sample_weight"):
+                given["sample_weight"] = weights
+            elif (weights % 1).any():
+                raise AcsError(
+                    f"The classifier {self.name!r} has no sample_weight in its fit, so it takes "
+                    "only whole-number weights, as repeated rows. Round the weights."
+                )
+            elif not even:
+                rows = rows.repeat(weights.astype(np.intp))
+                inputs, labels = inputs[rows], labels[rows]
+            validates = self.finds_parameter if self.is_1d else has_fit_parameter(fitted, "folds")
+            if validates and (folds := inner_folds(data)) is not None:
+                given["folds"] = folds[rows]
+            fitted.fit(inputs, labels, **given)
         return fitted
 
-    def predict(self, fitted: Any, features: Array) -> Ints:
-        """The class numbers that a fitted estimator gives to rows of features."""
+    def predict(self, fitted: Any, inputs: Any) -> Ints:
+        """The class numbers that a fitted estimator gives to rows."""
+        return self.answer(fitted, inputs)[0]
+
+    def answer(
+        self, fitted: Any, inputs: Any, probabilities: bool = False
+    ) -> tuple[Ints, Floats | None]:
+        """The rows' class numbers, and their probabilities of every class.
+
+        Those are None where the classifier has none, or they were not asked for and cost more.
+        """
         with self._blamed():
-            if (
-                is_plain(fitted)
-                and features.size
-                and features.shape[1:] == (fitted.n_features_in_,)
-            ):
-                said = fitted.classes_[fitted._probabilities_valid(features).argmax(axis=1)]
+            shares = None
+            if is_plain(fitted) and len(inputs) and inputs.shape[1:] == (fitted.n_features_in_,):
+                shares = fitted._probabilities_valid(inputs)
+                said = fitted.classes_[shares.argmax(axis=1)]
             else:
-                said = fitted.predict(features)
-            return self._numbers(said, len(features))
+                said = fitted.predict(inputs)
+                if probabilities and hasattr(fitted, "predict_proba"):
+                    shares = fitted.predict_proba(inputs)
+            classes = self._numbers(said, len(inputs))
+            if shares is None:
+                return classes, None
+            every = np.zeros((len(inputs), len(self.targets)))
+            every[:, self._numbers(fitted.classes_, len(fitted.classes_))] = shares
+            return classes, every
 
     def fit_predict(self, data: Data, train: Array, test: Array) -> Ints:
         """The classes of the rows ``test``, learned from the rows ``train``; -1 if from none."""
-        training, features = data.take(train), data.features[test]
-        present = np.flatnonzero(np.bincount(training._codes))
-        if len(present) < 2 or not len(features):  # most estimators refuse a single class
-            return np.full(len(features), present[0] if len(present) else -1)
-        return self.predict(self.fit(training), features)
-
-    def out_of_fold(self, data: Data, folds: Ints, jobs: int = 1) -> Ints:
-        """Each row's class as predicted without its fold; -1 where no other fold has rows."""
-        numbers = np.flatnonzero(np.bincount(folds))
-        if len(numbers) > 1 and (fast := self._predict_folds(data, folds)) is not None:
-            return fast
-        work = (delayed(_fold)(self, data, folds == number) for number in numbers)
-        results = Parallel(checked_jobs(jobs), return_as="generator")(work)
-        predicted = np.empty(len(data), np.intp)
-        for index, result in enumerate(track(results, "Cross-validating", len(numbers))):
-            predicted[folds == numbers[index]] = result
-        return predicted
+        return on_split(self, data, train, test).predicted
 
     def tuned(self, data: Data) -> "Model":
         """A cheaper model that keeps what tuning on ``data`` chose, where the estimator has one.
@@ -194,7 +214,8 @@ class Model:
         with self._blamed():
             return attrs.evolve(self, prototype=self.fit(data).tuned())
 
-    def _predict_folds(self, data: Data, folds: Ints) -> Ints | None:
+    def predict_folds(self, data: Data, folds: Ints) -> Ints | None:
+        """The out-of-fold classes by the estimator's own shortcut, where it has one."""
         if not hasattr(self.prototype, "predict_folds") or (data.weights != 1).any():
             return None
         with self._blamed():
@@ -214,10 +235,6 @@ class Model:
 
     def _blamed(self) -> AbstractContextManager[None]:
         return blamed(f"classifier {self.name!r}")
-
-
-def _fold(model: Model, data: Data, held_out: Array) -> Ints:
-    return model.fit_predict(data, ~held_out, held_out)
 
 
 def _own(classifier: Any, parameter: float | None, options: Mapping[str, Any] | None) -> Any:

@@ -24,6 +24,8 @@ class TableEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Attributes:
         class_priors: The share of each label in deployment, or None for equal shares.
         priors_: After fitting, those shares in the order of ``classes_``.
+        folds_: In ``learn``, a fold for each row that any validation inside it must keep together,
+            or None where the rows are independent.
     """
 
     class_priors: Mapping[Hashable, float] | None = None
@@ -36,13 +38,14 @@ class TableEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Shape (rows, classes), each row summing to 1. The largest is the prediction."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, folds: Any = None) -> Self:
         """Learn from rows of numbers, text and missing values."""
         features, labels = validate_data(self, X, y, dtype=None, ensure_all_finite=False)
         check_classification_targets(labels)
-        return self._fit_valid(features, labels)
+        return self._fit_valid(features, labels, None if folds is None else np.asarray(folds))
 
-    def _fit_valid(self, features: Array, labels: Array) -> Self:
+    def _fit_valid(self, features: Array, labels: Array, folds: Ints | None) -> Self:
+        self.folds_ = folds
         self.n_features_in_ = features.shape[1]
         self.classes_, classes = np.unique(labels, return_inverse=True)
         self.priors_ = self._priors(self.classes_)

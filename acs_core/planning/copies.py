@@ -3,8 +3,8 @@
 import numpy as np
 
 from acs_core.data import Data
+from acs_core.history import Collection
 from acs_core.models.encoding import Encoder
-from acs_core.planning.history import History
 
 _PROBES = 200
 _MOST_COPIES = 30
@@ -12,7 +12,7 @@ _BY_CHANCE = 0.03  # of independent rows look like copies
 _SHARE_TO_WARN = 0.25
 
 
-def copy_warnings(history: History) -> tuple[str, ...]:
+def copy_warnings(history: Collection) -> tuple[str, ...]:
     """A warning if many rows have near-copies and no groups or folds say what to do with them."""
     if history.data.folds is not None or not history.assessable().any():
         return ()

@@ -1,22 +1,19 @@
-"""``plan``: which classes to collect next."""
+"""A plan: which classes to collect next."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from collections.abc import Hashable
 
 import attrs
 import numpy as np
 
-from acs_core.arrays import Floats, Ints
-from acs_core.constraints import Constraints, PerClass, positive
-from acs_core.data import Data
-from acs_core.defaults import CLASSIFIER, METHOD
-from acs_core.errors import AcsError, listed, whole
-from acs_core.evaluation.objective import Estimate, wilson
+from acs_core.arrays import Ints
+from acs_core.constraints import Constraints
+from acs_core.errors import AcsError, listed
+from acs_core.evaluation.objective import Objective
 from acs_core.extension.registry import registry
+from acs_core.history import Collection
 from acs_core.planning.copies import copy_warnings
-from acs_core.planning.history import History, check_classes
 from acs_core.planning.step import BatchDecision, decide
-from acs_core.protocols import Fallback
+from acs_core.protocols import Estimate, Fallback
 from acs_core.results import Result
 
 
@@ -89,83 +86,21 @@ class Plan(Result):
         return None if self.balanced is None else self.balanced.accuracy
 
 
-def plan(
-    data: Data,
-    batch: int | None = None,
-    *,
-    method: str = METHOD,
-    classifier: Any = CLASSIFIER,
-    parameter: float | None = None,
-    folds: int = 10,
-    seed: int = 0,
-    jobs: int = 1,
-    spend: float | None = None,
-    cost: PerClass | None = None,
-    priors: Mapping[Any, float] | None = None,
-    unavailable: Iterable[Hashable] = (),
-    minimum: PerClass = 0,
-    maximum: PerClass | None = None,
-    multiple: int = 1,
-    budget: float | None = None,
-) -> Plan:
-    """Say how many rows of each class to collect next.
-
-    Args:
-        data: The rows so far. Their rounds are the history.
-        batch: How many rows to collect. Give this or ``spend``.
-        method: The sampler's name.
-        classifier: A plugin's name, or any scikit-learn classifier.
-        parameter: The plugin's main setting.
-        folds: The number of folds, unless ``data`` has its own.
-        seed: The same seed gives the same plan.
-        jobs: Processes for the folds; -1 for all cores.
-        spend: The money for this batch, at ``cost`` a row.
-        cost: The price of a row, by class. A class that is not named costs 1.
-        priors: The class shares in deployment. Classes that are not named share the rest.
-        unavailable: Classes that cannot be collected now.
-        minimum: The fewest rows in the batch, by class or for every class.
-        maximum: The most rows in the batch, by class or for every class.
-        multiple: Every count is a multiple of this, such as 8 for plates of 8.
-        budget: The total for the whole collection, rows held included: in rows, or with ``spend``
-            in money.
-    """
-    check_classes(data)
-    lab = Constraints.of(
-        data.classes,
-        cost=cost,
-        priors=priors,
-        unavailable=unavailable,
-        minimum=minimum,
-        maximum=maximum,
-        multiple=multiple,
-        budget=budget,
-    )
-    history = History.of(
-        data, classifier, parameter=parameter, priors=lab.priors, folds=folds, seed=seed, jobs=jobs
-    )
-    return plan_for(history, method, lab, batch, spend, seed)
-
-
-def plan_for(
-    history: History,
-    method: str,
-    lab: Constraints,
-    batch: int | None,
-    spend: float | None,
-    seed: int,
-) -> Plan:
-    """``plan``, for a caller that has the history already."""
-    sampler = registry().samplers.get(method)
-    amount, notes = _amount(history, lab, batch, spend)
-    decision = decide(history, sampler, lab, amount, spend is not None, seed)
-    if spend is not None:
-        notes += _unspent(lab, decision.counts, amount)
+def plan_for(history: Collection) -> Plan:
+    """The next batch, by the problem's sampler and within its constraints."""
+    problem = history.problem
+    limits, priors = problem.constraints, problem.objective.priors
+    registry().samplers.get(problem.options.method)
+    amount, notes = _amount(history)
+    decision = decide(history, amount)
+    if problem.by_money:
+        notes += _unspent(limits, decision.counts, amount)
     return Plan(
-        classes=_lines(history, decision, lab.priors),
-        balanced=history.accuracy(),
-        in_field=None if lab.priors is None else history.accuracy(lab.priors),
-        cost=None if lab.prices is None else round(float(decision.counts @ lab.prices), 9),
-        method=method,
+        classes=_lines(history, decision),
+        balanced=history.accuracy(Objective()),
+        in_field=None if priors is None else history.accuracy(Objective(priors)),
+        cost=None if limits.prices is None else round(float(decision.counts @ limits.prices), 9),
+        method=problem.options.method,
         classifier=history.model.name,
         label=history.data.label,
         rounds=history.rounds,
@@ -176,19 +111,21 @@ def plan_for(
     )
 
 
-def _amount(
-    history: History, lab: Constraints, batch: int | None, spend: float | None
-) -> tuple[float, tuple[str, ...]]:
+def _amount(history: Collection) -> tuple[float, tuple[str, ...]]:
     """The rows or money that this batch may use, and notes on how that came about."""
-    if (batch is None) == (spend is None):
+    options, limits, by_money = (
+        history.problem.options,
+        history.problem.constraints,
+        history.problem.by_money,
+    )
+    asked = options.spend or options.batch
+    if asked is None or (options.batch and options.spend):
         raise AcsError("Give either --batch, a number of rows, or --spend, a sum of money.")
-    by_money = spend is not None
-    asked = positive("The spend", spend) if by_money else whole("The batch", batch, 1)
-    left = lab.left(history.counts(), by_money)
+    left = history.left()
     if not left:
-        used = history.counts() @ lab.costs(by_money)
+        used = history.counts() @ limits.costs(by_money)
         raise AcsError(
-            f"The budget of {lab.budget:g} is spent: the rows held come to {used:g}. "
+            f"The budget of {limits.budget:g} is spent: the rows held come to {used:g}. "
             "Raise --budget to plan more."
         )
     notes = []
@@ -196,24 +133,24 @@ def _amount(
         notes.append(
             f"The batch is cut from {asked:g} to {left:g}, which is all the budget allows."
         )
-    if lab.prices is not None and not by_money:
+    if limits.prices is not None and not by_money:
         notes.append("Costs steer a plan only with --spend. With --batch they are just added up.")
-    lab.check(min(asked, left), by_money)
+    limits.check(min(asked, left), by_money)
     return min(asked, left), tuple(notes)
 
 
-def _unspent(lab: Constraints, counts: Ints, amount: float) -> tuple[str, ...]:
+def _unspent(limits: Constraints, counts: Ints, amount: float) -> tuple[str, ...]:
     """A note where the money that is left is more than small change."""
-    costs = lab.costs(by_money=True)
+    costs = limits.costs(by_money=True)
     left = round(amount - float(counts @ costs), 9)
-    if left < lab.multiple * costs[lab.most > 0].min():
+    if left < limits.multiple * costs[limits.most > 0].min():
         return ()
-    if (counts == lab.most).all():
+    if (counts == limits.most).all():
         return (f"{left:,.10g} is left unspent: every class is at its maximum.",)
     return (f"{left:,.10g} is left unspent: it buys no more of the classes that the method wants.",)
 
 
-def _undivided(history: History) -> tuple[str, ...]:
+def _undivided(history: Collection) -> tuple[str, ...]:
     """A note on classes that have rows enough, and that the user's folds or groups keep whole."""
     data = history.data
     if data.folds is None and data.groups is None:
@@ -227,28 +164,22 @@ def _undivided(history: History) -> tuple[str, ...]:
     return (note,) if kept else ()
 
 
-def _lines(
-    history: History, decision: BatchDecision, priors: Floats | None
-) -> tuple[ClassPlan, ...]:
-    matrix, recalls, held = history.confusion(), history.recalls(), history.counts()
-    mistakes = matrix - np.diag(matrix.diagonal())
-    calls = np.zeros_like(matrix)  # the share of deployment's rows, by true class and by call
-    known, reasons = ~np.isnan(recalls), decision.reasons()
-    if priors is not None:
-        calls[known] = matrix[known] * (priors[known] / matrix[known].sum(axis=1))[:, None]
+def _lines(history: Collection, decision: BatchDecision) -> tuple[ClassPlan, ...]:
+    matrix, held, objective = history.confusion(), history.counts(), history.problem.objective
+    mistakes, priors = matrix - np.diag(matrix.diagonal()), objective.priors
+    recalls, reasons = history.recall_estimates(), decision.reasons()
+    precisions = objective.precisions(matrix)
     return tuple(
         ClassPlan(
             label=label,
             held=int(held[c]),
-            recall=wilson(recalls[c], history.trials[c]) if known[c] else None,
+            recall=recalls[c],
             taken_for=history.classes[mistakes[c].argmax()] if mistakes[c].any() else None,
             share=float(decision.shares[c]),
             count=int(decision.counts[c]),
             why=reasons[c],
             prior=None if priors is None else float(priors[c]),
-            precision=float(calls[c, c] / calls[:, c].sum())
-            if known[c] and calls[:, c].any()
-            else None,
+            precision=None if priors is None or np.isnan(precisions[c]) else float(precisions[c]),
         )
         for c, label in enumerate(history.classes)
     )

@@ -9,22 +9,23 @@ from numpy.typing import ArrayLike
 
 from acs_core.arrays import Floats, Ints, read_only
 from acs_core.constraints import Constraints
+from acs_core.defaults import WITH_NO_ROWS, WITH_NO_SHARES
 from acs_core.errors import PluginError
 from acs_core.extension.registry import registry
 from acs_core.extension.specs import SamplerSpec
+from acs_core.history import Collection
 from acs_core.models.model import blamed
 from acs_core.planning.allocation import allocate, fill
-from acs_core.planning.history import History
 from acs_core.protocols import Advice, Fallback
 
 _STARTER_ROWS = 5  # the fewest for which a recall means something
 
 
 @attrs.frozen(eq=False, kw_only=True)
-class Request:
+class SamplerRequest:
     """Implements ``protocols.Request``, whose docstrings say what each member is."""
 
-    history: History
+    history: Collection
     batch: int
     spend: float | None
     costs: Floats = attrs.field(converter=read_only)
@@ -48,65 +49,61 @@ class BatchDecision:
     fallbacks: tuple[Fallback, ...]
 
 
-def decide(
-    history: History,
-    sampler: SamplerSpec,
-    lab: Constraints,
-    amount: float,
-    by_money: bool,
-    seed: int,
-) -> BatchDecision:
-    """Ask the sampler, and turn its shares into counts that use up ``amount``."""
-    costs, classes = lab.costs(by_money), len(history.classes)
-    request = Request(
+def decide(history: Collection, amount: float, sampler: SamplerSpec | None = None) -> BatchDecision:
+    """Ask the problem's sampler, or another, and turn its shares into counts for ``amount``."""
+    problem, classes = history.problem, len(history.classes)
+    limits, by_money, priors = problem.constraints, problem.by_money, problem.objective.priors
+    sampler = sampler or registry().samplers.get(problem.options.method)
+    costs = limits.costs(by_money)
+    request = SamplerRequest(
         history=history,
         batch=max(1, int(amount / costs.mean())),
         spend=amount if by_money else None,
         costs=costs,
-        priors=np.full(classes, 1 / classes) if lab.priors is None else lab.priors,
-        most=lab.most,
-        rng=np.random.default_rng([seed, len(history.data)]),
+        priors=np.full(classes, 1 / classes) if priors is None else priors,
+        most=limits.most,
+        rng=np.random.default_rng([problem.seed, len(history.data)]),
     )
     shares, explain, fallbacks = _ask(sampler, request)
     held = history.counts()
-    least = _with_starter_quotas(history, lab, amount, costs)
+    least = _with_starter_quotas(history, limits, amount, costs)
     counts = allocate(
-        shares, held, amount, costs=costs, least=least, most=lab.most, multiple=lab.multiple
+        shares, held, amount, costs=costs, least=least, most=limits.most, multiple=limits.multiple
     )
     wanted = shares / (shares @ costs) * amount
 
     def reasons() -> tuple[str, ...]:
-        limits = {
-            "unavailable": lab.most == 0,
-            "starter quota": least > lab.least,
-            "at its maximum": (counts == lab.most) & (counts < wanted),
-            "at its minimum": (counts == lab.least) & (counts > wanted),
-            "fills the batch": (counts > wanted + lab.multiple) | ((counts > 0) & (shares == 0)),
+        holds = {
+            "unavailable": limits.most == 0,
+            "starter quota": least > limits.least,
+            "at its maximum": (counts == limits.most) & (counts < wanted),
+            "at its minimum": (counts == limits.least) & (counts > wanted),
+            "fills the batch": (counts > wanted + limits.multiple) | ((counts > 0) & (shares == 0)),
             "batch too small": (counts == 0) & (wanted >= min(0.5, wanted.mean() - 1e-9)),
         }
-        return tuple(np.select(list(limits.values()), list(limits), explain(counts)).tolist())
+        return tuple(np.select(list(holds.values()), list(holds), explain(counts)).tolist())
 
     return BatchDecision(shares, counts, reasons, fallbacks)
 
 
 def _ask(
-    sampler: SamplerSpec, request: Request, fallbacks: tuple[Fallback, ...] = ()
+    sampler: SamplerSpec, request: SamplerRequest, fallbacks: tuple[Fallback, ...] = ()
 ) -> tuple[Floats, Callable[[Ints], list[str]], tuple[Fallback, ...]]:
     """Shares that sum to 1, the reasons, and each rule that was fallen back on."""
     classes = len(request.history.classes)
     answer: ArrayLike | Advice | Fallback
-    if len(request.history.data) or fallbacks or sampler.name in ("uniform", "balanced"):
+    if len(request.history.data) or fallbacks or sampler.name in (WITH_NO_ROWS, WITH_NO_SHARES):
         with blamed(f"sampler {sampler.name!r}"):
             answer = sampler.sampler(request)
     else:
-        answer = Fallback("balanced", "there are no rows yet")
+        answer = Fallback(WITH_NO_ROWS, "there are no rows yet")
     if not isinstance(answer, Fallback):
         advice = answer if isinstance(answer, Advice) else Advice(answer)
         shares = _checked(advice, sampler.name, classes)
         if shares.any():
             shares /= shares.max()
             return shares / shares.sum(), partial(_reasons, advice, sampler.name), fallbacks
-        answer = Fallback("uniform", "every class's share was zero")
+        answer = Fallback(WITH_NO_SHARES, "every class's share was zero")
     if answer.method in {sampler.name, *(each.method for each in fallbacks)}:
         raise PluginError(f"The sampler {sampler.name!r} falls back in a circle.")
     return _ask(registry().samplers.get(answer.method), request, (*fallbacks, answer))
@@ -132,22 +129,22 @@ def _checked(advice: Advice, name: str, classes: int) -> Floats:
 
 
 def _with_starter_quotas(
-    history: History, lab: Constraints, amount: float, costs: Floats
+    history: Collection, limits: Constraints, amount: float, costs: Floats
 ) -> Floats:
     """The lab's minimums, raised for classes that have too few rows to be assessed.
 
     No sampler has evidence on such a class. Its quota is at most an even part of the batch.
     """
     if (assessable := history.assessable()).all():
-        return lab.least
+        return limits.least
     wanted = np.ceil(np.minimum(_STARTER_ROWS - history.trials, amount / costs.sum()))
-    wanted = np.where(assessable, 0, np.minimum(wanted, lab.most))
-    least = lab.least.copy()
+    wanted = np.where(assessable, 0, np.minimum(wanted, limits.most))
+    least = limits.least.copy()
     while (short := np.flatnonzero(least < wanted)).size:
         neediest = short[(history.counts() + least)[short].argmin()]
-        if least @ costs + costs[neediest] * lab.multiple > amount:
+        if least @ costs + costs[neediest] * limits.multiple > amount:
             break
-        least[neediest] += lab.multiple
+        least[neediest] += limits.multiple
     return least
 
 

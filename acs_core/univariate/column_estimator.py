@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from acs_core.arrays import Array, Floats, Ints
 from acs_core.errors import AcsError, unknown, whole
-from acs_core.evaluation.parameter_curve import FindBy, ParameterCurve, affordable, checked_find_by
+from acs_core.models.parameter_curve import FindBy, ParameterCurve, affordable, checked_find_by
 from acs_core.progress import track
 from acs_core.univariate.column_cells import (
     as_levels,

@@ -9,8 +9,8 @@ from acs_core.arrays import Floats, Ints
 from acs_core.bound_classifier import BoundClassifier
 from acs_core.data import Data
 from acs_core.errors import PluginError
-from acs_core.evaluation import crossvalidation as validation
 from acs_core.evaluation.splitter import folds_of
+from acs_core.models import crossvalidation as validation
 from acs_core.models.model import Model
 from acs_core.progress import track
 from acs_core.univariate.column_estimator import ColumnEstimator

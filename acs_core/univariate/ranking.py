@@ -9,14 +9,15 @@ from joblib import Parallel, delayed
 from acs_core.bound_classifier import BoundClassifier, check_learnable
 from acs_core.data import Data
 from acs_core.errors import AcsError, listed
-from acs_core.evaluation import crossvalidation as validation
-from acs_core.evaluation.objective import Estimate, wilson
-from acs_core.evaluation.parameter_curve import first_best
-from acs_core.evaluation.records import Search
+from acs_core.evaluation.intervals import wilson
 from acs_core.extension.registry import registry
 from acs_core.extension.specs import ClassifierSpec
+from acs_core.models import crossvalidation as validation
 from acs_core.models.model import Model, checked_jobs
+from acs_core.models.parameter_curve import first_best
+from acs_core.models.records import Search
 from acs_core.progress import track
+from acs_core.protocols import Estimate
 from acs_core.results import Result
 from acs_core.univariate.column_scores import Candidate, ColumnScore, score_column
 from acs_core.univariate.rules import Rule

@@ -11,8 +11,8 @@ from acs_core.arrays import Floats, Ints
 from acs_core.cells import is_number
 from acs_core.data import Data
 from acs_core.errors import AcsError, listed
-from acs_core.evaluation.records import Setup
 from acs_core.models.model import Model
+from acs_core.models.records import Setup
 from acs_core.results import Result
 from acs_core.univariate.boundaries import Decide, pieces, readable
 from acs_core.univariate.column_estimator import ColumnEstimator

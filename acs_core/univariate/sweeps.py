@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Array, Floats, Ints
-from acs_core.evaluation.parameter_curve import ParameterCurve
+from acs_core.models.parameter_curve import ParameterCurve
 from acs_core.progress import track
 from acs_core.univariate.tally import Pool, Tally
 from acs_core.univariate.training_set import TrainingSet

@@ -10,11 +10,11 @@ from acs_core import defaults
 from acs_core.bound_classifier import BoundClassifier, classifier
 from acs_core.constraints import Constraints
 from acs_core.data import Data
-from acs_core.evaluation.records import CrossValidation, Score, as_result
 from acs_core.extension.specs import ClassifierSpec
 from acs_core.forecasting.plan_with_forecast import PlanWithForecast, brief
 from acs_core.models.model import Model, blamed
 from acs_core.models.queries import features_like
+from acs_core.models.records import CrossValidation, Score, as_result
 from acs_core.planning.history import History, check_classes
 from acs_core.protocols import Classifier
 from acs_core.reports.classifiers import number

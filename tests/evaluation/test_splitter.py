@@ -4,7 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import acs_core as acs
-from acs_core.evaluation.splitter import folds_of
+from acs_core.evaluation.splitter import Splitter
+
+
+def folds_of(data, folds, seed):
+    return Splitter(folds, seed).deal(data)
+
 
 rows = st.lists(st.tuples(*[st.integers(0, n) for n in (4, 3, 11)]), min_size=1, max_size=60)
 

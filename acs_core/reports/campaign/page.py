@@ -10,8 +10,8 @@ from matplotlib import rc_context
 
 from acs_core.campaign.records import Round, Status
 from acs_core.errors import listed
-from acs_core.evaluation.objective import Estimate
 from acs_core.forecasting.records import Forecast
+from acs_core.protocols import Estimate
 from acs_core.reports import forecast, plots
 from acs_core.reports.campaign import change, rounds
 from acs_core.reports.campaign import status as words

@@ -1,14 +1,18 @@
 """What the ``Classifier`` methods return. Accuracies are fractions, and rows count by weight."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 import numpy as np
 
 from acs_core.arrays import Floats
-from acs_core.evaluation.parameter_curve import FindBy
+from acs_core.models.parameter_curve import FindBy
 from acs_core.results import Result
+
+if TYPE_CHECKING:
+    from acs_core.data import Data
+    from acs_core.models.model import Model
 
 
 @attrs.frozen(kw_only=True)
@@ -26,6 +30,21 @@ class Setup:
     parameter: float | None
     parameter_label: str | None
     options: Mapping[str, Any]
+
+    @classmethod
+    def _of(
+        cls, model: "Model", data: "Data", estimator: Any, options: Mapping[str, Any] | None = None
+    ) -> "Setup":
+        named = model.spec and model.spec.parameter
+        value = getattr(estimator, "parameter_", getattr(estimator, "parameter", None))
+        return cls(
+            classifier=model.name,
+            columns=data.columns,
+            label=data.label,
+            parameter=value.item() if isinstance(value, np.generic) else value,
+            parameter_label=named.label if named else None,
+            options=options or {},
+        )
 
 
 @attrs.frozen

@@ -10,14 +10,16 @@ from sklearn.base import clone
 
 from acs_core.arrays import Ints
 from acs_core.data import Data
-from acs_core.errors import AcsError, whole
-from acs_core.evaluation import crossvalidation as validation
-from acs_core.evaluation.parameter_curve import FindBy, ParameterCurve, checked_find_by, thinned
-from acs_core.evaluation.records import Search, Setup
+from acs_core.errors import AcsError
+from acs_core.evaluation.objective import fold_scores
+from acs_core.evaluation.out_of_fold import out_of_fold
+from acs_core.evaluation.splitter import Splitter, inner_folds
 from acs_core.extension.specs import Parameter
+from acs_core.models import crossvalidation
 from acs_core.models.model import Model
+from acs_core.models.parameter_curve import FindBy, ParameterCurve, checked_find_by, thinned
+from acs_core.models.records import Search, Setup
 from acs_core.progress import track
-from acs_core.univariate.sweeps import search
 
 _MOST_REFITS = 15  # values to try, where each needs a cross-validation of its own
 
@@ -28,28 +30,25 @@ def findparameter(
     setup: Setup,
     by: FindBy | None,
     values: Iterable[float] | None,
-    count: int | None,
-    seed: int,
+    splitter: Splitter,
 ) -> Search:
     """Search ungrouped rows. Whatever parameter ``model`` was given plays no part."""
     checked_find_by(by)
-    whole("The seed", seed, 0)
     parameter = _parameter_of(model)
     candidates = None if values is None else sorted({parameter.checked(each) for each in values})
     if candidates == []:
         raise AcsError("Give at least one value to try.")
     if by == "rule" and candidates:
         raise AcsError("A rule of thumb tries no values. Leave them out, or search by held-out.")
-    data = validation.usable(model, given)
-    notes = validation.gap_notes(given, validation.scorable(model, given))
-    own_search = validation.is_1d(model) and model.prototype._has_parameter()
-    if own_search:
+    data = crossvalidation.usable(model, given)
+    notes = crossvalidation.gap_notes(given, crossvalidation.scorable(model, given))
+    if model.has_search:
         by = by or model.prototype.find_by
-        found = _own_search(model, data, by, candidates, count, seed)
+        found = _own_search(model, data, by, candidates, splitter)
     elif by == "rule":
         raise AcsError(f"{model.name!r} has no rule of thumb. Use held-out or training.")
     else:
-        folds = None if by == "training" else validation.dealt(data, count, seed)
+        folds = None if by == "training" else splitter.deal_exactly(data)
         found = _by_refitting(model, data, candidates or _grid(model, parameter, data), folds)
     if not isinstance(found, ParameterCurve):
         setup = attrs.evolve(setup, parameter=found)
@@ -74,7 +73,7 @@ def findparameter(
 def _parameter_of(model: Model) -> Parameter:
     if model.spec is not None and model.spec.parameter is not None:
         return model.spec.parameter
-    if validation.is_1d(model) and model.prototype._has_parameter():
+    if model.has_search:
         return Parameter("The parameter", low=-math.inf)
     raise AcsError(
         f"The classifier {model.name!r} has no parameter to find. Score it with crossvalidate, "
@@ -87,22 +86,16 @@ def _own_search(
     data: Data,
     by: FindBy | None,
     candidates: Sequence[float] | None,
-    count: int | None,
-    seed: int,
+    splitter: Splitter,
 ) -> ParameterCurve | float:
     """With no options, this is just what a fit does to find its parameter."""
-    held_out = count is not None and by in (None, "held-out")
-    folds = validation.dealt(data, count, seed) if held_out else validation.search_folds(data, seed)
+    seed, held_out = splitter.seed, splitter.folds is not None and by in (None, "held-out")
+    folds = splitter.deal_exactly(data) if held_out else inner_folds(data, seed)
+    rows = data.features, model.targets[data._codes], data.weights
     with model._blamed():
-        blank = clone(model.prototype).set_params(parameter=None, find_by=by)
-        rows = blank._read(data.features, model.targets[data._codes], data.weights)
-        tally = blank._training_set(rows.pool()).tally
-        if not len(tally.values):
-            raise AcsError("No value is left to learn from, so there is no parameter to find.")
-        if candidates:
-            return search(blank, tally, blank._splits(rows, folds, seed), candidates)
-        value, curve = blank._find(rows, tally, folds, seed)
-    found: ParameterCurve | float = curve or value
+        found: ParameterCurve | float = model.prototype._search(
+            *rows, by=by, candidates=candidates, folds=folds, seed=seed
+        )
     return found
 
 
@@ -124,16 +117,18 @@ def _grid(model: Model, parameter: Parameter, data: Data) -> Sequence[float]:
 def _by_refitting(
     model: Model, data: Data, candidates: Sequence[float], folds: Ints | None
 ) -> ParameterCurve:
-    scored, right = validation.scorable(model, data), []
+    scored, right = crossvalidation.scorable(model, data), []
     places = np.zeros(len(data), np.intp) if folds is None else folds
     if folds is not None:
-        validation.check_folds(folds[scored])
+        crossvalidation.check_folds(folds[scored])
     for value in track(candidates, "Searching", len(candidates)):
-        trial = attrs.evolve(model, prototype=clone(model.prototype).set_params(parameter=value))
+        candidate = attrs.evolve(
+            model, prototype=clone(model.prototype).set_params(parameter=value)
+        )
         if folds is None:
-            predicted = trial.predict(trial.fit(data), data.features)
+            predicted = candidate.predict(candidate.fit(data), candidate.inputs(data))
         else:
-            predicted = trial.out_of_fold(data, folds)
-        hits, rows = validation.fold_scores(data, predicted, places, scored)
+            predicted = out_of_fold(candidate, data, folds).predicted
+        hits, rows = fold_scores(data, predicted, places, scored)
         right.append(hits[rows > 0])
     return ParameterCurve(candidates, np.transpose(right)[:, None], rows[rows > 0])

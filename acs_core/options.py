@@ -1,0 +1,176 @@
+"""Every option of a problem, declared once.
+
+The commands' flags, a campaign's settings and the workbench's fields all come from here.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Self, TypeAlias
+
+import attrs
+
+from acs_core import defaults
+from acs_core import option_kinds as kinds
+from acs_core.errors import unknown
+
+PerClass: TypeAlias = Mapping[Any, float] | float
+"""A figure for some classes by label, or one figure for all."""
+
+BATCH, GOAL, METHOD, LAB = "The batch", "The goal", "The method", "The lab"
+MOST_BATCH = 10**12  # far beyond this, floats no longer count every row
+
+
+@attrs.frozen
+class Option:
+    """One option's declaration. ``title`` names it in a message or a form."""
+
+    name: str
+    default: Any
+    kind: kinds.Kind
+    title: str
+    help: str
+    group: str
+    flag: str
+
+    def read(self, typed: Any, classes: Sequence[Hashable]) -> dict[str, Any]:
+        """What its flag was given, as keywords of ``Options``."""
+        return {self.name: self.kind.read(self.flag, typed, classes)}
+
+
+def _option(
+    default: Any, kind: kinds.Kind, group: str, title: str, help: str, flag: str | None = None
+) -> Any:
+    def checked(value: Any) -> Any:
+        return None if value is None and default is None else kind.check(f"The {title}", value)
+
+    return attrs.field(
+        default=default, converter=checked, metadata={"is": (kind, title, help, group, flag)}
+    )
+
+
+@attrs.frozen(kw_only=True)
+class Options:
+    """What a user chose, each checked by itself. ``Problem`` checks them against the classes."""
+
+    batch: int | None = _option(
+        None, kinds.whole_number(1, MOST_BATCH), BATCH, "batch", "How many rows to collect."
+    )
+    spend: float | None = _option(
+        None, kinds.AMOUNT, BATCH, "spend", "The money for a batch, in place of --batch."
+    )
+
+    target: float | None = _option(
+        None, kinds.ACCURACY, GOAL, "target", "The accuracy that you need: 0.9 or 90%."
+    )
+    rule: str | None = _option(
+        None,
+        kinds.NAME,
+        GOAL,
+        "stopping rule",
+        "The stopping rule; `acs plugins` lists them.",
+        "--stop",
+    )
+    priors: Mapping[Any, float] | None = _option(
+        None,
+        kinds.BY_CLASS,
+        GOAL,
+        "prior",
+        "A class's share in deployment, as CLASS=0.7; others share the rest.",
+    )
+
+    method: str = _option(
+        defaults.METHOD, kinds.NAME, METHOD, "method", "The sampler; `acs plugins` lists them."
+    )
+    classifier: Any = _option(
+        defaults.CLASSIFIER,
+        kinds.NAME,
+        METHOD,
+        "classifier",
+        "The classifier; `acs plugins` lists them.",
+    )
+    parameter: float | None = _option(
+        None,
+        kinds.NUMBER,
+        METHOD,
+        "parameter",
+        "The classifier's main setting, such as K or the smoothing.",
+    )
+    column: tuple[str | int, ...] = _option(
+        (),
+        kinds.NAMES,
+        METHOD,
+        "column",
+        "Use only this feature, by name or 0-based position. May be repeated.",
+    )
+    folds: int = _option(
+        defaults.FOLDS,
+        kinds.whole_number(2, defaults.MOST_FOLDS),
+        METHOD,
+        "number of folds",
+        "The number of cross-validation folds.",
+    )
+    seed: int = _option(
+        0,
+        kinds.whole_number(0, defaults.MOST_SEED),
+        METHOD,
+        "seed",
+        "The same seed gives the same result.",
+    )
+    jobs: int = _option(
+        1, kinds.JOBS, METHOD, "jobs", "Processes to use; -1 for all cores. Results stay the same."
+    )
+
+    cost: PerClass | None = _option(
+        None,
+        kinds.BY_CLASS,
+        LAB,
+        "cost",
+        "The price of a row, as CLASS=PRICE; others cost 1. May be repeated.",
+    )
+    unavailable: Iterable[Hashable] = _option(
+        (),
+        kinds.NAMES,
+        LAB,
+        "unavailable classes",
+        "A class that cannot be collected now. May be repeated.",
+    )
+    minimum: PerClass = _option(
+        0, kinds.BY_CLASS, LAB, "minimum", "The fewest rows in the batch: CLASS=N, or N for all."
+    )
+    maximum: PerClass | None = _option(
+        None, kinds.BY_CLASS, LAB, "maximum", "The most rows in the batch: CLASS=N, or N for all."
+    )
+    multiple: int = _option(
+        1,
+        kinds.whole_number(1, MOST_BATCH),
+        LAB,
+        "multiple",
+        "Every count is a multiple of this: 8 for plates of 8.",
+    )
+    budget: float | None = _option(
+        None,
+        kinds.AMOUNT,
+        LAB,
+        "budget",
+        "The total for the whole collection: rows, or with --spend money.",
+    )
+
+    @classmethod
+    def among(cls, given: Mapping[str, Any]) -> Self:
+        """From those of a function's arguments, or of a campaign's settings, that are options."""
+        return cls(**{name: value for name, value in given.items() if name in DECLARED})
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """From keywords that must all be options."""
+        for name in sorted(given.keys() - DECLARED.keys()):
+            raise unknown("option", name, DECLARED)
+        return cls(**given)
+
+
+def _declared(field: Any) -> Option:
+    *described, flag = field.metadata["is"]
+    flag = flag or f"--{field.name.replace('_', '-')}"
+    return Option(field.name, field.default, *described, flag=flag)  # type: ignore[misc]
+
+
+DECLARED = {field.name: _declared(field) for field in attrs.fields(Options)}

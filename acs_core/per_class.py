@@ -1,0 +1,54 @@
+"""Figures that a user gave by label, as an array with one for each class."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from acs_core.arrays import Floats
+from acs_core.errors import AcsError, listed, positive, unknown, whole
+from acs_core.options import MOST_BATCH, PerClass
+
+Classes: TypeAlias = tuple[Hashable, ...]
+
+
+def position_of(label: object, classes: Classes) -> int:
+    """The class with that label, or with that label's text."""
+    names = [str(each) for each in classes]
+    if label in classes:
+        return classes.index(label)
+    if str(label) in names:
+        return names.index(str(label))
+    raise unknown("class", label, names)
+
+
+def per_class(
+    what: str, given: PerClass, classes: Classes, default: float, *, rows: bool = False
+) -> Floats:
+    """Numbers above 0, or with ``rows`` counts. A class that is not named has the default."""
+    figures = np.full(len(classes), default, np.float64)
+    by_label = given if isinstance(given, Mapping) else dict.fromkeys(classes, given)
+    for label, value in by_label.items():
+        name = f"The {what} for class {label!r}"
+        figures[position_of(label, classes)] = (
+            whole(name, value, 0, MOST_BATCH) if rows else positive(name, value)
+        )
+    return figures
+
+
+def priors_of(given: Mapping[Any, float], classes: Classes) -> Floats:
+    """Shares that sum to 1. Classes that are not named share what is left equally."""
+    if not hasattr(given, "items"):
+        raise AcsError("Give priors by class: --priors water=0.7, or in a script {'water': 0.7}.")
+    shares = per_class("prior", given, classes, np.nan)
+    unnamed, named = np.isnan(shares), np.nansum(shares)
+    if unnamed.any():
+        if named >= 1 - 1e-9:
+            raise AcsError(
+                f"The priors come to {named:g}, which leaves nothing for "
+                f"{listed(c for c, rest in zip(classes, unnamed, strict=True) if rest)}. "
+                "Give fractions that sum to less than 1, or name every class."
+            )
+        shares[unnamed] = (1 - named) / unnamed.sum()
+    priors: Floats = shares / shares.sum()
+    return priors
