@@ -25,8 +25,7 @@ def command(
     Example: acs plan landsat-start --batch 49
 
     Args:
-        forecast: Also say what more rows would bring, and whether to stop. A target or --stop
-            implies it.
+        forecast: Also say what more rows would bring, and when to stop. A target implies it.
     """
     from acs_core.forecasting.plan_with_forecast import plan_with_forecast
     from acs_core.history import Collection

@@ -15,7 +15,7 @@ from acs_core.extension.hooks import GROUP, Hooks
 from acs_core.extension.specs import ClassifierSpec, SamplerSpec, StoppingRuleSpec
 
 Spec: TypeAlias = ClassifierSpec | SamplerSpec | StoppingRuleSpec
-_Spec = TypeVar("_Spec", ClassifierSpec, SamplerSpec, StoppingRuleSpec)
+_Spec = TypeVar("_Spec", bound=Spec)
 
 _BUILT_IN = "acs-core"
 _SCRIPT = "this script"

@@ -7,12 +7,13 @@ import argparse
 import warnings
 from collections import defaultdict
 
+import attrs
 import numpy as np
 
 import acs_core as acs
-from acs_core.defaults import CLASSIFIER, STOPPING_RULE
-from acs_core.extension.registry import registry
+from acs_core.defaults import CLASSIFIER
 from acs_core.forecasting.forecast import assess
+from acs_core.problem import Problem
 from tests.benchmarks.measure import report
 from tests.benchmarks.stopping_replay import OTHERS, replay
 from tests.benchmarks.suite import SUITE
@@ -33,11 +34,12 @@ FLAT, USEFUL = 0.01, 0.02  # what doubling gains on a flat curve, and on one tha
 SEPARATED = 0.2  # a pair whose rows are swapped less often than this should not have been named
 
 
-def outlooks(run, target=None):
+def outlooks(run, target=None, **goals):
     """The forecast after each round."""
-    rule = registry().stopping_rules.get(STOPPING_RULE)
     for size, (history, curve) in run.rounds.items():
-        yield size, assess(history, target=target, rule=rule, curve=curve)
+        options = attrs.evolve(history.problem.options, target=target, **goals)
+        posed = attrs.evolve(history, problem=Problem.of(history.data, options))
+        yield size, assess(posed, curve=curve)
 
 
 def score(runs, seen):

@@ -10,8 +10,9 @@ from sklearn import datasets
 import acs_core as acs
 from acs_core.evaluation import objective as scores
 from acs_core.forecasting.learning_curve import measure
+from acs_core.history import Collection
 from acs_core.models.model import Model
-from acs_core.planning.history import History
+from acs_core.options import Options
 from tests.benchmarks import suite
 from tests.public_data import SHARED
 
@@ -76,8 +77,8 @@ def replay(name, classifier, seed, sizes=EVERY_ROUND, *, uneven=False, groups=Fa
         said = model.predict(model.fit(data), test.features)
         tested[size] = scores.confusion(test._codes, said, len(pools))
         if size in sizes:
-            history = History.of(data, classifier, seed=seed)
-            rounds[size] = history, measure(history, seed)
+            history = Collection.of(data, Options(classifier=classifier, seed=seed))
+            rounds[size] = history, measure(history)
     return Replay(rounds, tested)
 
 

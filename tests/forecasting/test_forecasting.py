@@ -8,10 +8,10 @@ from scipy.stats import norm
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 import acs_core as acs
-from acs_core.extension.registry import registry
 from acs_core.forecasting.forecast import assess
 from acs_core.forecasting.learning_curve import LearningCurve, measure
-from acs_core.planning.history import History
+from acs_core.history import Collection
+from acs_core.options import Options
 
 
 def clouds(counts, apart, features=2, seed=0, **more):
@@ -163,12 +163,10 @@ def test_the_seed_decides_and_the_jobs_do_not():
 
 
 def test_a_stored_curve_gives_the_same_forecast_without_a_fit():
-    data, rule = clouds([20, 20], 2), registry().stopping_rules.get("confident")
-    stored = json.dumps(measure(History.of(data, "lda"), 0).to_dict())
-    unusable = History.of(data, "neighbors", parameter=1)
-    again = assess(
-        unusable, target=0.9, rule=rule, curve=LearningCurve.from_dict(json.loads(stored))
-    )
+    data = clouds([20, 20], 2)
+    stored = json.dumps(measure(Collection.of(data, Options(classifier="lda"))).to_dict())
+    unusable = Collection.of(data, Options(classifier="neighbors", parameter=1, target=0.9))
+    again = assess(unusable, curve=LearningCurve.from_dict(json.loads(stored)))
     assert again.to_records() == acs.forecast(data, 0.9, "lda").to_records()
 
 
