@@ -1,16 +1,17 @@
 """``acs simulate``."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from acs_core import defaults
-from acs_core.cli import options
-from acs_core.cli.lab_options import Cost, LabOptions, Priors, Spend
+from acs_core.cli import options, problem_options
 from acs_core.cli.output import show, warn, working
-from acs_core.cli.stop_options import StopRule, Target, fraction
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
+
+Flags: Any = problem_options.flags(without=("method", "batch", "budget"))
+_USUAL = Flags()
 
 
 def command(
@@ -18,28 +19,18 @@ def command(
     /,
     *,
     method: tuple[str, ...] = (defaults.METHOD,),
-    classifier: options.ClassifierName = defaults.CLASSIFIER,
-    parameter: options.MainParameter = None,
     baseline: str = defaults.BASELINE,
     protocol: Literal["suite", "paper"] = "suite",
     start: Annotated[int | None, Parameter(converter=options.whole_numbers)] = None,
     start_mix: Literal["uniform", "proportional"] = "uniform",
     batch: Annotated[tuple[int, ...], Parameter(converter=options.whole_numbers)] = (),
-    spend: Spend = None,
     budget: float | None = None,
     repeats: int = defaults.REPEATS,
-    cost: Cost = (),
-    priors: Priors = (),
-    stop: StopRule = None,
-    target: Target = None,
-    column: options.Columns = (),
-    folds: options.Folds = 10,
-    seed: options.Seed = 0,
-    jobs: options.Jobs = 1,
     cluster: str | None = None,
     plot: Path | None = None,
     output: Path | None = None,
     json: options.Json = False,
+    chosen: Flags = _USUAL,
     reading: TableOptions = NO_OPTIONS,
 ) -> None:
     """Compare methods by replaying a collection on a finished data set.
@@ -71,27 +62,18 @@ def command(
         plots.check_path(plot)
     with working():
         data = reading.load(table)
-        data = data.column(*column) if column else data
         simulation = simulate(
             data,
             method,
-            classifier=classifier,
-            parameter=parameter,
             baseline=baseline,
             protocol=protocol,
             start=start,
             start_mix=start_mix,
             batch=batch or None,
-            spend=spend,
             budget=budget,
             repeats=repeats,
-            stop=stop,
-            target=fraction(target),
-            folds=folds,
-            seed=seed,
-            jobs=jobs,
             cluster=cluster,
-            **LabOptions(cost=cost, priors=priors).keywords(data.classes),
+            **problem_options.keywords(chosen, data.classes),
         )
     for warning in ungrouped_copies(data):
         warn(warning)

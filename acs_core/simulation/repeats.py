@@ -9,13 +9,13 @@ import numpy as np
 from acs_core.arrays import Ints, Mask
 from acs_core.data import Data
 from acs_core.errors import AcsError, unknown
-from acs_core.evaluation.splitter import Dealer, numbered
+from acs_core.evaluation.splitter import Splitter, specimens
 from acs_core.models.model import blamed
 
 RowMaker: TypeAlias = Callable[[Any, int, np.random.Generator], Any]
 """Called with (label, count, rng). It returns that many new rows of features of that class."""
 
-_MOST_TEST_ROWS = 150  # of a class
+MOST_TEST_ROWS = 150  # of a class
 _OUTER_FOLDS = 5
 _LEAST_UNIFORM_ROWS = 30  # so that one rare class does not cut every other's test rows to a few
 
@@ -36,12 +36,11 @@ class Repeat:
 
 
 def split(data: Data, protocol: str, seed: int, repeat: int) -> Repeat:
-    """A finished data set as a test set and pools. A specimen's readings stay on one side."""
+    """A finished data set as a test set and pools. No specimen or given fold is parted."""
     if protocol not in _PROTOCOLS:
         raise unknown("protocol", protocol, _PROTOCOLS)
     rng = np.random.default_rng([seed, repeat])
-    specimens = np.arange(len(data)) if data.groups is None else numbered(data.groups, len(data))
-    order = np.argsort(rng.permutation(len(data))[specimens], kind="stable")
+    order = np.argsort(rng.permutation(len(data))[specimens(data)], kind="stable")
     held_out, most = _PROTOCOLS[protocol](data, order, seed, repeat)
     by_class = [order[data._codes[order] == c] for c in range(len(data.classes))]
     pools = tuple(rows[~held_out[rows]] for rows in by_class)
@@ -49,6 +48,7 @@ def split(data: Data, protocol: str, seed: int, repeat: int) -> Repeat:
     for label, pool, test in zip(data.classes, pools, tests, strict=True):
         if not len(pool) or not len(test):
             unit = "rows" if data.groups is None else "groups"
+            unit = unit if data.folds is None else "of the given folds"
             needed = _OUTER_FOLDS if protocol == "paper" else 2
             raise AcsError(
                 f"Class {label!r} has too few {unit} to give both a pool and a test set: the "
@@ -62,7 +62,7 @@ def generate(
 ) -> Repeat:
     """A test set and pools of ``supply`` rows, all new."""
     blocks = []
-    for c, (label, rows) in enumerate(zip(classes, supply + _MOST_TEST_ROWS, strict=True)):
+    for c, (label, rows) in enumerate(zip(classes, supply + MOST_TEST_ROWS, strict=True)):
         with blamed("generator"):
             block = np.asarray(maker(label, int(rows), np.random.default_rng([seed, repeat, c])))
         if block.shape[:1] != (rows,):
@@ -77,35 +77,24 @@ def generate(
     by_class = [np.flatnonzero(data._codes == c) for c in range(len(classes))]
     return Repeat(
         data,
-        test=np.concatenate([rows[:_MOST_TEST_ROWS] for rows in by_class]),
-        pools=tuple(rows[_MOST_TEST_ROWS:] for rows in by_class),
+        test=np.concatenate([rows[:MOST_TEST_ROWS] for rows in by_class]),
+        pools=tuple(rows[MOST_TEST_ROWS:] for rows in by_class),
         seed=int(np.random.default_rng([seed, repeat]).integers(2**31)),
     )
 
 
 def _suite(data: Data, order: Ints, seed: int, repeat: int) -> tuple[Mask, int]:
     """A third of each class, at most 150 rows of it."""
-    codes, left = data._codes, np.bincount(data._codes, minlength=len(data.classes))
-    wanted = np.clip(left // 3, 1, _MOST_TEST_ROWS)
-    held_out = np.zeros(len(data), bool)
-    if data.groups is None:
-        for c, rows in enumerate(wanted):
-            held_out[order[codes[order] == c][:rows]] = True
-        return held_out, _MOST_TEST_ROWS
-    groups = data.groups[order]
-    for rows in np.split(order, np.flatnonzero(groups[1:] != groups[:-1]) + 1):
-        sizes = np.bincount(codes[rows], minlength=len(left))
-        if (wanted[sizes > 0] > 0).any() and (sizes < left).all():
-            held_out[rows] = True
-            wanted, left = wanted - sizes, left - sizes
-    return held_out, _MOST_TEST_ROWS
+    wanted = np.clip(np.array([*data.counts.values()]) // 3, 1, MOST_TEST_ROWS)
+    return Splitter().test_set(data, order, wanted), MOST_TEST_ROWS
 
 
 def _paper(data: Data, order: Ints, seed: int, repeat: int) -> tuple[Mask, int]:
-    """A fold of a 5-fold cross-validation, with its classes cut to one size."""
-    validation, fold = divmod(repeat, _OUTER_FOLDS)
+    """One of five folds, or of the given ones, with its classes cut to one size."""
+    count = _OUTER_FOLDS if data.folds is None else len(np.unique(data.folds))
+    validation, fold = divmod(repeat, count)
     dealing = int(np.random.default_rng([seed, validation]).integers(2**31))
-    held_out: Mask = Dealer(_OUTER_FOLDS, dealing).deal(data._codes, data.groups) == fold
+    held_out: Mask = Splitter(_OUTER_FOLDS, dealing).deal(data) == fold
     smallest = np.bincount(data._codes[held_out], minlength=len(data.classes)).min()
     return held_out, max(int(smallest), _LEAST_UNIFORM_ROWS)
 

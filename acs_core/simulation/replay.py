@@ -1,4 +1,4 @@
-"""One method's collection on one trial, round by round, through the step that plans use."""
+"""One method's collection on one repeat, round by round, through the step that plans use."""
 
 from collections.abc import Iterator
 
@@ -7,15 +7,15 @@ import numpy as np
 
 from acs_core.arrays import Floats, Ints, read_only
 from acs_core.constraints import Constraints
-from acs_core.data import Data
-from acs_core.evaluation import objective as scores
-from acs_core.evaluation.splitter import Dealer
-from acs_core.extension.specs import SamplerSpec, StoppingRuleSpec
+from acs_core.evaluation.objective import confusion_of
+from acs_core.evaluation.splitter import numbered
+from acs_core.extension.specs import SamplerSpec
 from acs_core.forecasting.forecast import assess
-from acs_core.models.model import Model
+from acs_core.history import Collection
+from acs_core.options import Options
 from acs_core.planning.allocation import allocate
-from acs_core.planning.history import History
 from acs_core.planning.step import decide
+from acs_core.problem import Problem
 from acs_core.simulation.repeats import Repeat
 from acs_core.simulation.schedule import Schedule
 
@@ -49,41 +49,35 @@ class MethodRun:
         )
 
 
-@attrs.frozen(eq=False, kw_only=True)
 class Replay:
-    """What every run of a simulation shares.
+    """The rows taken from a repeat's pools so far.
 
-    Attributes:
-        supply: The rows in the smallest of the repeats' pools. All stop there, to stay comparable.
+    ``supply`` is the most rows that may be held: what the smallest of the repeats' pools can give.
+    All stop there, to stay comparable.
     """
 
-    lab: Constraints
-    schedule: Schedule
-    folds: int
-    supply: int
-    rule: StoppingRuleSpec | None
-    target: float | None
+    def __init__(self, repeat: Repeat, options: Options, schedule: Schedule, supply: int) -> None:
+        self._repeat, self._schedule, self._supply = repeat, schedule, supply
+        self._problem = Problem.of(repeat.data, attrs.evolve(options, seed=repeat.seed))
+        self._dealer = self._problem.splitter.dealer(len(repeat.data))
+        self._rows = self._rounds = np.zeros(0, np.intp)
+        self._history = Collection(self._problem, repeat.data.take(self._rows), self._rows)
 
-    def run(self, trial: Repeat, sampler: SamplerSpec, model: Model) -> MethodRun:
+    def run(self, sampler: SamplerSpec) -> MethodRun:
         """Collect, and score the model on the test set after every round."""
-        test = trial.data.take(trial.test)
-        requested, delivered, fallbacks = [], [], 0
-        accuracy: list[float] = []
-        verdicts: list[str] = []
-        for history, wanted, got, fell_back in self._rounds(trial, sampler, model):
-            accuracy.append(self._accuracy(history, test) if got.any() else accuracy[-1])
+        model, test = self._problem.model, self._repeat.data.take(self._repeat.test)
+        requested, delivered, accuracy, verdicts, fallbacks = [], [], [], [], 0
+        for wanted, got, fell_back in self._batches(sampler):
+            if got.any():
+                self._take(got)
+                fitted = model.fit(self._history.data)
+                matrix = confusion_of(test, model.predict(fitted, model.inputs(test)))
+            accuracy.append(self._problem.objective.score(matrix))
             requested.append(wanted)
             delivered.append(got)
             fallbacks += fell_back
-            if self.rule is not None:
-                outlook = assess(
-                    history,
-                    target=self.target,
-                    rule=self.rule,
-                    priors=self.lab.priors,
-                    seed=trial.seed,
-                )
-                verdicts.append(outlook.verdict)
+            if self._problem.options.rule is not None:
+                verdicts.append(assess(self._history).verdict)
         return MethodRun(
             accuracy=np.array(accuracy),
             requested=np.array(requested),
@@ -92,65 +86,47 @@ class Replay:
             verdicts=tuple(verdicts),
         )
 
-    def _rounds(
-        self, trial: Repeat, sampler: SamplerSpec, model: Model
-    ) -> Iterator[tuple[History, Ints, Ints, bool]]:
-        schedule, collection = self.schedule, _Collection(trial, model, self.folds)
-        start = self._rounded(schedule.start, collection.held, schedule.start.sum(), trial.supply)
-        yield collection.add(start), schedule.start, start, False
+    def _batches(self, sampler: SamplerSpec) -> Iterator[tuple[Ints, Ints, bool]]:
+        """Each round's rows as wanted and as the pools allow, and whether the method fell back."""
+        schedule, limits, costs = self._schedule, self._problem.constraints, self._schedule.costs
+        start, ones = schedule.start, np.ones(len(costs))
+        most = self._repeat.supply * ones
+        got = allocate(start * ones, 0 * start, start.sum(), costs=ones, least=0 * ones, most=most)
+        yield start, got, False
         for total in schedule.sizes[1:]:
-            held = collection.held
-            amount = total - held @ schedule.costs  # money that bought no whole row is kept
-            room = amount if schedule.by_money else min(amount, self.supply - held.sum())
-            lab = attrs.evolve(self.lab, most=(trial.supply - held).astype(np.float64))
-            if room + 1e-9 < schedule.costs.min(initial=np.inf, where=lab.most > 0):
-                yield collection.history, 0 * held, 0 * held, False
+            held = self._history.counts()
+            amount = total - held @ costs  # money that bought no whole row is kept
+            room = amount if schedule.by_money else min(amount, self._supply - held.sum())
+            open_ = _within_pools(limits, self._repeat.supply - held, room, costs)
+            if room + 1e-9 < limits.multiple * costs.min(initial=np.inf, where=open_.most > 0):
+                yield 0 * held, 0 * held, False
                 continue
-            decision = decide(collection.history, sampler, lab, room, schedule.by_money, trial.seed)
+            problem = attrs.evolve(self._problem, constraints=open_)
+            decision = decide(attrs.evolve(self._history, problem=problem), room, sampler)
             wanted = decision.counts
-            if room < amount or (wanted == lab.most).any():
-                wanted = self._rounded(decision.shares, held, amount, np.inf, schedule.costs)
-            yield collection.add(decision.counts), wanted, decision.counts, bool(decision.fallbacks)
+            if room < amount or ((wanted == open_.most) & (wanted < limits.most)).any():
+                bounds = {"least": open_.least, "most": limits.most}
+                wanted = allocate(
+                    decision.shares, held, amount, costs=costs, multiple=limits.multiple, **bounds
+                )
+            yield wanted, decision.counts, bool(decision.fallbacks)
 
-    def _rounded(
-        self,
-        shares: Floats | Ints,
-        held: Ints,
-        amount: float,
-        most: Ints | float,
-        costs: Floats | float = 1.0,
-    ) -> Ints:
-        ones = np.ones(len(held))
-        return allocate(
-            shares * ones, held, amount, costs=costs * ones, least=0 * ones, most=most * ones
-        )
-
-    def _accuracy(self, history: History, test: Data) -> float:
-        model = history.model
-        predicted = model.predict(model.fit(history.data), test.features)
-        matrix = scores.confusion(test._codes, predicted, len(test.classes), test.weights)
-        return float(np.average(scores.recalls(matrix), weights=self.lab.priors))
-
-
-class _Collection:
-    """The rows taken from a trial's pools so far, as a history."""
-
-    def __init__(self, trial: Repeat, model: Model, folds: int) -> None:
-        self._trial = trial
-        self._dealer = Dealer(min(folds, len(trial.data)), trial.seed)
-        self._rows = self._rounds = np.zeros(0, np.intp)
-        self.held = np.zeros(len(trial.pools), np.intp)
-        self.history = History(trial.data.take(self._rows), model, self._rows)
-
-    def add(self, counts: Ints) -> History:
-        """Take the next rows of each pool, as one round."""
-        source, ends = self._trial.data, self.held + counts
-        spans = zip(self._trial.pools, self.held, ends, strict=True)
-        new = np.concatenate([pool[begin:end] for pool, begin, end in spans])
-        groups = None if source.groups is None else source.groups[new]
-        folds = np.append(self.history.folds, self._dealer.deal(source._codes[new], groups))
-        self._rounds = np.append(self._rounds, np.full(len(new), self.history.rounds))
-        self._rows, self.held = np.append(self._rows, new), ends
+    def _take(self, counts: Ints) -> None:
+        """The next rows of each pool, as one round."""
+        source, history = self._repeat.data, self._history
+        spans = zip(self._repeat.pools, history.counts(), counts, strict=True)
+        new = np.concatenate([pool[held : held + count] for pool, held, count in spans])
+        self._rounds = np.append(self._rounds, np.full(len(new), history.rounds))
+        self._rows = np.append(self._rows, new)
         data = attrs.evolve(source.take(self._rows), rounds=self._rounds)
-        self.history = self.history.extended(data, folds)
-        return self.history
+        groups = None if source.groups is None else source.groups[new]
+        dealt = np.append(history.folds, self._dealer.deal(source._codes[new], groups))
+        folds = dealt if data.folds is None else numbered(source.folds, len(source))[self._rows]
+        self._history = history.extended(data, folds)
+
+
+def _within_pools(limits: Constraints, left: Ints, room: float, costs: Floats) -> Constraints:
+    """The lab's limits, cut to what the pools hold. A short last round has no minimums."""
+    most = np.minimum(limits.most, left // limits.multiple * limits.multiple)
+    least = np.minimum(limits.least, most)
+    return attrs.evolve(limits, most=most, least=least * (least @ costs <= room + 1e-9))

@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 from acs_core.errors import AcsError
-from acs_core.models.model import checked_jobs
+from acs_core.option_kinds import checked_jobs
 from acs_core.progress import listening
 
 _Outcome = TypeVar("_Outcome")

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import acs_core as acs
-from acs_core.evaluation.splitter import Dealer
+from acs_core.evaluation.dealer import Dealer
 from acs_core.simulation.repeats import split
 from tests.benchmarks.measure import report, seconds
 from tests.benchmarks.suite import load
@@ -44,19 +44,19 @@ def counts_for(shares, held, batch):
     return counts
 
 
-def plain_curve(trial, X, y, predict):
+def plain_curve(repeat, X, y, predict):
     """Only the test set, the pools' order and the dealing of folds are shared with the product."""
-    classes, dealer = len(trial.pools), Dealer(10, trial.seed)
+    classes, dealer = len(repeat.pools), Dealer(10, repeat.seed)
     rows, folds, held = np.zeros(0, int), np.zeros(0, int), np.zeros(classes, int)
     counts, before, curve = np.full(classes, 5), None, []
     while True:
         new = np.concatenate(
-            [p[h : h + c] for p, h, c in zip(trial.pools, held, counts, strict=True)]
+            [p[h : h + c] for p, h, c in zip(repeat.pools, held, counts, strict=True)]
         )
         rows, folds = np.append(rows, new), np.append(folds, dealer.deal(y[new]))
         old, held = held, held + counts
-        right = predict(X[rows], y[rows], X[trial.test]) == y[trial.test]
-        curve.append(np.mean(np.bincount(y[trial.test], right) / np.bincount(y[trial.test])))
+        right = predict(X[rows], y[rows], X[repeat.test]) == y[repeat.test]
+        curve.append(np.mean(np.bincount(y[repeat.test], right) / np.bincount(y[repeat.test])))
         if len(curve) == 8:
             return curve
         now = np.empty(len(rows), int)
@@ -82,8 +82,8 @@ def compare(name):
         found["ours"] = simulation.methods["redistricting"].repeats
 
     def plain(predict):
-        trials = (split(data, "suite", 0, r) for r in range(REPEATS))
-        found["plain"] = [plain_curve(trial, X, y, predict) for trial in trials]
+        repeats = (split(data, "suite", 0, r) for r in range(REPEATS))
+        found["plain"] = [plain_curve(repeat, X, y, predict) for repeat in repeats]
 
     own = seconds(ours)
     for predict in (by_pipeline, by_search):

@@ -129,16 +129,31 @@ def test_the_papers_five_test_sets_are_uniform_and_disjoint():
 
 def test_the_suites_test_set_is_a_third_of_a_class_and_at_most_150_rows():
     data = clouds([0, 3], [900, 90])
-    trial = split(data, "suite", 0, 0)
-    assert data.take(trial.test).counts == {"a": 150, "b": 30}
-    assert sorted(np.concatenate([trial.test, *trial.pools])) == list(range(990))
+    repeat = split(data, "suite", 0, 0)
+    assert data.take(repeat.test).counts == {"a": 150, "b": 30}
+    assert sorted(np.concatenate([repeat.test, *repeat.pools])) == list(range(990))
 
 
 @pytest.mark.parametrize("protocol", ["suite", "paper"])
 def test_a_specimen_stays_on_one_side(protocol):
     groups = np.arange(270) // 5
-    trial = split(acs.Data.from_arrays(DATA.features, DATA.labels, groups=groups), protocol, 0, 0)
-    assert not set(groups[trial.test]) & set(groups[np.concatenate(trial.pools)])
+    repeat = split(acs.Data.from_arrays(DATA.features, DATA.labels, groups=groups), protocol, 0, 0)
+    assert not set(groups[repeat.test]) & set(groups[np.concatenate(repeat.pools)])
+
+
+@pytest.mark.parametrize("protocol", ["suite", "paper"])
+def test_a_given_fold_stays_on_one_side(protocol):
+    folds = np.arange(270) % 6
+    repeat = split(acs.Data.from_arrays(DATA.features, DATA.labels, folds=folds), protocol, 0, 0)
+    assert not set(folds[repeat.test]) & set(folds[np.concatenate(repeat.pools)])
+
+
+def test_every_round_keeps_to_the_limits_of_a_plan():
+    limits = {"unavailable": "c", "minimum": {"a": 4}, "maximum": {"b": 6}, "multiple": 2}
+    for curve in simulate("inverse", batch=12, budget=51, **limits).methods.values():
+        for a, b, c in np.concatenate([run.delivered[1:] for run in curve.runs]):
+            assert (a + b, c, a % 2) == (12, 0, 0)
+            assert b <= 6
 
 
 def test_rows_needed_is_interpolated_and_none_where_never_reached():
@@ -159,6 +174,8 @@ def test_the_interval_is_students():
         ({"start": 180}, "smaller --start"),
         ({"budget": 15}, "start included"),
         ({"repeats": 0}, "repeats"),
+        ({"repeats": 10**9}, "at most 10,000"),
+        ({"minimun": 1}, "Did you mean 'minimum'"),
         ({"protocol": "papr"}, "Did you mean 'paper'"),
     ],
 )
