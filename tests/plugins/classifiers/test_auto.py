@@ -7,6 +7,7 @@ from sklearn.datasets import load_digits
 from sklearn.kernel_ridge import KernelRidge
 
 import acs_core as acs
+from acs_core.models.model import Model
 from acs_plugins.classifiers.auto.ridge import Ridge, gradient_scatter
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -114,3 +115,24 @@ def test_a_table_sorted_by_a_column_is_learned_as_well_as_a_shuffled_one():
         for rows in (np.arange(600), rng.permutation(600))
     )
     assert in_order > shuffled - 0.02
+
+
+@pytest.mark.parametrize("role", ["groups", "folds"])
+def test_scattered_readings_of_a_named_specimen_do_not_make_it_sure_of_noise(role):
+    rng, specimen = np.random.default_rng(0), np.tile(np.arange(40), 5)
+    features = rng.normal(size=(40, 5))[specimen] + rng.normal(size=(200, 5)) / 100
+    labels, new = specimen // 20, rng.normal(size=(500, 5))
+
+    def confidence(**roles):
+        data = acs.Data.from_arrays(features, labels, **roles)
+        return Model.of("auto", data).fit(data).predict_proba(new).max(axis=1).mean()
+
+    assert confidence(**{role: specimen if role == "groups" else specimen % 8}) < 0.7
+    assert confidence() > 0.8
+
+
+def test_a_class_in_a_single_fold_is_still_learned():
+    labels = np.repeat([0, 1, 2], 6)
+    features = np.random.default_rng(0).normal(size=(18, 2)) + 20 * labels[:, None]
+    model = acs.estimator("auto").fit(features, labels, np.where(labels, np.arange(18) % 3, 0))
+    assert model.score(features, labels) == 1

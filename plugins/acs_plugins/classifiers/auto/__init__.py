@@ -53,7 +53,7 @@ class Auto(acs.TableEstimator):
         return _Tuned(class_priors=self.class_priors, weights=tuple(self.weights_))
 
     def _weights(self, features: Floats, classes: Ints, zero: Floats) -> Floats:
-        return member_weights(features, classes, zero)
+        return member_weights(features, classes, zero, self.folds_)
 
 
 @attrs.define(slots=False, eq=False, repr=False, kw_only=True)

@@ -19,7 +19,7 @@ _TRUST_IN_THE_SIMPLEST = 4  # more would help with wrong labels, and harm on cur
 _MODESTY = 0.003
 
 
-def member_weights(features: Floats, classes: Ints, zero: Floats) -> Floats:
+def member_weights(features: Floats, classes: Ints, zero: Floats, given: Ints | None) -> Floats:
     """Non-negative weights that minimise the class-balanced log-loss of held-out rows.
 
     Where the columns' correlations look like chance, a learned metric is mostly noise, and the
@@ -28,7 +28,8 @@ def member_weights(features: Floats, classes: Ints, zero: Floats) -> Floats:
     rows = thinned(classes, _MOST_ROWS, np.random.default_rng(0))
     rows = rows[np.argsort(classes[rows], kind="stable")]
     features, classes = features[rows], classes[rows]
-    folds, everyone = _folds(classes), np.ones(MEMBERS, bool)
+    folds = _folds(classes) if given is None else _merged(given[rows], classes)
+    everyone = np.ones(MEMBERS, bool)
     scores, truth = [], []
     for fold in np.unique(folds[folds >= 0]):
         held = folds == fold
@@ -55,6 +56,14 @@ def _folds(classes: Ints) -> Ints:
     places = np.arange(len(classes)) - (counts.cumsum() - counts)[classes]
     runs = _FOLDS * -(-counts // (_FOLDS * _LONGEST_RUN))
     return np.where(counts[classes] > 1, places * runs[classes] // counts[classes] % _FOLDS, -1)
+
+
+def _merged(given: Ints, classes: Ints) -> Ints:
+    """The given folds, joined into five. A class that lies in only one of those gets −1."""
+    folds = np.unique(given, return_inverse=True)[1] % _FOLDS
+    present = np.zeros((classes.max() + 1, _FOLDS), bool)
+    present[classes, folds] = True
+    return np.where(present.sum(axis=1)[classes] > 1, folds, -1)
 
 
 def _fitted(scores: Floats, classes: Ints, shares: Floats, trust: float) -> Floats:
