@@ -12,6 +12,7 @@ from acs_core.campaign import editing, output_tables, round_plans
 from acs_core.campaign.cached_fits import history_of
 from acs_core.campaign.delivery import adding
 from acs_core.campaign.delivery.incoming import IncomingRows
+from acs_core.campaign.delivery.reading import open_unlabelled
 from acs_core.campaign.records import Change, ChangeLog, Delivery, RoundPlan, Status
 from acs_core.campaign.settings import as_list
 from acs_core.campaign.status import status_of
@@ -19,7 +20,9 @@ from acs_core.campaign.store import connection, ledger
 from acs_core.campaign.store.state import CampaignState
 from acs_core.data import Data
 from acs_core.errors import AcsError, AcsWarning
+from acs_core.history import Collection
 from acs_core.io.tables.source import Source
+from acs_core.io.tables.table import Table
 from acs_core.io.tables.writing import TABLE_ENDINGS, check_target, write_table
 from acs_core.io.writer import FileName, write_file
 from acs_core.models.model import Model
@@ -239,11 +242,20 @@ class Campaign:
         model, data = self._model()
         return model.fit(data)
 
-    def _model(self) -> tuple[Model, Data]:
+    def _collection(self) -> Collection:
+        """The rows, folds and problem, for whatever takes a campaign as it does a table."""
         history = history_of(self._state())
         if (history.counts() > 0).sum() < 2:
             raise AcsError("There is no model yet: two classes need rows. Add some with `tell`.")
+        return history
+
+    def _model(self) -> tuple[Model, Data]:
+        history = self._collection()
         return history.model, history.data
+
+    def _read(self, source: Source, **reading: Any) -> Table:
+        """Another table, read with the options remembered, its features under their own names."""
+        return open_unlabelled(source, self._state(), reading)
 
     def _state(self) -> CampaignState:
         with connection.reading(self.path) as db:

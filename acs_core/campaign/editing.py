@@ -12,14 +12,15 @@ from acs_core import shell
 from acs_core.campaign import column_names
 from acs_core.campaign.folds import at_home, dealt
 from acs_core.campaign.records import Change
-from acs_core.campaign.settings import Settings, in_words
+from acs_core.campaign.settings import Settings
 from acs_core.campaign.store import ledger
 from acs_core.campaign.store.rows import Cell, StoredColumn, packed
 from acs_core.campaign.store.state import CampaignState
 from acs_core.cells import is_missing
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed, unknown
-from acs_core.planning.history import check_classes
+from acs_core.models.learnable import check_classes
+from acs_core.option_kinds import in_words
 
 
 def change_settings(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[Change, list[str]]:
@@ -74,11 +75,16 @@ def _slips(ignored: Iterable[str], state: CampaignState) -> Iterator[Diagnostic]
             yield Diagnostic("unknown-column", said, [name])
 
 
+def setting_in_words(name: str, value: Any) -> str:
+    """A setting's value, much as it is typed."""
+    return f"{100 * value:g}%" if name == "target" else in_words(value)
+
+
 def _described(before: Settings, after: Settings) -> str:
     old, new = before.keywords(), after.keywords()
     changed = {name: new.get(name) for name in old | new if old.get(name) != new.get(name)}
     cleared = [name for name, value in changed.items() if value in (None, [], {})]
-    given = [f"{k} to {in_words(k, v)}" for k, v in changed.items() if k not in cleared]
+    given = [f"{k} to {setting_in_words(k, v)}" for k, v in changed.items() if k not in cleared]
     said = [f"Set {'; '.join(given)}"] if given else []
     return ". ".join(said + ([f"Cleared {listed(cleared)}"] if cleared else []))
 

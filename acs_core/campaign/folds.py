@@ -39,7 +39,7 @@ def dealt(
         groups = np.array([row.specimen for row in some]) if is_grouped else None
         return np.array(classes, np.intp), groups
 
-    dealer = Dealer(settings.folds, settings.seed)
+    dealer = Dealer(settings.planning["folds"], settings.planning["seed"])
     dealer.place(*described(held), np.array([row.fold for row in held], np.intp))
     rounds, folds = np.array([row.round for row in rows]), np.empty(len(rows), np.intp)
     for round in np.unique(rounds):

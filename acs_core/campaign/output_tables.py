@@ -35,7 +35,7 @@ def staged_run_sheet(
 ) -> AbstractContextManager[None]:
     """One line an experiment, with its readings left to fill in. It appears when the block ends."""
     group = [state.settings.group] if state.settings.group else []
-    features = state.wanted or state.settings.column
+    features = state.wanted or state.settings.planning["column"]
     header = [state.heading("id"), state.label, *group, *features]
     lines = [[run.id, str(run.label)] + [""] * (len(header) - 2) for run in runs]
     if not overwrite and _holds(Path(path), header, lines):

@@ -11,6 +11,7 @@ import numpy as np
 
 from acs_core.campaign.cached_fits import CachedFits, method_versions
 from acs_core.campaign.records import PlannedRun, RoundPlan
+from acs_core.campaign.settings import MOST_RUNS, Settings
 from acs_core.campaign.store import connection, ledger
 from acs_core.campaign.store.rows import storable
 from acs_core.campaign.store.state import CampaignState, StoredPlan
@@ -27,20 +28,22 @@ def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, Ca
     """The open plan if it answers the same settings, or else a new one. And the state after."""
     before = ledger.read(db)
     settings, round = before.settings.changed(given), before.next_round
-    earlier = [plan for plan in before.plans if plan.round == round][-1:]
-    if earlier and earlier[0].request.items() <= settings.request().items():
-        return as_plan(earlier[0]), before
-    if settings.batch is None and settings.spend is None:
+    state = attrs.evolve(before, settings=settings)
+    if standing := open_plan(state):
+        return as_plan(standing), before
+    if settings.planning["batch"] is None and settings.planning["spend"] is None:
         raise AcsError(
             "Say how much to collect: --batch, a number of rows, or --spend, a sum of money. "
             "The campaign remembers it for next time."
         )
-    state = attrs.evolve(before, settings=settings)
     fits = CachedFits(state, connection.cached(db))
-    lab = settings.lab(fits.history.classes)
-    plan = plan_for(
-        fits.history, settings.method, lab, settings.batch, settings.spend, settings.seed
-    )
+    plan = plan_for(fits.history)
+    if (rows := sum(plan.counts.values())) > MOST_RUNS:
+        raise AcsError(
+            f"That would be {rows:,} experiments, and a round has at most {MOST_RUNS:,}. "
+            "Ask for less, or check the --cost."
+        )
+    earlier = [plan for plan in before.plans if plan.round == round][-1:]
     runs, methods = _runs(plan, round, state), method_versions(state, sampler=True)
     notes = [*plan.notes, *_upgrades(state, methods)]
     if earlier and earlier[0].runs != runs:
@@ -61,6 +64,14 @@ def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, Ca
     )
     connection.cache(db, fits.news())
     return as_plan(issued), state
+
+
+def open_plan(state: CampaignState) -> StoredPlan | None:
+    """The plan of the next round, if it answers the settings as they are."""
+    for last in [plan for plan in state.plans if plan.round == state.next_round][-1:]:
+        if Settings().request() | last.request == state.settings.request():
+            return last
+    return None
 
 
 def outstanding(issued: StoredPlan, state: CampaignState) -> tuple[PlannedRun, ...]:
@@ -128,7 +139,7 @@ def _runs(plan: Plan, round: int, state: CampaignState) -> tuple[PlannedRun, ...
         is_unused = state.by_id.keys().isdisjoint(run.id for run in issued.runs)
         if is_unused and Counter(run.label for run in issued.runs) == Counter(labels):
             return issued.runs
-    order = np.random.default_rng([state.settings.seed, round]).permutation(len(labels))
+    order = np.random.default_rng([state.settings.planning["seed"], round]).permutation(len(labels))
     ids = (f"R{round}-{number:03}" for number in count(1))
     free = (id for id in ids if id not in state.runs and id not in state.by_id)
     return tuple(PlannedRun(id, labels[i]) for i, id in zip(order, free, strict=False))

@@ -7,55 +7,43 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from acs_core import defaults
 from acs_core.campaign.store.rows import Label, storable
-from acs_core.constraints import Constraints, positive
 from acs_core.data import Data
+from acs_core.defaults import QUICK_CLASSIFIER, STOPPING_RULE
 from acs_core.errors import AcsError, unknown, whole
 from acs_core.extension.registry import registry
-from acs_core.forecasting.forecast import checked_target
 from acs_core.io.tables.options import ReadOptions
-from acs_core.models.model import Model, checked_jobs, estimator
+from acs_core.models.model import estimator
+from acs_core.options import DECLARED, Options
+from acs_core.problem import Problem, rows_for
 
-_BY_CLASS = ("cost", "priors", "minimum", "maximum")
-_LIMITS = (*_BY_CLASS, "unavailable", "multiple", "budget")
-_MODEL = ("classifier", "parameter", "column")
-_PLAN = ("method", *_MODEL, "folds", "seed", "batch", "spend", *_LIMITS, "classes", "ignore")
-_LISTS = ("column", "unavailable", "ignore")
+MOST_RUNS = 100_000
+"""The experiments in one round, each of which gets an ID and a line of the run sheet."""
 ONE_FILE = ("labels", "lines", "round", "fold")
 """Options that describe one table, and would be wrong for the next."""
+_PLUGINS = ("method", "classifier", "rule")
+_NOT_FOR_PLANS = ("jobs", "target", "rule")
+
+
+def _usual() -> dict[str, Any]:
+    defaults = {name: _plain(name, option.default) for name, option in DECLARED.items()}
+    return defaults | {"rule": STOPPING_RULE}
 
 
 @attrs.frozen(kw_only=True)
 class Settings:
-    """Each is plain JSON, and means what it does in ``plan``, ``forecast`` or ``Data.load``.
+    """Each is plain JSON, and means what it does in ``Options`` or ``Data.load``.
 
     A new file stores them all, so that a later default never changes a running campaign.
 
     Attributes:
+        planning: The value of every declared option.
         classes: Those declared by name, which are planned for even while they have no rows.
         asides: The first table's round and fold columns, which later tables may have too.
         reading: The ``ReadOptions`` that were given.
     """
 
-    method: str = defaults.METHOD
-    classifier: str = defaults.CLASSIFIER
-    parameter: float | None = None
-    column: list[str] = attrs.Factory(list)
-    folds: int = 10
-    seed: int = 0
-    jobs: int = 1
-    batch: int | None = None
-    spend: float | None = None
-    target: float | None = None
-    rule: str = defaults.STOPPING_RULE
-    cost: dict[str, float] | float | None = None
-    priors: dict[str, float] | None = None
-    unavailable: list[str] = attrs.Factory(list)
-    minimum: dict[str, int] | int = 0
-    maximum: dict[str, int] | int | None = None
-    multiple: int = 1
-    budget: float | None = None
+    planning: dict[str, Any] = attrs.Factory(_usual)
     classes: list[Label] = attrs.Factory(list)
     label: str | None = None
     id: str | None = None
@@ -64,16 +52,28 @@ class Settings:
     asides: list[str] = attrs.Factory(list)
     reading: dict[str, Any] = attrs.Factory(dict)
 
-    def __attrs_post_init__(self) -> None:
-        whole("The number of folds", self.folds, 2)
-        whole("The seed", self.seed, 0)
-        checked_jobs(self.jobs)
-        checked_target(self.target)
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> Self:
+        """The inverse of ``stored``. An option that is newer than the file has its default."""
+        planning = {name: stored.get(name, usual) for name, usual in _usual().items()}
+        return cls(planning=planning, **{k: v for k, v in stored.items() if k not in planning})
+
+    def stored(self) -> dict[str, Any]:
+        """Each setting under its name in the file."""
+        own = attrs.asdict(self)
+        planning: dict[str, Any] = own.pop("planning")
+        return planning | own
+
+    def keywords(self) -> dict[str, Any]:
+        """The settings as a user sees and gives them."""
+        stored = self.stored()
+        del stored["asides"]
+        reading: dict[str, Any] = stored.pop("reading")
+        return stored | reading
 
     def changed(self, given: Mapping[str, Any]) -> Self:
         """With what a user gave. None restores a default."""
-        usual, reading = attrs.asdict(Settings()), dict(self.reading)
-        del usual["asides"], usual["reading"]
+        usual, reading = Settings().keywords(), dict(self.reading)
         changes: dict[str, Any] = {}
         for name, value in given.items():
             if name in ONE_FILE:
@@ -81,7 +81,7 @@ class Settings:
             if name in attrs.fields_dict(ReadOptions):
                 reading[name] = value
             elif name in usual:
-                changes[name] = usual[name] if value is None else _plain(name, value)
+                changes[name] = usual[name] if value is None else _checked(name, value)
             else:
                 raise unknown("setting", name, [*usual, *attrs.fields_dict(ReadOptions)])
         if changes.get("batch") is not None and changes.get("spend") is not None:
@@ -89,59 +89,54 @@ class Settings:
         for name, other in (("batch", "spend"), ("spend", "batch")):
             if changes.get(name) is not None:
                 changes[other] = None
-        if changes.get("classifier", self.classifier) != self.classifier:
+        if changes.get("classifier") not in (None, self.planning["classifier"]):
             changes.setdefault("parameter", None)  # one classifier's K is not another's C
         reading = {name: value for name, value in reading.items() if value is not None}
         checked = attrs.asdict(ReadOptions(**reading))
         kept = json.loads(json.dumps({name: checked[name] for name in reading}))
-        return attrs.evolve(self, **changes, reading=kept)
-
-    def keywords(self) -> dict[str, Any]:
-        """The settings as a user sees and gives them."""
-        stored = attrs.asdict(self)
-        del stored["asides"]
-        reading: dict[str, Any] = stored.pop("reading")
-        return stored | reading
+        return self.of(self.stored() | changes | {"reading": kept})
 
     def differences(self, other: Self) -> dict[str, Any]:
         """The settings of ours that are not as in ``other``."""
-        theirs = attrs.asdict(other)
-        return {name: value for name, value in attrs.asdict(self).items() if value != theirs[name]}
+        theirs = other.stored()
+        return {name: value for name, value in self.stored().items() if value != theirs[name]}
 
     def request(self) -> dict[str, Any]:
         """The settings that a plan depends on."""
-        return {name: getattr(self, name) for name in _PLAN}
+        steering = {k: v for k, v in self.planning.items() if k not in _NOT_FOR_PLANS}
+        return steering | {"classes": self.classes, "ignore": self.ignore}
 
-    def lab(self, classes: tuple[Any, ...], *, strict: Collection[str] = ()) -> Constraints:
-        """The limits. Unless it is ``strict``, one for a class that has since gone is left out."""
-        names = set(map(str, classes))
-        limits = {name: getattr(self, name) for name in _LIMITS}
-        for name, value in limits.items():
-            if name not in strict and isinstance(value, dict):
-                limits[name] = {label: n for label, n in value.items() if label in names}
-            elif name not in strict and isinstance(value, list):
-                limits[name] = [label for label in value if label in names]
-        return Constraints.of(classes, **limits)
+    def options(self, classes: Iterable[object], *, strict: Collection[str] = ()) -> Options:
+        """For ``state.data``. A figure for a class that has gone is dropped, unless ``strict``."""
+        names, given = set(map(str, classes)), self.planning | {"column": ()}
+        for name in given.keys() - strict:
+            if isinstance(value := given[name], dict):
+                given[name] = {label: n for label, n in value.items() if label in names}
+            elif name == "unavailable":
+                given[name] = [label for label in value if label in names]
+        return Options.of(given)
 
     def check(self, names: Collection[str], data: Data) -> None:
         """Refuse the settings called ``names`` now, rather than at next week's plan.
 
-        The others are not looked at, so that one missing plugin does not block replacing another.
+        Other plugins are not looked up, so that a missing one does not block replacing another.
         """
+        options = self.options(data.classes, strict=names)
         if "method" in names:
-            registry().samplers.get(self.method)
+            registry().samplers.get(options.method)
         if "rule" in names:
-            registry().stopping_rules.get(self.rule)
-        if any(name in names for name in (*_MODEL, "ignore")):
-            estimator(self.classifier, self.parameter)
-            if data.columns:
-                Model.of(self.classifier, data, parameter=self.parameter)
-        if any(name in names for name in (*_LIMITS, "batch", "spend")):
-            lab = self.lab(data.classes, strict=names)
-            if "batch" in names and self.batch is not None:
-                lab.check(whole("The batch", self.batch, 1), by_money=False)
-            if "spend" in names and self.spend is not None:
-                lab.check(positive("The spend", self.spend), by_money=True)
+            registry().stopping_rules.get(self.planning["rule"])
+        needs_model = bool({"classifier", "parameter", "column", "ignore"} & set(names))
+        if needs_model:
+            estimator(options.classifier, options.parameter)
+        if not (needs_model and data.columns):
+            options = attrs.evolve(options, classifier=QUICK_CLASSIFIER, parameter=None)
+        if len(data.classes) > 1:
+            problem = Problem.of(rows_for(data, options), options)
+            for amount in filter(
+                None, (self.planning[n] for n in ("batch", "spend") if n in names)
+            ):
+                problem.constraints.check(amount, problem.by_money)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -149,36 +144,29 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
-def in_words(name: str, value: Any) -> str:
-    """A setting's value, much as it is typed."""
-    if isinstance(value, dict):
-        value = [f"{label}={figure:g}" for label, figure in value.items()]
-    if isinstance(value, list):
-        return ", ".join(map(str, value))
-    if name == "target":
-        return f"{100 * value:g}%"
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
-
-
-def _plain(name: str, value: Any) -> Any:
-    if name == "classes":
-        return list({str(label): label for label in map(storable, as_list(value))}.values())
-    if name in _LISTS:
-        return list(dict.fromkeys(map(str, as_list(value))))
-    if name in ("label", "id", "group"):
-        return str(value)
-    if name in _BY_CLASS and isinstance(value, Mapping):
-        return {str(label): _scalar(name, figure) for label, figure in value.items()}
-    if name in ("method", "classifier", "rule") and not isinstance(value, str):
+def _checked(name: str, value: Any) -> Any:
+    """What a user gave for a setting, as it is stored."""
+    if name in _PLUGINS and not isinstance(value, str):
         raise AcsError(
             f"A campaign stores no code, so its {name} must be a plugin's name, not {value!r}. "
             "Give your own a name with acs.register."
         )
-    return _scalar(name, value)
+    if name == "batch":
+        return whole("A campaign's batch", value, 1, MOST_RUNS)
+    if name in DECLARED:
+        return _plain(name, getattr(Options.of({name: value}), name))
+    if name == "classes":
+        return list({str(label): label for label in map(storable, as_list(value))}.values())
+    return _plain(name, as_list(value)) if name == "ignore" else str(value)
 
 
-def _scalar(name: str, value: Any) -> Any:
+def _plain(name: str, value: Any) -> Any:
+    """As JSON gives it back. Classes and columns are known by their names."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(name, each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(dict.fromkeys(map(str, value)))
     plain = value.item() if isinstance(value, np.generic) else value
-    if not isinstance(plain, str | int | float):
+    if not isinstance(plain, str | int | float | None):
         raise AcsError(f"The setting {name} cannot be {value!r}.")
     return plain

@@ -2,20 +2,21 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import attrs
-import numpy as np
 
-from acs_core.campaign.cached_fits import CachedFits
+from acs_core.campaign.cached_fits import CachedFits, method_versions
 from acs_core.campaign.delivery.checks import standing_warnings
 from acs_core.campaign.records import Status
+from acs_core.campaign.round_plans import open_plan
 from acs_core.campaign.store.state import CampaignState
 from acs_core.errors import AcsError
-from acs_core.evaluation.intervals import wilson
-from acs_core.extension.registry import registry
 from acs_core.forecasting.forecast import assess
+from acs_core.history import Collection
 from acs_core.planning.copies import copy_warnings
+from acs_core.planning.plan import plan_for
 
 
 def status_of(
@@ -42,32 +43,35 @@ def status_of(
 
 
 def _assessed(counted: Status, state: CampaignState, fits: CachedFits) -> Status:
-    history, settings = fits.history, state.settings
-    lab, by_money = settings.lab(history.classes), settings.spend is not None
-    costs, left = lab.costs(by_money), lab.left(history.counts(), by_money)
-    amount = settings.spend if by_money else settings.batch
-    outlook = assess(
-        history,
-        target=settings.target,
-        rule=registry().stopping_rules.get(settings.rule),
-        priors=lab.priors,
-        batch=int(min(amount, left) / costs.mean()) or None if amount else None,
-        budget_spent=not left,
-        seed=settings.seed,
-        curve=fits.curve(),
-    )
-    recalls = history.recalls()
+    history, problem = fits.history, fits.history.problem
+    outlook = assess(history, batch=_next_batch(state, fits), curve=fits.curve())
+    spent = round(float(history.counts() @ problem.constraints.costs(problem.by_money)), 9)
+    recalls = zip(history.classes, history.recall_estimates(), strict=True)
     return attrs.evolve(
         counted,
         forecast=outlook,
-        recalls={
-            label: wilson(recalls[c], history.trials[c])
-            for c, label in enumerate(history.classes)
-            if not np.isnan(recalls[c])
-        },
+        recalls={label: recall for label, recall in recalls if recall},
         confusion=tuple(map(tuple, history.confusion().astype(int).tolist())),
-        spent=None if lab.budget is None else round(float(history.counts() @ costs), 9),
+        spent=None if problem.options.budget is None else spent,
         warnings=tuple(
             dict.fromkeys((*counted.warnings, *outlook.warnings, *copy_warnings(history)))
         ),
     )
+
+
+def _next_batch(state: CampaignState, fits: CachedFits) -> int | None:
+    """The rows that ``ask`` would plan. What a sum of money buys depends on their classes."""
+    options, left = fits.history.problem.options, fits.history.left()
+    if left and (plan := open_plan(state)):
+        return len(plan.runs)
+    if options.spend is None or not left:
+        return int(min(options.batch or 0, left)) or None
+    with suppress(AcsError):  # limits that no plan can meet are for `ask` to report
+        depends_on = (state.settings.request(), method_versions(state, sampler=True))
+        planned = fits.remembered("batch", lambda: _planned(fits.history), depends_on)
+        return int(planned) or None
+    return None
+
+
+def _planned(history: Collection) -> int:
+    return sum(plan_for(history).counts.values())

@@ -27,8 +27,8 @@ from acs_core.errors import AcsError, listed
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.records import Roles
 from acs_core.io.tables.source import Source
+from acs_core.models.learnable import check_classes
 from acs_core.planning.copies import copy_warnings
-from acs_core.planning.history import check_classes
 
 _READING = {*attrs.fields_dict(Roles), *attrs.fields_dict(ReadOptions)}
 
@@ -58,7 +58,7 @@ def start(db: sqlite3.Connection, sheet: IncomingRows, given: Mapping[str, Any])
             "--classes A,B."
         )
     check_classes(state.data)
-    state.settings.check(attrs.fields_dict(Settings), state.data)
+    state.settings.check(state.settings.stored(), state.data)
     warnings = (*sheet.warnings, *standing_warnings(state), *copy_warnings(history_of(state)))
     source = PurePath(sheet.name).name
     receipt = _receipt(sheet, max((row.round for row in rows), default=1), warnings)
@@ -66,7 +66,7 @@ def start(db: sqlite3.Connection, sheet: IncomingRows, given: Mapping[str, Any])
         db,
         "new",
         f"Started with {_rows(len(rows))} from {source}" if rows else "Started with no rows",
-        settings=attrs.asdict(state.settings),
+        settings=state.settings.stored(),
         columns=sheet.columns,
         rows=rows,
         receipt=receipt if rows else None,

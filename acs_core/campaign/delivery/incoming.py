@@ -23,7 +23,7 @@ from acs_core.data import Data
 from acs_core.datasets import example_named
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, TableError, listed
-from acs_core.evaluation.splitter import folds_of, numbered
+from acs_core.evaluation.splitter import Splitter, numbered
 from acs_core.io.tables.columns import numbers
 from acs_core.io.tables.loading import labelled, remarks, role_columns
 from acs_core.io.tables.records import Roles
@@ -331,7 +331,7 @@ def _rows(
 ) -> list[StoredRow]:
     labels = [storable(label) for label in data.classes]
     rounds = numbered(data.rounds, len(data)).tolist()
-    folds = [-1] * len(data) if data.folds is None else folds_of(data, 2, 0).tolist()
+    folds = [-1] * len(data) if data.folds is None else Splitter().deal(data).tolist()
     ids = [""] * len(data) if data.ids is None else [str(each).strip() for each in data.ids]
     return [
         StoredRow(

@@ -50,7 +50,7 @@ def _read(db: sqlite3.Connection) -> CampaignState:
         changes=tuple(_change(entry, entry["change"] in undone) for entry in log),
         reverses={entry["change"]: entry["reverses"] for entry in log if entry["reverses"]},
         made_with={entry["change"]: entry["versions"] for entry in log},
-        settings=Settings(**{entry["name"]: entry["value"] for entry in standing("settings")}),
+        settings=Settings.of({entry["name"]: entry["value"] for entry in standing("settings")}),
         columns=tuple(map(_column, standing("columns"))),
         versions=tuple(StoredRow(**entry) for entry in standing("rows")),
         receipts=tuple(StoredDelivery(**entry) for entry in standing("deliveries")),

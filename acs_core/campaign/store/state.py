@@ -118,7 +118,7 @@ class CampaignState:
     def data(self) -> Data:
         """The rows that count, with the features that the classifier uses."""
         whole = as_data(self.rows, self.columns, self.label, self.classes)
-        used = self.settings.column or self.wanted
+        used = self.settings.planning["column"] or self.wanted
         return whole.column(*used) if self.columns and tuple(used) != whole.columns else whole
 
     def find(self, id: object) -> StoredRow:
@@ -145,10 +145,10 @@ class CampaignState:
         if not self.columns:
             return settings
         ignore = [name for key in settings.ignore for name in self._ignored(key)]
-        used = [self.column(key).name for key in settings.column]
+        used = [self.column(key).name for key in settings.planning["column"]]
         for name in set(used).intersection(ignore):
             raise AcsError(f"Column {name!r} cannot be both used and ignored.")
-        return attrs.evolve(settings, column=used, ignore=list(dict.fromkeys(ignore)))
+        return settings.changed({"column": used, "ignore": ignore})
 
     def _ignored(self, key: str) -> list[str]:
         """Features, as --ignore takes it. Any other name stays as it is."""

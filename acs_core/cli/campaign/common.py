@@ -7,17 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from acs_core.cli.options import whole_numbers
 from acs_core.cli.output import console
+from acs_core.errors import AcsError
 from acs_core.reports.console import text
 
 if TYPE_CHECKING:
     from acs_core.campaign import Campaign
 
 File = Annotated[Path, Parameter(help="The campaign's file.")]
-Batch = Annotated[
-    int | None, Parameter(help="How many rows to collect in a round.", converter=whole_numbers)
-]
 Overwrite = Annotated[bool, Parameter(help="Replace a file that exists.", show_default=False)]
 Flag = Annotated[bool, Parameter(show_default=False)]
 
@@ -27,6 +24,19 @@ def opened(file: Path) -> Campaign:
     from acs_core.campaign import Campaign
 
     return Campaign(file)
+
+
+def campaign_at(name: str | Path, *, has_options: bool = False) -> Campaign | None:
+    """The campaign, where a command was given one in place of a table."""
+    from acs_core.campaign.store import is_campaign
+
+    if not is_campaign(name):
+        return None
+    if has_options:
+        raise AcsError(
+            "A campaign has its own classifier and options. Change them with `acs campaign set`."
+        )
+    return opened(Path(name))
 
 
 def say(message: str) -> None:

@@ -1,18 +1,19 @@
 """``acs campaign ask``, ``tell``, ``status`` and ``sheet``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from acs_core.cli import options
-from acs_core.cli.campaign.common import Batch, File, Flag, Overwrite, opened, say
-from acs_core.cli.lab_options import Spend
+from acs_core.cli import options, problem_options
+from acs_core.cli.campaign.common import File, Flag, Overwrite, opened, say
 from acs_core.cli.output import show, warn, working
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
 from acs_core.errors import AcsError
 from acs_core.reports.console import counted
 
+Amount: Any = problem_options.flags(only=("batch", "spend"))
+_AS_BEFORE = Amount()
 Names = Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True)]
 
 
@@ -20,8 +21,7 @@ def ask(
     file: File,
     /,
     *,
-    batch: Batch = None,
-    spend: Spend = None,
+    amount: Amount = _AS_BEFORE,
     output: Path | None = None,
     overwrite: Overwrite = False,
     json: options.Json = False,
@@ -36,7 +36,9 @@ def ask(
         output: Write the run sheet to this .csv or .xlsx file.
     """
     with working():
-        plan = opened(file).ask(batch, spend=spend, output=output, overwrite=overwrite)
+        plan = opened(file).ask(
+            amount.batch, spend=amount.spend, output=output, overwrite=overwrite
+        )
     for warning in plan.warnings:
         warn(warning)
     show(plan, json)

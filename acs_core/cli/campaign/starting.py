@@ -8,19 +8,21 @@ import attrs
 from cyclopts import Group, Parameter
 
 from acs_core import shell
-from acs_core.cli import options
-from acs_core.cli.campaign.common import Batch, File, opened, say
-from acs_core.cli.lab_options import NO_LIMITS, LabOptions, Spend
+from acs_core.cli import options, problem_options
+from acs_core.cli.campaign.common import File, opened, say
 from acs_core.cli.output import show, working
-from acs_core.cli.stop_options import StopRule, Target, fraction
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
 from acs_core.errors import AcsError
+from acs_core.options import DECLARED
+
+Flags: Any = problem_options.flags(defaults=False)
+_NO_FLAGS = Flags()
 
 
-@Parameter(name="*", group=Group("Planning and stopping", sort_key=-1), show_default=False)
+@Parameter(name="*", group=Group("The campaign", sort_key=-20), show_default=False)
 @attrs.frozen(kw_only=True)
-class PlanOptions:
-    """Those that are not given stay as they are."""
+class CampaignFlags:
+    """What only a campaign has."""
 
     classes: Annotated[
         tuple[str, ...],
@@ -36,28 +38,15 @@ class PlanOptions:
             allow_leading_hyphen=True,
         ),
     ] = ()
-    target: Target = None
-    stop: StopRule = None
-    batch: Batch = None
-    spend: Spend = None
-    method: options.MethodName | None = None
-    classifier: options.ClassifierName | None = None
-    parameter: options.MainParameter = None
-    column: options.Columns = ()
-    folds: options.Folds | None = None
-    seed: options.Seed | None = None
-    jobs: options.Jobs | None = None
 
     def keywords(self) -> dict[str, Any]:
-        """The options that were given, as keywords of ``Campaign.new``."""
-        given = attrs.asdict(self, recurse=False)
-        names = [*(name for each in self.classes for name in each.split(",")), *given.pop("class_")]
-        given["classes"] = tuple(filter(None, map(str.strip, names)))
-        given["rule"], given["target"] = given.pop("stop"), fraction(self.target)
-        return {name: value for name, value in given.items() if value not in (None, ())}
+        """Those that were given, as keywords of ``Campaign.new``."""
+        names = [*(name for each in self.classes for name in each.split(",")), *self.class_]
+        given = {"classes": tuple(filter(None, map(str.strip, names)))}
+        return {name: value for name, value in given.items() if value}
 
 
-_NONE_GIVEN = PlanOptions()
+_NONE_GIVEN = CampaignFlags()
 
 
 def new(
@@ -73,8 +62,8 @@ def new(
         ),
     ] = None,
     json: options.Json = False,
-    chosen: PlanOptions = _NONE_GIVEN,
-    limits: LabOptions = NO_LIMITS,
+    own: CampaignFlags = _NONE_GIVEN,
+    chosen: Flags = _NO_FLAGS,
     reading: TableOptions = NO_OPTIONS,
 ) -> None:
     """Start a campaign from a table, or from class names. It remembers every option.
@@ -84,11 +73,13 @@ def new(
     from acs_core.campaign import Campaign
     from acs_core.campaign.delivery.adding import first_sheet
 
-    given = chosen.keywords() | reading.keywords()
+    given = own.keywords() | reading.keywords()
     with working():
         sheet = first_sheet(table, given)
         classes = [*given.get("classes", ()), *sheet.learned.get("classes", ())]
-        given |= limits.keywords(_distinct([*classes, *(row.label for row in sheet.rows)]))
+        given |= problem_options.keywords(
+            chosen, _distinct([*classes, *(r.label for r in sheet.rows)])
+        )
         campaign = Campaign._started(file, sheet, given)
     show(campaign.log().changes[0], json)
     if not json:
@@ -102,8 +93,8 @@ def set_(
     *,
     clear: tuple[str, ...] = (),
     json: options.Json = False,
-    chosen: PlanOptions = _NONE_GIVEN,
-    limits: LabOptions = NO_LIMITS,
+    own: CampaignFlags = _NONE_GIVEN,
+    chosen: Flags = _NO_FLAGS,
     reading: TableOptions = NO_OPTIONS,
 ) -> None:
     """Change the options that the campaign remembers.
@@ -117,10 +108,13 @@ def set_(
     """
     campaign = opened(file)
     state = campaign._state()
-    names = (name.lstrip("-").replace("-", "_") for name in clear)
-    cleared: dict[str, Any] = {"rule" if name == "stop" else name: None for name in names}
-    given = chosen.keywords() | reading.keywords()
-    given |= limits.keywords(_distinct([*state.classes, *given.get("classes", ())]))
+    by_flag = {option.flag.lstrip("-"): name for name, option in DECLARED.items()}
+    flags = (name.lstrip("-") for name in clear)
+    cleared: dict[str, Any] = {by_flag.get(flag, flag.replace("-", "_")): None for flag in flags}
+    given = own.keywords() | reading.keywords()
+    given |= problem_options.keywords(
+        chosen, _distinct([*state.classes, *given.get("classes", ())])
+    )
     for name in {"classes", "ignore"} & given.keys() - cleared.keys():
         given[name] = [*getattr(state.settings, name), *given[name]]
     if not given and not cleared:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Group, RenderableType
 
+from acs_core.campaign.editing import setting_in_words
 from acs_core.campaign.records import Status
-from acs_core.campaign.settings import in_words
-from acs_core.defaults import STOPPING_RULE
+from acs_core.campaign.settings import Settings
 from acs_core.errors import AcsError
+from acs_core.options import DECLARED
 from acs_core.reports import forecast
 from acs_core.reports.campaign import change, rounds
 from acs_core.reports.console import counted, percent, span, table, text
@@ -19,12 +20,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_ROUNDS = 10
-_USUAL = {"folds": 10, "seed": 0, "minimum": 0, "multiple": 1, "rule": STOPPING_RULE}
-_SHOWN = (
-    *("method", "classifier", "parameter", "column", "target", "rule"),
-    *("batch", "spend", "budget", "cost", "priors", "unavailable", "minimum", "maximum"),
-    *("multiple", "id", "group", "ignore", "missing", "folds", "seed"),
-)
+_ALWAYS_SHOWN = ("method", "classifier")
+_SHOWN = (*_ALWAYS_SHOWN, *DECLARED, "id", "group", "ignore", "missing")
 
 
 def render(status: Status) -> RenderableType:
@@ -67,10 +64,10 @@ def progress(status: Status) -> Iterator[str]:
 
 def settings(stored: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """The settings that are worth a reader's time, in words."""
-    for name in _SHOWN:
-        value = stored.get(name)
-        if value not in (None, [], {}, _USUAL.get(name)):
-            yield name, in_words(name, value)
+    usual = Settings().keywords() | {"jobs": stored["jobs"]} | dict.fromkeys(_ALWAYS_SHOWN)
+    for name in dict.fromkeys(_SHOWN):
+        if stored.get(name) not in (None, [], {}, usual.get(name)):
+            yield name.replace("_", " "), setting_in_words(name, stored[name])
 
 
 def taken_for(status: Status, label: Hashable) -> Hashable | None:
