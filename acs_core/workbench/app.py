@@ -26,7 +26,7 @@ _TABS = {
     "Data": "table",
     "Classifier": "column",
     "Ranking": "rank",
-    "Plan": "batch",
+    "Plan": "plan-batch",
     "Log": "entries",
 }
 _NEED_A_TABLE = ("Classifier", "Ranking", "Plan")

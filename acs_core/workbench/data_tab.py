@@ -27,6 +27,11 @@ _WELCOME = (
     "Type the path of your table above and press Enter, or press Browse. It needs a row for each "
     "measurement and a column for its class: CSV, a workbook, ARFF or svmlight."
 )
+_ROLES = {
+    "label": ("Label", "The column that holds the classes."),
+    "group": ("Specimen", "Marks repeated readings of one object."),
+    "round": ("Round", "When each row was collected, for Plan."),
+}
 _NEXT = "Next: Ranking (F4) finds the best column, Plan (F5) what to collect"
 
 
@@ -51,7 +56,7 @@ class DataTab(FormTab):
     def __init__(self, source: TableSource, read_flags: FlagReader) -> None:
         super().__init__()
         self._source, self._read_flags = source, read_flags
-        self._chosen_for: str | None = None  # the table that the label and round belong to
+        self._chosen_for: str | None = None  # the table that the chosen columns belong to
         self.table = TextField(
             "Table",
             "table",
@@ -65,14 +70,15 @@ class DataTab(FormTab):
             button("Browse", "browse-labels"),
             empty="only if they are in another file",
         )
-        self.label = SelectField("Label", "label", hint="The column that holds the classes.")
-        self.round = SelectField("Round", "round", hint="When each row was collected, for Plan.")
+        self.roles = {
+            role: SelectField(title, role, hint=hint) for role, (title, hint) in _ROLES.items()
+        }
         self.options = TextField("Options", "options", empty="such as --sheet 2 --ignore notes")
         self._about = Static(id="about")
 
     def compose(self) -> ComposeResult:
         with VerticalGroup(classes="form"):
-            yield from (self.table, self.labels, self.label, self.round, self.options)
+            yield from (self.table, self.labels, *self.roles.values(), self.options)
         with VerticalScroll(id="about-box", can_focus=False):
             yield self._about
         examples = (
@@ -118,8 +124,9 @@ class DataTab(FormTab):
         table, labels = self.table.read(_needed), _path(self.labels.value) or None
         options: dict[str, Any] = {"labels": labels}
         if self._chosen_for in (None, table):
-            same_file = labels == self._source.options.get("labels")
-            options |= {"label": self.label.value if same_file else None, "round": self.round.value}
+            options |= {role: field.value for role, field in self.roles.items()}
+            if labels != self._source.options.get("labels"):
+                options["label"] = None
         options |= self.options.read(self._typed_options)
         self._open(TableSource(table, {k: v for k, v in options.items() if v is not None}))
 
@@ -185,11 +192,8 @@ class DataTab(FormTab):
         roles = opened.read.roles if opened else {}
         # With a file of labels, the label is one of that file's columns.
         apart = "labels" in source.options
-        for field, role, usual in (
-            (self.label, "label", "automatic"),
-            (self.round, "round", "none"),
-        ):
-            given = options.pop(role, None)
+        for role, field in self.roles.items():
+            given, usual = options.pop(role, None), "automatic" if role == "label" else "none"
             if given is None and opened and role == "label":
                 usual = f"{opened.data.label} (automatic)"
             elif given is None and role in roles:

@@ -1,21 +1,20 @@
 """What the buttons do: each is one call to the library, logged with the command that repeats it."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
 
-from acs_core import defaults
 from acs_core.bound_classifier import BoundClassifier, classifier
-from acs_core.constraints import Constraints
 from acs_core.data import Data
 from acs_core.extension.specs import ClassifierSpec
-from acs_core.forecasting.plan_with_forecast import PlanWithForecast, brief
+from acs_core.forecasting.plan_with_forecast import PlanWithForecast, plan_with_forecast
+from acs_core.history import Collection
 from acs_core.models.model import Model, blamed
 from acs_core.models.queries import features_like
 from acs_core.models.records import CrossValidation, Score, as_result
-from acs_core.planning.history import History, check_classes
+from acs_core.options import DECLARED, Options
 from acs_core.protocols import Classifier
 from acs_core.reports.classifiers import number
 from acs_core.reports.console import counted, percent
@@ -155,31 +154,24 @@ def rank(opened: OpenTable, folds: int, seed: int) -> tuple[LogEntry, ranking.Ra
     return entry, ranked
 
 
-def plan(
-    opened: OpenTable, batch: int, target: float | None, method: str, name: str, seed: int
-) -> tuple[LogEntry, PlanWithForecast]:
-    """What to collect next by ``method`` for the classifier ``name``, and whether to stop."""
-    data = opened.data
-    check_classes(data)
-    history, lab = History.of(data, name, seed=seed), Constraints.of(data.classes)
-    briefing = brief(
-        history, method, lab, batch, None, seed, target=target, rule=defaults.STOPPING_RULE
-    )
-    today = briefing.forecast.today
+def plan(opened: OpenTable, typed: Mapping[str, Any]) -> tuple[LogEntry, PlanWithForecast]:
+    """What to collect next, and whether to stop. ``typed`` is what each option's flag is given."""
+    given = {name: value for name, value in typed.items() if value is not None}
+    keywords: dict[str, Any] = {}
+    for name, value in given.items():
+        keywords |= DECLARED[name].read(value, opened.data.classes)
+    options = Options(**keywords)
+    result = plan_with_forecast(Collection.of(opened.data, options))
+    what, today = "forecast", result.forecast.today
+    if result.plan:
+        what = f"plan of {counted(sum(result.plan.counts.values()), 'row')} by {options.method}"
     now = f", {percent(today.accuracy)} today" if today else ""
+    flagged = {DECLARED[name].flag.removeprefix("--"): value for name, value in given.items()}
     entry = LogEntry(
-        figure=briefing.forecast.verdict.capitalize(),
-        settings=f"plan of {counted(batch, 'row')} by {method} with {name}{now}",
-        command=opened.source.command(
-            "plan",
-            batch=batch,
-            forecast=target is None,
-            target=target,
-            method=method,
-            classifier=name,
-            seed=seed or None,
-        ),
-        result=briefing,
-        notes=briefing.warnings,
+        figure=result.forecast.verdict.capitalize(),
+        settings=f"{what} with {options.classifier}{now}",
+        command=opened.source.command("plan", **flagged, forecast="target" not in given),
+        result=result,
+        notes=result.warnings,
     )
-    return entry, briefing
+    return entry, result

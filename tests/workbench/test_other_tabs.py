@@ -41,21 +41,26 @@ async def test_a_long_name_leaves_the_rankings_accuracy_in_sight(tmp_path):
 
 @driven
 async def test_a_plan_shows_recalls_counts_and_the_verdict(solvents):
-    data = acs.Data.load(solvents)
-    plan = acs.plan(data, 9, classifier="lda")
-    outlook = acs.forecast(data, target=0.6, classifier="lda")
+    data, priors = acs.Data.load(solvents), {"benzo[a]pyrene": 0.8}
+    plan = acs.plan(data, 9, classifier="lda", priors=priors)
+    outlook = acs.forecast(data, target=0.6, classifier="lda", priors=priors)
     async with workbench(solvents, size=(120, 50)) as user:
         await user.press("f5")
-        await user.fill("target", "100%", enter=True)
-        assert "below 100%" in user.beside("target")
-        await user.fill("target", "60")
+        await user.fill("plan-multiple", "0", enter=True)  # under More, which opens to say so
+        assert "whole number" in user.beside("plan-multiple")
+        await user.fill("plan-multiple", "")
+        await user.click("more")
+        await user.fill("plan-target", "100%", enter=True)
+        assert "below 100%" in user.beside("plan-target")
+        await user.fill("plan-target", "60")
         await user.fill("plan-classifier", "lda")
-        await user.fill("batch", 9, enter=True)
+        await user.fill("plan-priors", "benzo[a]pyrene=0.8")
+        await user.fill("plan-batch", 9, enter=True)
         assert f"Verdict: {outlook.verdict}" in user.screen
         for line in plan.classes:
             assert f"{line.label} {line.count} 30 {line.recall.accuracy:.0%}" in user.screen
         assert "●" in user.screen  # the learning curve
-        assert "--target 0.6 " in user.app.entries[0].command
+        assert "--target 60% " in user.app.entries[0].command
 
 
 @driven
