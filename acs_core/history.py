@@ -39,7 +39,9 @@ class Collection:
         """The problem that ``options`` pose for ``data``, with its folds dealt."""
         rows = rows_for(data, options)
         problem = Problem.of(rows, options)
-        return cls(problem, rows, problem.splitter.deal(rows))
+        folds = problem.splitter.deal(rows)
+        # A campaign's folds are kept, but the user did not give them: they stand for nothing.
+        return cls(problem, attrs.evolve(rows, folds=None) if rows._dealt else rows, folds)
 
     def extended(self, data: Data, folds: Ints) -> Self:
         """The history of these rows followed by later rounds, keeping what was computed."""

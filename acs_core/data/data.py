@@ -57,6 +57,7 @@ class Data:
     _levels: tuple[tuple[str, ...] | None, ...]
     _positions: tuple[int, ...]
     _codes: Ints = attrs.field(converter=read_only)
+    _dealt: bool = False  # whether the folds are a campaign's, not the user's own
     _merged: tuple[Data, Ints] | None = None  # the rows before grouping, and where each one went
 
     @classmethod
