@@ -11,9 +11,11 @@ from acs_core.arrays import Array, Ints
 from acs_core.data import Data
 from acs_core.errors import AcsError, listed
 from acs_core.evaluation import objective as scores
+from acs_core.evaluation.splitter import Splitter
 from acs_core.models import crossvalidation as validation
 from acs_core.models import tuning
 from acs_core.models.adapters import BoundAdapter
+from acs_core.models.learnable import check_learnable, checked_data
 from acs_core.models.model import Model
 from acs_core.models.parameter_curve import FindBy
 from acs_core.models.queries import features_like
@@ -34,7 +36,7 @@ class BoundClassifier:
 
     def test(self, data: Data) -> Score:
         """Score the rule on ``data``. If those are the training rows, the result says so."""
-        features = features_like(self._rows, _checked(data))
+        features = features_like(self._rows, checked_data(data))
         scored = data.weights > 0
         if validation.skips_gaps(self._model):
             scored &= (features == features).any(axis=1)  # NaN alone differs from itself
@@ -57,7 +59,7 @@ class BoundClassifier:
         return Score(
             setup=self._setup(self._fitted),
             kind="training" if seen else "test",
-            accuracy=float(confusion.trace() / confusion.sum()),
+            accuracy=scores.plain_accuracy(confusion),
             baseline=float(confusion[sizes.argmax()].sum() / confusion.sum()),
             ceiling=validation.ceiling(training) if seen and len(training.columns) == 1 else None,
             classes=classes,
@@ -76,8 +78,8 @@ class BoundClassifier:
         Without ``shuffle`` each fold is a run of neighbouring rows. Where no parameter was given,
         each fold finds its own.
         """
-        setup = self._setup(self._model.prototype)
-        return validation.crossvalidate(self._model, self._rows, setup, folds, seed, shuffle, jobs)
+        setup, splitter = self._setup(self._model.prototype), Splitter(folds, seed)
+        return validation.crossvalidate(self._model, self._rows, setup, splitter, shuffle, jobs)
 
     def findparameter(
         self,
@@ -92,8 +94,8 @@ class BoundClassifier:
         With no arguments, it finds what a 1D classifier uses when it is given no parameter.
         ``values`` are the ones to try. ``folds`` are dealt as ``crossvalidate`` deals them.
         """
-        setup = self._setup(self._model.prototype)
-        return tuning.findparameter(self._model, self._rows, setup, by, values, folds, seed)
+        setup, splitter = self._setup(self._model.prototype), Splitter(folds, seed)
+        return tuning.findparameter(self._model, self._rows, setup, by, values, splitter)
 
     def getdata(self) -> Data:
         """The training rows, as they were given."""
@@ -109,7 +111,7 @@ class BoundClassifier:
 
     @cached_property
     def _fitted(self) -> Any:
-        return validation.fit(self._model, validation.usable(self._model, self._rows))
+        return self._model.fit(validation.usable(self._model, self._rows))
 
     @property
     def _has_rule(self) -> bool:
@@ -126,16 +128,7 @@ class BoundClassifier:
         return self._model.predict(self._fitted, features) if len(features) else np.zeros(0, int)
 
     def _setup(self, estimator: Any) -> Setup:
-        named = self._model.spec and self._model.spec.parameter
-        value = getattr(estimator, "parameter_", getattr(estimator, "parameter", None))
-        return Setup(
-            classifier=self._model.name,
-            columns=self._data.columns,
-            label=self._data.label,
-            parameter=value.item() if isinstance(value, np.generic) else value,
-            parameter_label=named.label if named else None,
-            options=self._options,
-        )
+        return Setup._of(self._model, self._data, estimator, self._options)
 
 
 def classifier(
@@ -147,7 +140,7 @@ def classifier(
     ``options`` are its other settings, and ``seed`` is for a classifier that draws at random.
     A plugin that has the five methods itself is returned as it is.
     """
-    model = Model.of(name, _checked(data), parameter=parameter, options=options, seed=seed)
+    model = Model.of(name, checked_data(data), parameter=parameter, options=options, seed=seed)
     check_learnable(data)
     if not validation.scorable(model, data).any():
         raise AcsError(f"Column {listed(data.columns)} has no values. Choose another.")
@@ -156,26 +149,6 @@ def classifier(
             own: Any = model.prototype.factory(data, **model.prototype.options)
         return own  # type: ignore[no-any-return]
     return BoundClassifier(model, data, options)
-
-
-def check_learnable(data: Data) -> None:
-    """Refuse data with no rows, no features or one class."""
-    if not _checked(data).weights.any() or not data.columns:
-        raise AcsError(f"There are no {'rows' if data.columns else 'features'} to learn from.")
-    if len(data.classes) < 2:
-        raise AcsError(
-            f"The column {data.label!r} has only one class ({listed(data.classes)}), and a "
-            "classifier needs two or more. If another column holds them, name it with --label."
-        )
-
-
-def _checked(data: Data) -> Data:
-    if not isinstance(data, Data):
-        raise AcsError(
-            f"Give the rows as a Data, not a {type(data).__name__}: "
-            "make one with Data.load(path) or Data.from_arrays(X, y)."
-        )
-    return data
 
 
 def _same_rows(training: Data, features: Array, truth: Ints, weights: Array) -> bool:

@@ -1,20 +1,20 @@
 """One column's part in a ranking: each classifier's score, and its inner score in each fold."""
 
+from functools import partial
 from typing import Any
 
 import attrs
 import numpy as np
 
 from acs_core.arrays import Floats, Ints
-from acs_core.bound_classifier import BoundClassifier
 from acs_core.data import Data
 from acs_core.errors import PluginError
-from acs_core.evaluation.splitter import folds_of
+from acs_core.evaluation import objective
+from acs_core.evaluation.out_of_fold import on_splits, out_of_fold
+from acs_core.evaluation.splitter import Splitter, inner_folds, specimens
 from acs_core.models import crossvalidation as validation
 from acs_core.models.model import Model
-from acs_core.progress import track
-from acs_core.univariate.column_estimator import ColumnEstimator
-from acs_core.univariate.sweeps import FOLDS
+from acs_core.models.records import Setup
 
 
 @attrs.frozen(kw_only=True)
@@ -83,55 +83,56 @@ def score_column(
 
 def _candidate(column: Data, model: Model, folds: Ints, seed: int) -> tuple[Candidate, bool]:
     known, count = validation.has_value(column), int(folds.max()) + 1
+    # A fold with no value to score still needs its fit, for the inner score.
+    splits = [((folds != fold) & known, known) for fold in range(count)]
+    parts = on_splits(model, column, splits, keep=partial(_inner_score, model))
     predicted, inner_scores = np.empty(len(column), np.intp), np.empty(count)
-    for fold in track(range(count), "Cross-validating", count):
-        held, others = folds == fold, column.take(folds != fold)
-        training = column.take(~held & known)
-        predicted[held] = majority = validation.class_weights(others).argmax()
-        if np.count_nonzero(validation.class_weights(training)) < 2:
-            predicted[held & known], inner = training._codes[0], 1.0
-        else:
-            fitted = validation.fit(model, training)
-            if (held & known).any():
-                predicted[held & known] = model.predict(fitted, column.features[held & known])
-            inner = _inner_score(model, fitted, training)
-        guessed = column.weights[~held & ~known & (column._codes == majority)].sum()
-        inner_scores[fold] = (inner * training.weights.sum() + guessed) / others.weights.sum()
-    right, rows = validation.fold_scores(column, predicted, folds, np.ones(len(column), bool))
-    accuracy, std = validation.mean_and_std(right, rows)
-    own = column.take(known)
-    bound = BoundClassifier(model, own)
-    overall = accuracy
+    for fold, ((train, _), part) in enumerate(zip(splits, parts, strict=True)):
+        others = validation.class_weights(column.take(folds != fold))
+        predicted[folds == fold] = majority = others.argmax()
+        predicted[known & ~train] = part.predicted[~train[known]]
+        inner = 1.0 if part.kept[0] is None else part.kept[0]
+        guessed = column.weights[(folds != fold) & ~known & (column._codes == majority)].sum()
+        inner_scores[fold] = (inner * column.weights[train].sum() + guessed) / others.sum()
+    right, rows = objective.fold_scores(column, predicted, folds, np.ones(len(column), bool))
+    accuracy, std = objective.mean_and_std(right, rows)
+    own, overall = column.take(known), accuracy
+    fitted = model.fit(own)
+    setup = Setup._of(model, own, fitted)
     if not known.all():  # its own rows, in folds of their own, as crossvalidate scores it
-        alone = bound.crossvalidate(min(count, validation.specimens(own).max() + 1), seed=seed)
+        splitter = Splitter(min(count, int(specimens(own).max()) + 1), seed)
+        alone = validation.crossvalidate(model, own, setup, splitter, True, 1)
         accuracy, std = alone.accuracy, alone.std
-    said = bound._predict(own.features)
+    trained = objective.confusion_of(own, model.predict(fitted, own.features))
     entry = ColumnScore(
         column=column.columns[0],
         classifier=model.name,
         accuracy=accuracy,
         std=std,
-        parameter=bound._setup(bound._fitted).parameter,
-        training_accuracy=float(np.average(said == own._codes, weights=own.weights)),
+        parameter=setup.parameter,
+        training_accuracy=objective.plain_accuracy(trained),
         ceiling=validation.ceiling(own),
         rows=float(own.weights.sum()),
     )
-    curve = getattr(bound._fitted, "curve_", None)
+    curve = getattr(fitted, "curve_", None)
     return Candidate(entry, model, inner_scores, right, overall), bool(curve and curve.notes)
 
 
-def _inner_score(model: Model, fitted: Any, training: Data) -> float:
+def _inner_score(model: Model, fitted: Any, training: Data, _: object) -> float:
     """The held-out accuracy of what was fitted, from its own training rows alone."""
-    if not isinstance(fitted, ColumnEstimator):
-        if len(np.unique(folds := folds_of(training, FOLDS, 0))) < 2:
+    if not model.is_1d:
+        if len(np.unique(folds := Splitter().deal(training))) < 2:
             return 0.0
-        hits = model.out_of_fold(training, folds) == training._codes
-        return float(np.average(hits, weights=training.weights))
-    if fitted.curve_ is not None:
-        return fitted.curve_.nested_accuracy
+        predicted = out_of_fold(model, training, folds).predicted
+        return objective.plain_accuracy(objective.confusion_of(training, predicted))
     with model._blamed():
-        rows = fitted._read(training.features, model.targets[training._codes], training.weights)
-        splits = fitted._splits(rows, validation.search_folds(training))
-        return fitted._curve(
-            fitted.training_set_.tally, splits, [fitted.parameter_]
-        ).nested_accuracy
+        curve = fitted.curve_ or fitted._search(
+            training.features,
+            model.targets[training._codes],
+            training.weights,
+            by=None,
+            candidates=[fitted.parameter_],
+            folds=inner_folds(training),
+            seed=0,
+        )
+    return float(curve.nested_accuracy)

@@ -6,21 +6,24 @@ import attrs
 import numpy as np
 from joblib import Parallel, delayed
 
-from acs_core.bound_classifier import BoundClassifier, check_learnable
 from acs_core.data import Data
 from acs_core.errors import AcsError, listed
 from acs_core.evaluation.intervals import wilson
+from acs_core.evaluation.splitter import Splitter, specimens
 from acs_core.extension.registry import registry
 from acs_core.extension.specs import ClassifierSpec
 from acs_core.models import crossvalidation as validation
-from acs_core.models.model import Model, checked_jobs
+from acs_core.models.learnable import check_learnable
+from acs_core.models.model import Model
 from acs_core.models.parameter_curve import first_best
-from acs_core.models.records import Search
+from acs_core.models.records import Search, Setup
+from acs_core.models.tuning import findparameter
+from acs_core.option_kinds import checked_jobs
 from acs_core.progress import track
 from acs_core.protocols import Estimate
 from acs_core.results import Result
 from acs_core.univariate.column_scores import Candidate, ColumnScore, score_column
-from acs_core.univariate.rules import Rule
+from acs_core.univariate.rules import Rule, rule_of
 
 _MOST_RULES = 20  # compared for simplicity
 # Folds that pick the same lucky column rise and fall together, so rows count for less than one.
@@ -79,7 +82,7 @@ def rank(
     check_learnable(data)
     rows = data._ungrouped()
     rows = rows.take(rows.weights > 0)
-    dealt = validation.dealt(rows, folds, seed)
+    dealt = Splitter(folds, seed).deal_exactly(rows)
     validation.check_folds(dealt)
     specs = _specs(classifiers)
     work = (
@@ -97,20 +100,20 @@ def rank(
         raise AcsError(" ".join(["No column could be ranked.", *notes]))
     picks = first_best(np.transpose([each.inner_scores for each in tried]))
     hits = np.array([tried[pick].right[fold] for fold, pick in enumerate(picks)])
-    total, specimens = float(rows.weights.sum()), _specimens(rows)
+    total, independent = float(rows.weights.sum()), _independent_rows(rows)
     best = tried[int(first_best(np.array([each.overall for each in tried])))]
-    noise = np.sqrt(best.overall * max(1 - best.overall, 0) / specimens)
+    noise = np.sqrt(best.overall * max(1 - best.overall, 0) / independent)
     close = [each for each in tried if each.overall >= best.overall - noise - 1e-12]
-    simplest, bound, rule = _simplest(close, rows)
+    simplest, rule, search = _simplest(close, rows)
     ranking = tuple(sorted((each.entry for each in tried), key=lambda e: -round(e.accuracy, 12)))
     return Ranking(
         ranking=ranking,
-        nested=wilson(min(hits.sum() / total, 1), specimens / _DEPENDENCE),
+        nested=wilson(min(hits.sum() / total, 1), independent / _DEPENDENCE),
         picks=tuple((tried[pick].entry.column, tried[pick].entry.classifier) for pick in picks),
         best=best.entry,
         simplest=simplest,
         rule=rule,
-        search=bound.findparameter() if getattr(bound._fitted, "curve_", None) else None,
+        search=search,
         baseline=float(validation.class_weights(rows).max() / total),
         rows=total,
         label=rows.label,
@@ -133,27 +136,33 @@ def _models(specs: list[ClassifierSpec], column: Data, positive: object, seed: i
     """The classifiers that suit the column's type."""
     suited = ("table", "number" if column._levels[0] is None else "text")
     models = [Model.of(spec.name, column, seed=seed) for spec in specs if spec.takes in suited]
-    for model in filter(validation.is_1d, models):
+    for model in (each for each in models if each.is_1d):
         model.prototype.set_params(positive=positive)
     return models
 
 
-def _specimens(data: Data) -> float:
+def _independent_rows(data: Data) -> float:
     """How many independent rows the data are worth."""
-    sizes = np.bincount(validation.specimens(data), data.weights)
+    sizes = np.bincount(specimens(data), data.weights)
     return float(sizes.sum() ** 2 / (sizes**2).sum())
 
 
-def _simplest(close: list[Candidate], data: Data) -> tuple[ColumnScore, BoundClassifier, Rule]:
+def _simplest(close: list[Candidate], data: Data) -> tuple[ColumnScore, Rule, Search | None]:
     """The fewest pieces; then no parameter; then the best score."""
     ordered = sorted(close, key=lambda t: (t.entry.parameter is not None, -round(t.overall, 12)))
     found = []
     for each in ordered[:_MOST_RULES]:
-        bound = BoundClassifier(each.model, data.column(each.entry.column))
-        found.append((each.entry, bound, bound.rule()))
-        if found[-1][2].size <= 2:
+        column = data.column(each.entry.column)
+        fitted = each.model.fit(validation.usable(each.model, column))
+        rule = rule_of(each.model, fitted, column, Setup._of(each.model, column, fitted))
+        found.append((rule, each, column, fitted))
+        if rule.size <= 2:
             break
-    return min(found, key=lambda each: each[2].size)
+    rule, chosen, column, fitted = min(found, key=lambda each: each[0].size)
+    if not getattr(fitted, "curve_", None):
+        return chosen.entry, rule, None
+    search = findparameter(chosen.model, column, rule.setup, None, None, Splitter())
+    return chosen.entry, rule, search
 
 
 def _passed_over(first: ColumnScore, best: ColumnScore, rows: float) -> Iterator[str]:

@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Array, Floats, Ints
+from acs_core.defaults import FOLDS
 from acs_core.models.parameter_curve import ParameterCurve
 from acs_core.progress import track
 from acs_core.univariate.tally import Pool, Tally
@@ -20,7 +21,6 @@ Split: TypeAlias = tuple[Pool, Pool]
 Sweep: TypeAlias = Callable[[Sequence[Tally], Sequence[Floats], Sequence[Any]], Iterator[Ints]]
 """A method's ``ColumnEstimator.sweep``."""
 
-FOLDS = 10
 _ENOUGH_ROWS = 2000  # held out, to tell one parameter value from another
 _CELLS_SIDE_BY_SIDE = 50_000
 
@@ -126,8 +126,3 @@ def part_edges(tally: Tally, parts: int) -> Floats:
     # Off the midpoint, where a query could fall to either side by rounding.
     edges: Floats = tally.values[last] + np.diff(tally.values)[last] * np.sqrt(0.26)
     return edges
-
-
-def search(estimator: Any, *arguments: Any) -> Any:
-    """For evaluation.tuning, until it calls ``ColumnEstimator._search``."""
-    return estimator._curve(*arguments)

@@ -155,7 +155,7 @@ def test_a_plugin_may_have_the_five_methods_itself(run):
         (["crossvalidate", "t.csv", *CUT, "--option", "combin=true"], "Did you mean 'combine'"),
         (["crossvalidate", "t.csv", *CUT, "--option", "seed=1"], "as --seed"),
         (["crossvalidate", "t.csv", *CUT, "--plot", "x.txt"], "must end in"),
-        (["crossvalidate", "t.csv", *CUT, "--export", "t.csv"], "needs a .json file"),
+        (["crossvalidate", "t.csv", *CUT, "--export", "t.csv"], "must end in .json"),
         (["classify", "t.csv", "--classifier", "lda"], "nothing to classify"),
         (["classify", "t.csv", "t.csv", *CUT, "--output", "t.csv"], "would replace"),
         (["classify", "t.csv", "landsat", *CUT], "lacks the column 'size'"),
