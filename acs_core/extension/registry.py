@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar, cast
 
 import attrs
 import pluggy
@@ -45,6 +45,9 @@ class MethodRegistry(Generic[_Spec]):
         """The method called ``name``, or an error that suggests the nearest."""
         if name in self.specs:
             return self.specs[name]
+        if self.spec_type is SamplerSpec and "(" in str(name):
+            plain: Any = self.get(name.partition("(")[0].strip())
+            return cast(_Spec, plain._called(name))
         for failure in self.failures:
             if failure.plugin == name:
                 raise PluginError(f"The plugin {name!r} did not load: {failure.cause}")
@@ -102,6 +105,15 @@ class Registry:
         if failures := self._load(name, _SCRIPT, lambda: plugin):
             raise PluginError(f"The plugin {name!r} did not load: {failures[0].cause}")
         return None
+
+    def from_script(self) -> list[Spec]:
+        """What ``register`` added, which another process knows nothing of."""
+        return [
+            shelf.specs[name]
+            for shelf in self.shelves
+            for name, source in shelf.sources.items()
+            if source == _SCRIPT
+        ]
 
     def _load(self, name: str, source: str, load: Callable[[], object]) -> list[Failure]:
         causes = []

@@ -2,13 +2,15 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from numbers import Real
 from typing import Any, Literal
 
 import attrs
 
-from acs_core.errors import AcsError
+from acs_core.errors import AcsError, unknown
 from acs_core.protocols import Sampler, StoppingRule
 
 
@@ -31,11 +33,17 @@ _CALLABLE = _must_be("a function or a class", callable)
 _KIND = _must_be("int or float", lambda kind: kind in (int, float))
 _TAKES = _must_be("'table', 'number' or 'text'", lambda takes: takes in ("table", "number", "text"))
 _PARAMETER = _must_be("an acs.Parameter", lambda value: isinstance(value, Parameter | None))
+_PARAMETERS = _must_be(
+    "a dict from each keyword to its acs.Parameter",
+    lambda value: (
+        isinstance(value, Mapping) and all(isinstance(v, Parameter) for v in value.values())
+    ),
+)
 
 
 @attrs.frozen
 class Parameter:
-    """A classifier's one main setting, which its factory takes as ``parameter``.
+    """A sampler's setting, or a classifier's main one, which its factory takes as ``parameter``.
 
     Attributes:
         label: What people call it, such as "Smoothing".
@@ -101,12 +109,42 @@ class ClassifierSpec:
 
 @attrs.frozen
 class SamplerSpec:
-    """A sampler, as ``acs_samplers`` returns it. The other fields are as in ``ClassifierSpec``."""
+    """A sampler, as ``acs_samplers`` returns it. The other fields are as in ``ClassifierSpec``.
+
+    Attributes:
+        parameters: The keywords that it takes after the request, each with a default of its own.
+            Users set them in the method's name, as in ``pal(sigma=0.1)``.
+    """
 
     name: str = attrs.field(validator=_NAME)
     summary: str = attrs.field(validator=_TEXT)
     sampler: Sampler = attrs.field(validator=_CALLABLE)
     version: str = attrs.field(default="1", kw_only=True, validator=_TEXT)
+    parameters: Mapping[str, Parameter] = attrs.field(
+        factory=dict, kw_only=True, validator=_PARAMETERS, hash=False
+    )
+
+    def _called(self, name: str) -> "SamplerSpec":
+        """With the values in a name such as "pal(sigma=0.1)", under one spelling of that name."""
+        found = re.fullmatch(r"[^(]*\(([^()]*)\)\s*", name)
+        values: dict[str, float] = {}
+        for item in filter(str.strip, found[1].split(",")) if found else ["?"]:
+            key, equals, typed = map(str.strip, item.partition("="))
+            if not equals or key in values:
+                raise AcsError(
+                    f"Cannot read the method {name!r}. Name each parameter once, as in "
+                    f"'{self.name}({next(iter(self.parameters), 'name')}=1)'."
+                )
+            if key not in self.parameters:
+                raise unknown(f"{self.name} parameter", key, self.parameters)
+            value: object = typed
+            with suppress(ValueError):
+                value = float(typed)
+            values[key] = self.parameters[key].checked(value)
+        made = attrs.evolve(self, sampler=partial(self.sampler, **values))
+        shown = ",".join(f"{key}={values[key]}" for key in sorted(values))
+        object.__setattr__(made, "name", f"{self.name}({shown})")  # which no plugin may be called
+        return made if values else self
 
 
 @attrs.frozen

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 
 from acs_core.extension.listing import Listing
 from acs_core.extension.registry import Spec
-from acs_core.extension.specs import ClassifierSpec
+from acs_core.extension.specs import ClassifierSpec, SamplerSpec
 from acs_core.reports.console import table, text
 
 _TITLES = {"classifiers": "Classifier", "samplers": "Sampler", "stopping_rules": "Stopping rule"}
@@ -25,6 +25,9 @@ def render(listing: Listing) -> RenderableType:
             if isinstance(spec, ClassifierSpec) and spec.parameter:
                 about += "\n"
                 about += text(f"{spec.parameter.label}: {spec.parameter.range}", "dim")
+            for key, setting in spec.parameters.items() if isinstance(spec, SamplerSpec) else ():
+                about += "\n"
+                about += text(f"{key} ({setting.label}): {setting.range}", "dim")
             lines.add_row(text(spec.name, "bold"), about, text(source))
         parts += [lines, ""]
     for failure in listing.failures:
@@ -40,6 +43,9 @@ def _entry(spec: Spec, source: str) -> dict[str, Any]:
         setting = spec.parameter
         entry["takes"] = spec.takes
         entry["parameter"] = setting and {"label": setting.label, "range": setting.range}
+    if isinstance(spec, SamplerSpec):
+        settings = spec.parameters.items()
+        entry["parameters"] = [{"name": k, "label": v.label, "range": v.range} for k, v in settings]
     return entry
 
 
