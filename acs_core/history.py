@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -46,6 +46,11 @@ class Collection:
     def extended(self, data: Data, folds: Ints) -> Self:
         """The history of these rows followed by later rounds, keeping what was computed."""
         return attrs.evolve(self, data=data, folds=folds, held_out=dict(self._held_out))
+
+    def with_options(self, **changes: Any) -> Self:
+        """The same rows and folds under other options."""
+        options = attrs.evolve(self.problem.options, **changes)
+        return type(self)(Problem.of(self.data, options), self.data, self.folds)
 
     @property
     def model(self) -> Model:

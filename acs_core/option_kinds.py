@@ -10,6 +10,8 @@ import attrs
 
 from acs_core.errors import AcsError, positive, whole
 
+MOST_MISS_COST = 10**6
+
 
 def _as_typed(flag: str, typed: Any, classes: Sequence[Hashable]) -> Any:
     return typed
@@ -127,6 +129,67 @@ def read_accuracy(flag: str, typed: str, classes: Sequence[Hashable] = ()) -> fl
     )
 
 
+def _read_targets(flag: str, typed: Sequence[str], classes: Sequence[Hashable]) -> dict[str, Any]:
+    """The overall target and the classes' own, from one flag."""
+    given: dict[str, Any] = {}
+    for value in [typed] if isinstance(typed, str) else typed:
+        if "=" in value:
+            given.setdefault("class_targets", {}).update(named_figures(flag, [value], classes)[0])
+        else:
+            given["target"] = read_accuracy(flag, value)
+    return given
+
+
+def _class_accuracies(title: str, given: Any) -> dict[Any, float]:
+    if not hasattr(given, "items"):
+        raise AcsError(f"{title}s need their classes, as in {{'water': 0.9}}, not {given!r}.")
+    return {
+        label: checked_accuracy(f"The target for class {label!r}", value)
+        for label, value in given.items()
+    }
+
+
+def _read_named(flag: str, typed: Sequence[str], classes: Sequence[Hashable]) -> dict[str, float]:
+    figures, rest = named_figures(flag, typed, classes)
+    if rest is not None:
+        raise AcsError(f"{flag} takes CLASS=NUMBER, such as water=10, not {in_words(rest)!r}.")
+    return figures
+
+
+def _miss_costs(title: str, given: Any) -> dict[Any, float]:
+    """A pair of classes is kept as it is typed, "A:B", so that a campaign can store it."""
+    if not hasattr(given, "items"):
+        raise AcsError(f"{title}s need their classes, as in {{'water': 10}}, not {given!r}.")
+    costs = {":".join(map(str, k)) if isinstance(k, tuple) else k: v for k, v in given.items()}
+    for label, cost in costs.items():
+        if not 1 / MOST_MISS_COST <= positive(f"{title} of {label!r}", cost) <= MOST_MISS_COST:
+            limits = f"{1 / MOST_MISS_COST:f} to {MOST_MISS_COST:,}"
+            raise AcsError(f"{title} of {label!r} must be from {limits}, not {cost!r}.")
+    return costs
+
+
+def _merges(title: str, given: Any) -> dict[str, tuple[Any, ...]]:
+    if not hasattr(given, "items"):
+        raise AcsError(f"{title} takes a dict, as in {{'oaks': ['red oak', 'white oak']}}.")
+    return {str(name): _names(title, parts) for name, parts in given.items()}
+
+
+def _read_merges(flag: str, typed: Sequence[str], classes: Sequence[Hashable]) -> dict[str, Any]:
+    names, merges = set(map(str, classes)), dict[str, Any]()
+    for value in typed:
+        left, _, name = value.rpartition("=")
+        pieces, parts = left.split(","), []
+        while pieces:  # the longest run of pieces that is a class, as 1,2-dichloroethane is
+            ends = range(len(pieces), 0, -1)
+            end = next((n for n in ends if ",".join(pieces[:n]).strip() in names), 1)
+            parts.append(",".join(pieces[:end]).strip())
+            pieces = pieces[end:]
+        if len(parts) < 2 or not name.strip():
+            raise AcsError(f"{flag} takes two or more classes and a name, A,B=NAME, not {value!r}.")
+        merges[name.strip()] = (*merges.get(name.strip(), ()), *parts)
+    return merges
+
+
 def _amount(title: str, value: Any) -> Any:
     positive(title, value)
     return value
@@ -155,3 +218,7 @@ SWITCH = Kind(bool, _switch)
 ACCURACY = Kind(str, checked_accuracy, read_accuracy)
 BY_CLASS = Kind(tuple, _by_class, _read_by_class)
 JOBS = Kind(int, lambda title, value: checked_jobs(value))
+TARGETS = Kind(tuple, checked_accuracy, _read_targets)
+CLASS_ACCURACIES = Kind(tuple, _class_accuracies, _read_named)
+MISS_COSTS = Kind(tuple, _miss_costs, _read_named)
+MERGES = Kind(tuple, _merges, _read_merges)

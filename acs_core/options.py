@@ -21,7 +21,10 @@ MOST_BATCH = 10**12  # far beyond this, floats no longer count every row
 
 @attrs.frozen
 class Option:
-    """One option's declaration. ``title`` names it in a message or a form."""
+    """One option's declaration. ``title`` names it in a message or a form.
+
+    One with an empty ``flag`` is typed through another's.
+    """
 
     name: str
     default: Any
@@ -33,7 +36,8 @@ class Option:
 
     def read(self, typed: Any, classes: Sequence[Hashable]) -> dict[str, Any]:
         """What its flag was given, as keywords of ``Options``."""
-        return {self.name: self.kind.read(self.flag, typed, classes)}
+        value = self.kind.read(self.flag, typed, classes)
+        return value if self.kind is kinds.TARGETS else {self.name: value}
 
 
 def _option(
@@ -59,7 +63,17 @@ class Options:
     )
 
     target: float | None = _option(
-        None, kinds.ACCURACY, GOAL, "target", "The accuracy that you need: 0.9 or 90%."
+        None,
+        kinds.TARGETS,
+        GOAL,
+        "target",
+        "The accuracy that you need: 0.9 or 90%. Or a class's recall: CLASS=85%. May be repeated.",
+    )
+    class_targets: Mapping[Any, float] | None = _option(
+        None, kinds.CLASS_ACCURACIES, GOAL, "class target", "The recall that a class needs.", ""
+    )
+    each_class: float | None = _option(
+        None, kinds.ACCURACY, GOAL, "target for each class", "The recall that every class needs."
     )
     rule: str | None = _option(
         None,
@@ -75,6 +89,16 @@ class Options:
         GOAL,
         "prior",
         "A class's share in deployment, as CLASS=0.7; others share the rest.",
+    )
+    miss_cost: Mapping[Any, float] | None = _option(
+        None,
+        kinds.MISS_COSTS,
+        GOAL,
+        "miss cost",
+        "The cost of missing a class, CLASS=10, or of taking A for B, A:B=10; others cost 1.",
+    )
+    merge: Mapping[str, Iterable[Hashable]] | None = _option(
+        None, kinds.MERGES, GOAL, "merge", "Treat classes as one: A,B=NAME. May be repeated."
     )
 
     method: str = _option(
@@ -154,6 +178,16 @@ class Options:
         "The total for the whole collection: rows, or with --spend money.",
     )
 
+    @property
+    def has_target(self) -> bool:
+        """Whether any accuracy is asked for, overall or of a class."""
+        return bool(self.target or self.class_targets or self.each_class)
+
+    def classes_after_merging(self, classes: Sequence[Hashable]) -> list[Hashable]:
+        """The classes that the other options speak of."""
+        into = {str(part): name for name, parts in (self.merge or {}).items() for part in parts}
+        return list(dict.fromkeys(into.get(str(each), each) for each in classes))
+
     @classmethod
     def among(cls, given: Mapping[str, Any]) -> Self:
         """From those of a function's arguments, or of a campaign's settings, that are options."""
@@ -169,7 +203,7 @@ class Options:
 
 def _declared(field: Any) -> Option:
     *described, flag = field.metadata["is"]
-    flag = flag or f"--{field.name.replace('_', '-')}"
+    flag = f"--{field.name.replace('_', '-')}" if flag is None else flag
     return Option(field.name, field.default, *described, flag=flag)  # type: ignore[misc]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from acs_core.arrays import Floats
 from acs_core.errors import AcsError, listed, positive, unknown, whole
-from acs_core.options import MOST_BATCH, PerClass
+from acs_core.options import MOST_BATCH, Options, PerClass
 
 Classes: TypeAlias = tuple[Hashable, ...]
 
@@ -52,3 +52,26 @@ def priors_of(given: Mapping[Any, float], classes: Classes) -> Floats:
         shares[unnamed] = (1 - named) / unnamed.sum()
     priors: Floats = shares / shares.sum()
     return priors
+
+
+def targets_of(options: Options, classes: Classes) -> Floats | None:
+    """The recall that each class needs, NaN where it has no target; None if none has."""
+    if not options.class_targets and options.each_class is None:
+        return None
+    return per_class("target", options.class_targets or {}, classes, options.each_class or np.nan)
+
+
+def miss_costs_of(given: Mapping[Any, float], classes: Classes) -> Floats:
+    """The cost of taking each class (down) for each other (across). A pair's overrides a class's."""
+    names = [str(each) for each in classes]
+    pairs = {key: cost for key, cost in given.items() if ":" in str(key) and str(key) not in names}
+    whole_classes = {key: cost for key, cost in given.items() if key not in pairs}
+    costs = np.outer(per_class("miss cost", whole_classes, classes, 1), np.ones(len(names)))
+    for key, cost in pairs.items():
+        cuts = [(key[:i].strip(), key[i + 1 :].strip()) for i, c in enumerate(key) if c == ":"]
+        true, called = max(cuts, key=lambda cut: sum(name in names for name in cut))
+        if true == called:
+            raise AcsError(f"The miss cost {key!r} names one class twice, and that is no miss.")
+        costs[position_of(true, classes), position_of(called, classes)] = cost
+    np.fill_diagonal(costs, 0)
+    return costs

@@ -8,16 +8,17 @@ from acs_core.constraints import Constraints
 from acs_core.data import Data
 from acs_core.evaluation.objective import Objective
 from acs_core.evaluation.splitter import Splitter
-from acs_core.models.learnable import check_classes
+from acs_core.models.learnable import check_classes, checked_data
 from acs_core.models.model import Model
 from acs_core.options import Options
-from acs_core.per_class import priors_of
+from acs_core.per_class import miss_costs_of, priors_of, targets_of
 
 
 def rows_for(data: Data, options: Options) -> Data:
     """The rows as the options want them, checked for having classes to choose between."""
-    check_classes(data)
-    rows = data._ungrouped()
+    rows = checked_data(data)._ungrouped()
+    rows = rows.merge(options.merge) if options.merge else rows
+    check_classes(rows)
     return rows.column(*options.column) if options.column else rows
 
 
@@ -36,14 +37,20 @@ class Problem:
         """``rows`` are as ``rows_for`` gives them."""
         constraints = Constraints.of(rows.classes, options)
         priors = None if options.priors is None else priors_of(options.priors, rows.classes)
+        costs = miss_costs_of(options.miss_cost, rows.classes) if options.miss_cost else None
         model = Model.of(
-            options.classifier, rows, parameter=options.parameter, priors=priors, seed=options.seed
+            options.classifier,
+            rows,
+            parameter=options.parameter,
+            priors=priors,
+            miss_costs=costs,
+            seed=options.seed,
         )
         return cls(
             options=options,
             model=model,
             splitter=Splitter(options.folds, options.seed),
-            objective=Objective(priors),
+            objective=Objective(priors, costs, targets_of(options, rows.classes)),
             constraints=constraints,
         )
 

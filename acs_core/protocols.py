@@ -116,6 +116,14 @@ class Request(Protocol):
         """The class shares in deployment. They sum to 1, and are equal unless the user gave any."""
 
     @property
+    def miss_costs(self) -> Floats:
+        """The cost of taking each class (down) for each other (across): 1 unless the user said."""
+
+    @property
+    def targets(self) -> Floats:
+        """The recall that each class needs; NaN for one that has no target."""
+
+    @property
     def most(self) -> Floats:
         """The most rows that can be had: 0 for an unavailable class, infinite with no limit."""
 

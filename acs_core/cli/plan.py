@@ -35,7 +35,7 @@ def command(
         data = reading.load(table)
         given = Options(**problem_options.keywords(chosen, data.classes))
         history = Collection.of(data, given)
-        judged = forecast or given.target is not None or given.rule is not None
+        judged = forecast or given.has_target or given.rule is not None
         result = plan_with_forecast(history) if judged else plan_for(history)
     for warning in result.warnings:
         if warning not in data.warnings:

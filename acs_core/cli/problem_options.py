@@ -7,7 +7,7 @@ import attrs
 from cyclopts import Group, Parameter
 
 from acs_core.cli.options import whole_numbers
-from acs_core.options import DECLARED, Option
+from acs_core.options import DECLARED, Option, Options
 
 _GROUPS = {
     title: Group(title, sort_key=place)
@@ -20,7 +20,7 @@ def flags(
 ) -> Any:
     """A class for a command to take as an argument. Without ``defaults``, only what is typed."""
     chosen = [each for name, each in DECLARED.items() if name in only and name not in without]
-    fields = {each.name: _field(each, defaults) for each in chosen}
+    fields = {each.name: _field(each, defaults) for each in chosen if each.flag}
     made = attrs.make_class("Flags", fields, frozen=True, kw_only=True)
     return Parameter(name="*")(made)
 
@@ -34,6 +34,8 @@ def _field(option: Option, defaults: bool) -> Any:
         converter=whole_numbers if typed is int else None,
         allow_leading_hyphen=typed is tuple,
     )
+    if option.name == "target":
+        return attrs.field(default=None, type=Annotated[tuple[str, ...] | None, shown])  # type: ignore[call-overload]
     if typed is tuple:
         return attrs.field(default=(), type=Annotated[tuple[str, ...], shown])  # type: ignore[call-overload]
     # A limit of 1 or False is no limit, so the help need not show it.
@@ -47,7 +49,9 @@ def _field(option: Option, defaults: bool) -> Any:
 def keywords(typed: Any, classes: Sequence[Hashable]) -> dict[str, Any]:
     """What was given to such a class, as keywords of ``Options``."""
     given: dict[str, Any] = {}
-    for name, value in attrs.asdict(typed, recurse=False).items():
-        if value is not None and value is not False and value != ():
+    values = attrs.asdict(typed, recurse=False)
+    for name in sorted(values, key=lambda name: name != "merge"):
+        if (value := values[name]) is not None and value is not False and value != ():
             given |= DECLARED[name].read(value, classes)
+            classes = Options(merge=given.get("merge")).classes_after_merging(classes)
     return given

@@ -5,7 +5,7 @@ import numpy as np
 
 from acs_core.arrays import Array, Floats, Ints, Mask
 from acs_core.data import Data
-from acs_core.evaluation.intervals import DEPENDENCE, wilson
+from acs_core.evaluation.intervals import DEPENDENCE, Z90, wilson
 from acs_core.protocols import Estimate
 
 
@@ -48,11 +48,27 @@ def mean_and_std(right: Floats, rows: Floats) -> tuple[float, float]:
     return float(accuracies.mean()), float(accuracies.std(ddof=1)) if len(accuracies) > 1 else 0.0
 
 
+@attrs.frozen
+class ExpectedCost:
+    """What mistakes cost for each row that is classified, with its 90% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
 @attrs.frozen(eq=False)
 class Objective:
-    """The mean of the classes' recalls: balanced, or weighted by their shares in deployment."""
+    """The mean of the classes' recalls: balanced, or weighted by their shares in deployment.
+
+    Attributes:
+        miss_costs: The cost of taking each class (down) for each other (across), if any was given.
+        class_targets: The recall that each class needs, NaN for none; None if no class has one.
+    """
 
     priors: Floats | None = None
+    miss_costs: Floats | None = None
+    class_targets: Floats | None = None
 
     def weights(self, known: Mask) -> Floats:
         """Each class's part in the score, where only the ``known`` ones have a recall."""
@@ -75,6 +91,23 @@ class Objective:
         if not (known := matrix.any(axis=1)).any():
             return None
         return wilson(self.score(matrix), self.trials(independent * known) / DEPENDENCE)
+
+    def expected_cost(self, matrix: Floats, independent: Floats) -> ExpectedCost | None:
+        """Of out-of-fold predictions, at the classes' shares; None without miss costs or rows.
+
+        The interval allows for the dearest miss of each class, even where none was seen.
+        """
+        if self.miss_costs is None or not (known := matrix.any(axis=1)).any():
+            return None
+        weights, costs = self.weights(known)[known], self.miss_costs[known]
+        rates = matrix[known] / matrix[known].sum(axis=1, keepdims=True)
+        means, dearest = (rates * costs).sum(axis=1), costs.max(axis=1)
+        trials = independent[known] / DEPENDENCE
+        variances = ((rates * costs**2).sum(axis=1) - means**2) / trials
+        value, pull = float(weights @ means), Z90**2 * weights * dearest / (2 * trials + 2 * Z90**2)
+        half = np.sqrt(Z90**2 * weights**2 @ variances + pull.max() ** 2)
+        low, high = value + pull.max() - half, value + pull.max() + half
+        return ExpectedCost(value, float(max(0, low)), float(high))
 
     def precisions(self, matrix: Floats) -> Floats:
         """The share of the calls for each class that are right; NaN where it is never called."""

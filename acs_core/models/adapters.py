@@ -6,6 +6,7 @@ from typing import Any, Self
 import attrs
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 from acs_core.arrays import Array
@@ -61,5 +62,10 @@ class PriorShift(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         if not self.rescales_:
             return np.asarray(self.estimator_.predict(X))
-        labels: Array = self.classes_[(self.estimator_.predict_proba(X) * self.ratios_).argmax(1)]
+        labels: Array = self.classes_[self.predict_proba(X).argmax(axis=1)]
         return labels
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Array:
+        shares = self.estimator_.predict_proba(X) * (self.ratios_ if self.rescales_ else 1)
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))

@@ -85,12 +85,16 @@ class Model:
     An estimator may offer two shortcuts. ``predict_folds(X, y, folds)`` returns at once the
     out-of-fold labels that fitting each fold would give, or None to have that done. Once fitted,
     ``tuned()`` returns an unfitted copy that keeps what tuning chose.
+
+    With ``miss_costs`` it gives the class of least expected cost, and its probabilities stay true.
+    An estimator that has no probabilities weighs each class by the mean cost of missing it.
     """
 
     name: str
     prototype: Any
     targets: Array
     spec: ClassifierSpec | None = None
+    miss_costs: Floats | None = None
 
     @classmethod
     def of(
@@ -101,6 +105,7 @@ class Model:
         parameter: float | None = None,
         options: Mapping[str, Any] | None = None,
         priors: Floats | None = None,
+        miss_costs: Floats | None = None,
         seed: int = 0,
     ) -> "Model":
         """``classifier`` is a plugin's name or an estimator; ``priors`` has a share a class."""
@@ -122,13 +127,16 @@ class Model:
                 if getattr(splitter, "random_state", 0) is None:  # set_params cannot reach it
                     splitter.random_state = state
         labels = targets(data)
+        if miss_costs is not None and not hasattr(prototype, "predict_proba"):
+            weighted = miss_costs.sum(axis=1) * (1 if priors is None else priors)
+            priors, miss_costs = weighted / weighted.sum(), None
         if priors is not None:
             shares = dict(zip(labels.tolist(), priors.tolist(), strict=True))
             if "class_priors" in settings:
                 prototype.set_params(class_priors=shares)
             else:
                 prototype = PriorShift(prototype, shares)
-        return cls(name, prototype, labels, spec)
+        return cls(name, prototype, labels, spec, miss_costs)
 
     @property
     def is_1d(self) -> bool:
@@ -191,13 +199,18 @@ class Model:
                 said = fitted.classes_[shares.argmax(axis=1)]
             else:
                 said = fitted.predict(inputs)
-                if probabilities and hasattr(fitted, "predict_proba"):
+                if (probabilities or self.miss_costs is not None) and hasattr(
+                    fitted, "predict_proba"
+                ):
                     shares = fitted.predict_proba(inputs)
             classes = self._numbers(said, len(inputs))
             if shares is None:
                 return classes, None
             every = np.zeros((len(inputs), len(self.targets)))
-            every[:, self._numbers(fitted.classes_, len(fitted.classes_))] = shares
+            places = self._numbers(fitted.classes_, len(fitted.classes_))
+            every[:, places], learned = shares, np.isin(np.arange(len(self.targets)), places)
+            if self.miss_costs is not None:
+                classes = np.where(learned, every @ self.miss_costs, np.inf).argmin(axis=1)
             return classes, every
 
     def fit_predict(self, data: Data, train: Array, test: Array) -> Ints:
@@ -216,7 +229,8 @@ class Model:
 
     def predict_folds(self, data: Data, folds: Ints) -> Ints | None:
         """The out-of-fold classes by the estimator's own shortcut, where it has one."""
-        if not hasattr(self.prototype, "predict_folds") or (data.weights != 1).any():
+        plain = self.miss_costs is None and (data.weights == 1).all()
+        if not plain or not hasattr(self.prototype, "predict_folds"):
             return None
         with self._blamed():
             said = self.prototype.predict_folds(data.features, self.targets[data._codes], folds)

@@ -33,6 +33,16 @@ class SamplerRequest:
     most: Floats
     rng: np.random.Generator
 
+    @property
+    def miss_costs(self) -> Floats:
+        given = self.history.problem.objective.miss_costs
+        return 1 - np.eye(len(self.priors)) if given is None else given.copy()
+
+    @property
+    def targets(self) -> Floats:
+        given = self.history.problem.objective.class_targets
+        return np.full(len(self.priors), np.nan) if given is None else given.copy()
+
     def towards(self, mix: ArrayLike) -> Floats:
         held = self.history.counts().astype(np.float64)
         amount = self.batch if self.spend is None else self.spend
