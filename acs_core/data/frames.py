@@ -1,8 +1,11 @@
 """Arrays, lists and data frames from a script, in the form that a file is read to."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from datetime import UTC, date, datetime
-from typing import Any, TypeAlias
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -13,38 +16,58 @@ from acs_core.errors import AcsError
 from acs_core.io.tables.records import LabelledTable
 from acs_core.io.tables.rounds import date_of, numbered_names
 
+if TYPE_CHECKING:
+    import narwhals as nw
+
 Levels: TypeAlias = tuple[tuple[str, ...] | None, ...]
 
 
 def as_table(
-    X: Any, y: Any, rounds: Any, groups: Any, folds: Any, classes: tuple[Any, ...]
+    X: Any,
+    y: Any,
+    rounds: Any,
+    groups: Any,
+    folds: Any,
+    classes: tuple[Any, ...],
+    blocks: Any = None,
+    coordinates: Any = None,
 ) -> LabelledTable:
     """Check and copy what ``Data.from_arrays`` was given."""
     cells = as_cells(X)
-    names = tuple(map(str, getattr(X, "columns", range(cells.shape[1]))))
-    values, levels = _typed(cells, names, _categorical(X))
+    names = column_names(X) or tuple(map(str, range(cells.shape[1])))
+    values, levels = _typed(cells, names, _categorical(X) if cells.dtype == object else set())
     rows = len(values)
-    labels = _per_row("label", y, rows)
+    labels, label = _per_row("label", y, rows), getattr(y, "name", None)
     return LabelledTable(
         name="the arrays",
         values=values,
         columns=names,
         positions=tuple(range(len(names))),
         levels=levels,
-        label=str(getattr(y, "name", None) or "label"),
+        label=str(label or "label"),
         labels=labels,
         declared=tuple(map(_plain, classes)),
         rounds=None if rounds is None else _ordered(rounds, rows),
-        groups=None if groups is None else _sortable(_per_row("group", groups, rows)),
-        folds=None if folds is None else _sortable(_per_row("fold", folds, rows)),
-        warnings=tuple(_suspicions(cells, names, labels, getattr(y, "name", None))),
+        groups=_names("group", groups, rows),
+        blocks=_names("block", blocks, rows),
+        coordinates=None if coordinates is None else _coordinates(coordinates, rows),
+        folds=_names("fold", folds, rows),
+        warnings=tuple(_diagnostics(cells, names, labels, label)),
     )
+
+
+def column_names(X: Any) -> tuple[str, ...] | None:
+    """The names of a data frame's columns. None for anything else."""
+    names = getattr(X, "column_names", None) or getattr(X, "columns", None)  # pyarrow's are arrays
+    return None if names is None else tuple(map(str, names))
 
 
 def as_cells(X: Any) -> Array:
     """Rows of features as a 2-D array. A flat sequence is one column."""
     given = X.toarray() if hasattr(X, "toarray") else X
-    if isinstance(given, np.ma.MaskedArray):
+    if columns := _series(X):
+        given = np.column_stack([_cells(each) for each in columns])
+    elif isinstance(given, np.ma.MaskedArray):
         given = np.where(np.ma.getmaskarray(given), np.array(None), given.data)
     try:
         cells = np.asarray(given)
@@ -56,6 +79,44 @@ def as_cells(X: Any) -> Array:
             f"not {cells.dtype} of shape {cells.shape}."
         )
     return cells[:, None] if cells.ndim == 1 else cells
+
+
+def _series(given: Any) -> list[nw.Series[Any]]:
+    """The columns of any library's data frame or series, and none for anything else."""
+    if isinstance(given, np.ndarray | list | tuple):
+        return []
+    import narwhals as nw
+
+    try:
+        found = nw.from_native(given, allow_series=True, pass_through=True)
+    except nw.exceptions.DuplicateError:  # only pandas allows that, and numpy reads it well
+        return []
+    if isinstance(found, nw.LazyFrame):
+        raise AcsError("The data frame is lazy. Give its rows, as collect() returns them.")
+    if isinstance(found, nw.DataFrame):
+        return list(found.iter_columns())
+    return [found] if isinstance(found, nw.Series) else []
+
+
+def _cells(column: nw.Series[Any]) -> Array:
+    """Floats if the frame holds numbers, and otherwise objects. A gap is NaN in both."""
+    import narwhals as nw
+
+    if column.dtype.is_numeric():
+        plain = column.to_numpy()
+        if plain.dtype.kind in "iuf":
+            return plain.astype(np.float64)
+    are_numbers = column.dtype.is_numeric() or column.dtype in (nw.Boolean, nw.Duration)
+    cells = np.fromiter(map(_cell, column.to_list()), object, len(column))
+    return cells.astype(np.float64) if are_numbers else cells
+
+
+def _cell(value: Any) -> Any:
+    if not isinstance(value, np.ndarray) and is_absent(value):
+        return np.nan
+    if isinstance(value, datetime) and value.time() == datetime.min.time():
+        return value.date()
+    return value.total_seconds() if isinstance(value, timedelta) else value
 
 
 def with_text(values: Floats, levels: Levels) -> Array:
@@ -80,9 +141,13 @@ def label_array(labels: Sequence[Hashable]) -> Array:
 
 def _categorical(X: Any) -> set[int]:
     """The columns that a data frame declares to be categories."""
-    types = getattr(X, "dtypes", ())
-    types = types if isinstance(types, Iterable) else [types]  # a single column has a single one
-    return {column for column, kind in enumerate(types) if str(kind) == "category"}
+    return {j for j, column in enumerate(_series(X)) if _is_categorical(column)}
+
+
+def _is_categorical(column: nw.Series[Any]) -> bool:
+    import narwhals as nw
+
+    return isinstance(column.dtype, nw.Categorical | nw.Enum)
 
 
 def _typed(cells: Array, names: tuple[str, ...], categorical: set[int]) -> tuple[Floats, Levels]:
@@ -98,13 +163,15 @@ def _typed(cells: Array, names: tuple[str, ...], categorical: set[int]) -> tuple
                     "numbers or text, with one column for each value, or a data frame."
                 )
             known = np.array([not is_missing(cell) for cell in given], bool)
-            try:
-                values[known, column] = given[known].astype(np.float64)
-            except (TypeError, ValueError):
-                if column not in categorical:
-                    _refuse_mixed(given[known], np.flatnonzero(known), names[column])
-                texts, values[known, column] = np.unique(given[known].astype(str), False, True)
-                levels[column] = tuple(texts.tolist())
+            are_names = column in categorical and any(isinstance(cell, str) for cell in given)
+            with suppress(TypeError, ValueError):
+                if not are_names:  # which 01 and 1 both are
+                    values[known, column] = given[known].astype(np.float64)
+                    continue
+            if column not in categorical:
+                _refuse_mixed(given[known], np.flatnonzero(known), names[column])
+            texts, values[known, column] = np.unique(given[known].astype(str), False, True)
+            levels[column] = tuple(texts.tolist())
     for row, column in np.argwhere(np.isinf(values))[:1]:
         raise AcsError(
             f"Row {row} of column {names[column]!r} is infinite. Give a number, or NaN for missing."
@@ -123,7 +190,7 @@ def _refuse_mixed(cells: Array, rows: Array, name: str) -> None:
         )
 
 
-def _suspicions(
+def _diagnostics(
     cells: Array, names: tuple[str, ...], labels: Array, label: Hashable
 ) -> Iterator[Diagnostic]:
     """What a data frame often brings along by mistake."""
@@ -146,7 +213,11 @@ def _plain(value: Any) -> Any:
 
 
 def _per_row(what: str, given: Any, rows: int) -> Array:
-    if hasattr(given, "shape"):
+    if len(columns := _series(given)) == 1:
+        given = columns[0].to_list()
+    elif hasattr(given, "to_pylist"):  # a pyarrow array, which narwhals does not take
+        given = given.to_pylist()
+    elif hasattr(given, "shape"):
         given = np.asarray(given)
         if given.ndim != 1 and given.shape[1:] != (1,):
             raise AcsError(f"Give one {what} a row, not an array of shape {given.shape}.")
@@ -168,7 +239,19 @@ def _is_blank(item: object) -> bool:
     return item.strip() in ("", "?") if isinstance(item, str) else is_absent(item)
 
 
-def _sortable(items: Array) -> Array:
+def _coordinates(given: Any, rows: int) -> Floats:
+    cells = as_cells(given)
+    places, levels = _typed(cells, tuple(f"coordinate {j}" for j in range(cells.shape[1])), set())
+    if places.shape != (rows, 2) or any(levels) or np.isnan(places).any():
+        raise AcsError(f"Give two coordinates, longitude and latitude, for each of {rows} rows.")
+    return places
+
+
+def _names(what: str, given: Any, rows: int) -> Array | None:
+    """A name a row, as an array that can be sorted."""
+    if given is None:
+        return None
+    items = _per_row(what, given, rows)
     typed = label_array(items.tolist())
     return np.array([str(item) for item in items]) if typed.dtype == object else typed
 
@@ -177,8 +260,8 @@ def _ordered(given: Any, rows: int) -> Array:
     rounds = _per_row("round", given, rows)
     if all(map(is_number, rounds)):
         return rounds.astype(np.float64)
-    if getattr(categories := getattr(given, "cat", given), "ordered", False):
-        return np.array(categories.codes, np.float64)
+    if order := _category_order(given):
+        return np.array([order[each] for each in rounds], np.float64)
     if (numbered := numbered_names(list(map(str, rounds)))) is not None:
         return numbered
     try:
@@ -189,6 +272,16 @@ def _ordered(given: Any, rows: int) -> Array:
             "Rounds must have an order: give numbers, names such as 'week 2', or dates such as "
             "2024-03-31."
         ) from None
+
+
+def _category_order(given: Any) -> dict[Any, int]:
+    """Each category's place, where a data frame's library declares their order."""
+    import narwhals as nw
+
+    order = given.categories if getattr(given, "ordered", False) else ()  # a pandas Categorical
+    for column in _series(given):
+        order = column.dtype.categories if isinstance(column.dtype, nw.Enum) else ()
+    return {each: place for place, each in enumerate(order)}
 
 
 def _moment(round: object) -> object:

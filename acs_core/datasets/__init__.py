@@ -3,14 +3,16 @@
 import io
 import os
 from collections.abc import Callable
-from typing import IO
 
 import attrs
 
 from acs_core.datasets import landsat, vapours
-from acs_core.io.tables.loading import load
+from acs_core.io.tables.loading import labelled
 from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.reading import read_table
 from acs_core.io.tables.records import LabelledTable, Roles
+from acs_core.io.tables.source import Source
+from acs_core.io.tables.table import Table
 
 
 @attrs.frozen
@@ -37,13 +39,16 @@ def example_named(source: object) -> Example | None:
     return EXAMPLES.get(str(source)) if is_name else None
 
 
-def load_table(
-    source: str | os.PathLike[str] | IO[bytes], roles: Roles, options: ReadOptions
-) -> LabelledTable:
-    """Read a file or an example."""
+def open_table(source: Source, roles: Roles, options: ReadOptions) -> tuple[Table, Roles]:
+    """Read a file or an example, which may know the role of a column."""
     if example := example_named(source):
         stream = io.BytesIO(example.text().encode())
         stream.name, source = source, stream
         if roles.round is None and example.round not in roles.ignore:
             roles = attrs.evolve(roles, round=example.round)
-    return load(source, roles, options)
+    return read_table(source, options), roles
+
+
+def load_table(source: Source, roles: Roles, options: ReadOptions) -> LabelledTable:
+    """Read a file or an example, and give each column its role."""
+    return labelled(*open_table(source, roles, options))

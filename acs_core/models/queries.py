@@ -16,8 +16,8 @@ def features_like(training: Data, given: Any) -> Array:
     width = len(training.columns)
     if isinstance(given, Data):
         cells = given.features[:, matching(training.columns, given.columns)]
-    elif hasattr(given, "columns"):
-        cells = frames.as_cells(given)[:, matching(training.columns, list(map(str, given.columns)))]
+    elif names := frames.column_names(given):
+        cells = frames.as_cells(given)[:, matching(training.columns, names)]
     else:
         flat = [given] if given is None or np.isscalar(given) else given
         cells = frames.as_cells(flat if hasattr(flat, "__len__") else list(flat))

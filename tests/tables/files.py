@@ -3,6 +3,7 @@
 import io
 import zipfile
 
+import attrs
 import numpy as np
 import openpyxl
 import pytest
@@ -13,7 +14,7 @@ from acs_core.io.tables.loading import load
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.records import Roles
 
-_ROLES = ("label", "ignore", "round", "group", "fold", "id")
+_ROLES = attrs.fields_dict(Roles)
 
 
 def read(content, **keywords):

@@ -1,5 +1,6 @@
 """A file with each column in its role."""
 
+import re
 from collections.abc import Sequence
 
 import attrs
@@ -8,7 +9,7 @@ import numpy as np
 from acs_core.arrays import Array, Floats
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import TableError, listed
-from acs_core.io.tables.columns import typed
+from acs_core.io.tables.columns import numbers, typed
 from acs_core.io.tables.diagnostics import suspicions
 from acs_core.io.tables.grid import ReadingDecision
 from acs_core.io.tables.labels import find_labels
@@ -19,6 +20,8 @@ from acs_core.io.tables.rounds import read_rounds
 from acs_core.io.tables.source import Source
 from acs_core.io.tables.spelling import REMARKS_NAME, is_word, looks_numeric
 from acs_core.io.tables.table import Table
+
+_AXES = ("longitude", "latitude")
 
 
 def load(source: Source, roles: Roles, options: ReadOptions) -> LabelledTable:
@@ -77,6 +80,8 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
         declared=declared,
         rounds=rounds,
         groups=_names(table, special, "group"),
+        blocks=_names(table, special, "block"),
+        coordinates=_coordinates(table, special),
         folds=_names(table, special, "fold"),
         ids=_names(table, special, "id"),
         roles=special if labels.column is None else special | {"label": labels.column},
@@ -87,14 +92,11 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
 
 
 def role_columns(table: Table, roles: Roles) -> tuple[dict[str, int], set[int]]:
-    """The columns of the round, group, fold and ID where they are given, and those to ignore."""
-    keys = attrs.asdict(roles, filter=attrs.filters.exclude("label", "ignore"))
+    """The column of each role that is given, but for the label, and the columns to ignore."""
+    keys = attrs.asdict(roles, filter=attrs.filters.exclude("label", "ignore", "coordinates"))
+    keys |= zip(_AXES, roles.coordinates or (), strict=False)
     special = {role: table.find(key) for role, key in keys.items() if key is not None}
-    ignored: set[int] = set()
-    for key in roles.ignore:
-        is_list = isinstance(key, str) and "," in key and key not in table.columns
-        ignored.update(map(table.find, map(str.strip, str(key).split(",")) if is_list else [key]))
-    return special, ignored
+    return special, {j for key in roles.ignore for j in table.find_all(key)}
 
 
 def _unclaimed(table: Table, roles: Roles, taken: set[int]) -> list[int]:
@@ -147,14 +149,30 @@ def _features(
 
 
 def _names(table: Table, special: dict[str, int], role: str) -> Array | None:
-    """Each row's group, fold or ID, as text."""
+    """Each row's group, block, fold or ID, as text."""
     if role not in special:
         return None
     cells = table.cells(special[role])
     if role != "id":
-        for row in (row for row, cell in enumerate(cells) if cell in ("", "?")):
-            raise TableError(
-                f"{table.where(row, special[role])}: the {role} is missing. "
-                "Fill it in; blanks are never filled down."
-            )
+        table.require(special[role], role, [cell in ("", "?") for cell in cells])
+    if role == "group" and table.options.group_pattern:
+        cells = _specimens(cells, table.options.group_pattern)
     return np.array(cells, str if max(map(len, cells), default=0) <= 64 else object)
+
+
+def _specimens(cells: list[str], pattern: str) -> list[str]:
+    """What the first bracket matches, or else the pattern. A cell with no match stays whole."""
+    found = [re.search(pattern, cell) for cell in cells]
+    parts = [each and each[min(1, each.re.groups)] for each in found]
+    return [part or cell for part, cell in zip(parts, cells, strict=True)]
+
+
+def _coordinates(table: Table, special: dict[str, int]) -> Floats | None:
+    if _AXES[0] not in special:
+        return None
+    if special[_AXES[0]] == special[_AXES[1]]:
+        raise TableError("--coordinates takes two different columns, as in LON,LAT.")
+    places = np.column_stack([numbers(table, special[axis]) for axis in _AXES])
+    for axis, values in zip(_AXES, places.T, strict=True):
+        table.require(special[axis], axis, np.isnan(values))
+    return places

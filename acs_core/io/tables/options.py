@@ -2,6 +2,7 @@
 
 # ruff: noqa: RUF009 - _option gives an attrs field, not a shared default
 
+import csv
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -47,6 +48,20 @@ def _path(given: str | os.PathLike[str] | None) -> str | None:
     return None if given is None else os.fspath(given)
 
 
+def _keys(given: Key | Iterable[Key] | None) -> tuple[Key, ...] | None:
+    """Several columns, from a sequence or from text with commas between."""
+    if isinstance(given, str):
+        return tuple(map(str.strip, next(csv.reader([given]), [])))
+    return None if given is None else tuple(given) if isinstance(given, Iterable) else (given,)
+
+
+def _pair(given: Key | Iterable[Key] | None) -> tuple[Key, ...] | None:
+    keys = _keys(given)
+    if keys is not None and len(keys) != 2:
+        raise AcsError(f"--coordinates takes two columns, as in LON,LAT, not {given!r}.")
+    return keys
+
+
 def _header(given: Any) -> int | None:
     if given is None:
         return None
@@ -69,9 +84,15 @@ class Roles:
     label: Key | None = _option(
         "The classes. Otherwise a column called class or label, or the last."
     )
-    ignore: Sequence[Key] = _option("A column to leave out. May be repeated.", default=())
+    ignore: Sequence[Key] = _option(
+        "A column to leave out, or a pattern such as 's05_*'. May be repeated.", default=()
+    )
     round: Key | None = _option("When each row was collected: numbers or dates.")
     group: Key | None = _option("The specimen, whose readings stay in one fold.")
+    block: Key | None = _option("The day, device or place that rows of many classes share.")
+    coordinates: Sequence[Key] | None = _option(
+        "Where each row is from, as LON,LAT.", converter=_pair
+    )
     fold: Key | None = _option("Each row's fold, to use your own.")
     id: Key | None = _option("Each row's ID, which is not a feature.")
 
@@ -93,6 +114,9 @@ class ReadOptions:
         "A column of numbers, where any word is missing. May be repeated.",
         default=(),
         converter=_texts,
+    )
+    group_pattern: str | None = _option(
+        "The part of a --group cell that is the specimen: '(.*)_' takes 309 from 309_2."
     )
     labels: str | None = _option("A separate file that holds the labels.", converter=_path)
     sheet: Key | None = _option("A workbook's sheet: a name or a position.")
@@ -134,6 +158,10 @@ class ReadOptions:
             raise AcsError("--quote takes a quotation mark, or none.")
         if self.separator == (self.quote or '"'):
             raise AcsError("--separator and --quote must differ.")
+        try:
+            re.compile(self.group_pattern or "")
+        except re.error as error:
+            raise AcsError(f"--group-pattern is not a regular expression: {error}.") from None
         first, last = self.span
         if first is not None and not (self.header or 0) < first <= (last or first):
             raise AcsError(f"--lines {self.lines} must run forwards and start below the header.")

@@ -25,7 +25,10 @@ class LabelledTable:
         labels: Each row's label, as text.
         declared: Classes that the format declares, with or without rows.
         rounds: Numbers or ``datetime64``.
-        roles: The position in the file of the label, round, group, fold and id, by those words.
+        blocks: Each row's block, by name.
+        coordinates: Each row's longitude and latitude, shape (rows, 2).
+        roles: The position in the file of the label, round, group, block, longitude, latitude,
+            fold and id, by those words.
         warnings: What may mislead, each with its mend.
         table: The same rows as cells, with their lines and the reader's decisions; None for arrays.
     """
@@ -40,6 +43,8 @@ class LabelledTable:
     declared: tuple[str, ...] = ()
     rounds: Array | None = None
     groups: Array | None = None
+    blocks: Array | None = None
+    coordinates: Floats | None = None
     folds: Array | None = None
     ids: Array | None = None
     roles: Mapping[str, int] = attrs.field(factory=dict)

@@ -26,12 +26,8 @@ def read_rounds(table: Table, column: int) -> tuple[Array, str]:
     """Each row's round, as a number or a ``datetime64``, and how they were read."""
     cells = table.cells(column)
     distinct = list(dict.fromkeys(cells))
-    for cell in distinct:
-        if cell.casefold() in GAP_WORDS or cell in table.options.missing:
-            raise TableError(
-                f"{table.where(cells.index(cell), column)}: the round is missing. "
-                "Fill it in; blanks are never filled down."
-            )
+    gaps = {c for c in distinct if c.casefold() in GAP_WORDS or c in table.options.missing}
+    table.require(column, "round", [cell in gaps for cell in cells])
     if all(map(looks_numeric, distinct)):
         return numbers(table, column), "numbers"
     if (numbered := numbered_names(cells)) is not None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import whole
-from acs_core.io.tables.columns import TypedColumn, typed
+from acs_core.io.tables.columns import TypedColumn, numbers, typed
 from acs_core.io.tables.grid import ReadingDecision
 from acs_core.io.tables.labels import NoLabelError
 from acs_core.io.tables.loading import load, role_columns
@@ -28,7 +28,7 @@ class ColumnSurvey:
 
     Attributes:
         position: 0-based, in the file. None for labels that came from a file of their own.
-        role: feature, label, round, group, fold, id or ignored.
+        role: feature, ignored, or one of ``LabelledTable.roles``.
         type: number, text or date. None for a column that is ignored, and so was not read.
         low, high: The extremes of numbers and dates.
         distinct, examples: The number of different texts, and the first few.
@@ -102,7 +102,11 @@ def _with_label(table: Table, found: LabelledTable, rows: int) -> list[ColumnSur
         for j, values, levels in zip(found.positions, found.values.T, found.levels, strict=True)
     }
     for role, j in found.roles.items():
-        if role != "round" or found.rounds is None:
+        if role in ("longitude", "latitude"):
+            known[j] = _described(table, j, role, TypedColumn(numbers(table, j)), rows)
+        elif role == "group" and found.groups is not None:
+            known[j] = _words(j, table.columns[j], role, found.groups.tolist(), rows)
+        elif role != "round" or found.rounds is None:
             known[j] = _words(j, table.columns[j], role, table.cells(j), rows)
         elif found.rounds.dtype.kind == "f":
             known[j] = _described(table, j, role, TypedColumn(found.rounds), rows)
@@ -141,7 +145,7 @@ def _described(table: Table, j: int, role: str, column: TypedColumn, rows: int) 
     values, levels = column.values, column.levels
     known = values[~np.isnan(values)]
     first = [None if np.isnan(value) else value for value in values[:rows].tolist()]
-    numbers = ColumnSurvey(
+    described = ColumnSurvey(
         position=j,
         name=table.columns[j],
         role=role,
@@ -152,11 +156,11 @@ def _described(table: Table, j: int, role: str, column: TypedColumn, rows: int) 
     if levels is not None:
         texts = tuple(None if code is None else levels[int(code)] for code in first)
         return attrs.evolve(
-            numbers, type="text", distinct=len(levels), examples=levels[:_EXAMPLES], first=texts
+            described, type="text", distinct=len(levels), examples=levels[:_EXAMPLES], first=texts
         )
     if not len(known):
-        return numbers
-    return attrs.evolve(numbers, low=float(known.min()), high=float(known.max()))
+        return described
+    return attrs.evolve(described, low=float(known.min()), high=float(known.max()))
 
 
 def _words(position: int | None, name: str, role: str, cells: list[str], rows: int) -> ColumnSurvey:

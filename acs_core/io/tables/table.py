@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 import attrs
@@ -12,9 +13,10 @@ from numpy.typing import ArrayLike
 
 from acs_core.arrays import Floats, Ints
 from acs_core.diagnostics import Diagnostic
-from acs_core.errors import AcsError, listed, unknown
+from acs_core.errors import AcsError, TableError, listed, unknown
 from acs_core.io.tables.grid import Body, Declared, ReadingDecision
 from acs_core.io.tables.options import ReadOptions
+from acs_core.io.tables.spelling import LABEL_NAME
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -66,15 +68,32 @@ class Table:
             )
         return int(key) % len(self.columns)
 
+    def find_all(self, key: str | int) -> list[int]:
+        """The positions for a name, a position, a pattern with * or ?, or a list with commas."""
+        if not isinstance(key, str) or _loosely(key) in map(_loosely, self.columns):
+            return [self.find(key)]
+        if "," in key:
+            return [j for part in key.split(",") for j in self.find_all(part.strip())]
+        if not is_pattern(key):
+            return [self.find(key)]
+        found = [j for j, name in enumerate(self.columns) if matches(key, name)]
+        if not found:
+            raise AcsError(
+                f"{self.name}: no column matches {key!r}. It has {listed(self.columns)}."
+            )
+        # 'c*' means the features c1 and c2, and not the class.
+        label = self.declared.label
+        return [j for j in found if j != label and not LABEL_NAME.fullmatch(self.columns[j])]
+
     @cached_property
     def as_text(self) -> frozenset[int]:
         """The columns that the user calls text."""
-        return frozenset(map(self.find, self.options.text))
+        return frozenset(j for key in self.options.text for j in self.find_all(key))
 
     @cached_property
     def as_numbers(self) -> frozenset[int]:
         """The columns that the user calls numbers."""
-        return frozenset(map(self.find, self.options.numeric))
+        return frozenset(j for key in self.options.numeric for j in self.find_all(key))
 
     def cells(self, column: int) -> list[str]:
         """A column's cells as they were written, trimmed."""
@@ -100,6 +119,14 @@ class Table:
         line = f"{self.name}, line {self.lines[row]}"
         return line if column is None else f"{line}, column {self.columns[column]!r}"
 
+    def require(self, column: int, what: str, is_missing: ArrayLike) -> None:
+        """Refuse a column that has to be filled in, at the first row where it is not."""
+        for row in np.flatnonzero(is_missing):
+            raise TableError(
+                f"{self.where(row, column)}: the {what} is missing. "
+                "Fill it in; blanks are never filled down."
+            )
+
     def take(self, rows: ArrayLike) -> Table:
         """The rows at those positions, or where a mask is true."""
         chosen = np.asarray(rows) if np.size(rows) else np.zeros(0, np.intp)
@@ -110,6 +137,16 @@ class Table:
         """The same table with one more decision on record."""
         warnings = (*self.warnings, warning) if warning else self.warnings
         return attrs.evolve(self, decisions=(*self.decisions, decision), warnings=warnings)
+
+
+def is_pattern(key: str) -> bool:
+    """Whether a column's key stands for several names."""
+    return "*" in key or "?" in key
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether a name fits, in any case: * is any text, ? one character, and [ only itself."""
+    return fnmatchcase(_loosely(name), _loosely(pattern).replace("[", "[[]"))
 
 
 def distinct_names(given: Sequence[str]) -> tuple[str, ...]:
