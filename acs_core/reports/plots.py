@@ -6,8 +6,10 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from acs_core.errors import listed
 from acs_core.io.writer import check_output, write_file
 from acs_core.reports.console import text
+from acs_core.reports.fonts import make_legible
 
 _ENDINGS = (".png", ".svg", ".pdf")
 
@@ -37,6 +39,9 @@ def check_path(path: Path) -> None:
 def save(figure: Figure, path: Path) -> None:
     """Write the kind of picture that the name's ending says."""
     check_path(path)
+    if key := make_legible(figure):
+        shown = listed(f"{number} {ascii(word)[1:-1]}" for word, number in key.items())
+        figure.supxlabel(literal(f"No font for: {shown}"), fontsize="x-small", wrap=True)
     picture = io.BytesIO()
     figure.savefig(picture, format=path.suffix.lower().lstrip("."), dpi=130)
     write_file(path, picture.getvalue())

@@ -69,11 +69,13 @@ def ods(*lines):
 
 def ods_of(body):
     """An OpenDocument spreadsheet, from the XML of its rows."""
+    urn = "urn:oasis:names:tc:opendocument:xmlns"
+    spaces = " ".join(f'xmlns:{n}="{urn}:{n}:1.0"' for n in ("office", "table", "text"))
     return zipped(
         {
             "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
             "META-INF/manifest.xml": "<manifest:manifest/>",
-            "content.xml": "<office:document-content><office:body><office:spreadsheet>"
+            "content.xml": f"<office:document-content {spaces}><office:body><office:spreadsheet>"
             f'<table:table table:name="Data">{body}</table:table>'
             "</office:spreadsheet></office:body></office:document-content>",
         }

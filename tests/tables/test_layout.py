@@ -248,8 +248,7 @@ def test_the_comments_of_c45_are_no_part_of_the_label():
 )
 def test_cells_between_spaces_are_never_read_joined(row):
     text = "".join(row.format(n=n, k=n % 2) + "\n" for n in range(12))
-    assert "--separator space" in refusal(text)
-    assert rows(read(text, separator="space"))[1][:4] == [1.5, 8, 307, 1]
+    assert rows(read(text))[1][:4] == [1.5, 8, 307, 1]
 
 
 @pytest.mark.parametrize(

@@ -116,6 +116,10 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
 
-def test_a_dash_is_standard_output(capsys):
-    write_table("-", ["x", "class"], [[1, "=A1"]])
-    assert capsys.readouterr().out == "x,class\n1,'=A1\n"
+def test_standard_output_gets_the_bytes_of_a_file_whatever_its_encoding(tmp_path, monkeypatch):
+    console = io.TextIOWrapper(io.BytesIO(), "cp1252", newline="\r\n")  # as on Windows
+    monkeypatch.setattr("sys.stdout", console)
+    for target in ("-", tmp_path / "t.csv"):
+        write_table(target, ["x", "class"], [[1, "α-pinene"]])
+    expected = "\ufeffx,class\r\n1,α-pinene\r\n".encode()
+    assert console.buffer.getvalue() == (tmp_path / "t.csv").read_bytes() == expected

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from acs_core.io.tables.options import ReadOptions
     from acs_core.io.tables.table import Table
 
-BINARY_FORMATS = ("workbooks",)
+BINARY_FORMATS = ("xlsx", "ods", "xls")
 """Those whose content is the file's bytes."""
 
 TEXT_FORMATS = ("arff", "svmlight", "delimited")

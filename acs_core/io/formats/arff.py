@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 
 import numpy as np
 
+from acs_core.arrays import Array
+from acs_core.diagnostics import Diagnostic
 from acs_core.errors import TableError
 from acs_core.io.tables.grid import Declared, ReadingDecision, TextBody
 from acs_core.io.tables.options import ReadOptions
@@ -15,12 +18,18 @@ _KEYWORD = re.compile(r"\s*@(relation|attribute)(\s|$)", re.IGNORECASE)
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(
     rf"@attribute\s+(?P<name>{_QUOTED}|[^{{]+?(?= ?\{{)|\S+|[^{{]+?(?= \S+$))\s*"
-    r"(?:\{(?P<values>.*)\}|(?P<number>numeric|real|integer)|string|date)",
+    r"(?:\{(?P<values>.*)\}|(?P<number>numeric|real|integer)|string|date(?:\s+(?P<date>.+))?)",
     re.IGNORECASE,
 )
 _COMMENT = re.compile(rf"({_QUOTED})|(?<=[\s}}])%.*")
 _BETWEEN_COMMAS = re.compile(rf"(?:^|,)\s*((?:{_QUOTED})(?=\s*(?:,|$))|[^,]*)")
 _BETWEEN_SPACES = re.compile(rf"({_QUOTED}|\S+)")
+_ENTRY = re.compile(rf"\s*(\d{{1,9}})\s+({_QUOTED}|[^,'\"{{}}]+)\s*(?:,|$)")
+_WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
+_ESCAPE = re.compile(r"\\(u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|[0-7]{1,3}|.)")
+_JAVA = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j"}
+_JAVA |= {"EEEE": "%A", "E": "%a", "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "S": "%f"}
+_JAVA |= {"Z": "%z", "X": "%z", "z": "%Z"}
 _IS_QUOTED = re.compile(_QUOTED).fullmatch
 _IS_PLAIN = re.compile(r"""(?:[^\s'"{}]++|(?<=,) )*+""").fullmatch
 
@@ -33,54 +42,45 @@ def recognises(lines: list[str]) -> bool:
 
 def read(lines: list[str], name: str, options: ReadOptions) -> Table:
     """The table, with the types and the label that its header declares."""
-    import arff
-
     declared_on, output, start = _header(lines, name)
     attributes = list(declared_on.values())
-    names = [each["name"].strip().strip("'\"") for each in attributes]
+    names = [_unquoted(each["name"].strip()) for each in attributes]
     numbers = [n for n in range(start + 1, len(lines) + 1) if _is_content(lines[n - 1])]
     if numbers and lines[numbers[-1] - 1].strip().lower() == "@end":
         numbers.pop()
     options.check("max_columns", len(names), name)
     options.check("max_cells", len(names) * len(numbers), name)
-    at = start
-
-    def standard() -> Iterator[str]:
-        """The file as liac-arff takes it: no ranges, no dates, and numbers left as text."""
-        nonlocal at
-        yield "@relation table"
-        for at, each in declared_on.items():
-            values = each["values"] and _standard_values(each["values"].strip(", "))
-            yield f"@attribute a{at} {f'{{{values}}}' if values else 'string'}"
-        yield "@data"
-        for at in numbers:
-            yield _standard_row(lines[at - 1])
-
+    levels: dict[int, tuple[str, ...]] = {}
     cells = np.empty((len(numbers), len(names)), np.dtypes.StringDType())
+    at = start
     try:
-        decoded = arff.load(standard(), return_type=arff.DENSE_GEN)
-        for row, values in enumerate(decoded["data"]):
-            cells[row] = ["?" if value is None else value.strip() for value in values]
-    except (arff.ArffException, ValueError, IndexError, AttributeError, OSError) as error:
-        line = lines[at - 1]
+        for j, (at, each) in enumerate(declared_on.items()):  # noqa: B007 - for the message
+            if not each["number"]:
+                levels[j] = tuple(filter(None, _values((each["values"] or "").strip(", "))))
+        omitted = [(levels.get(j) or ("0",))[0] for j in range(len(names))]
+        allowed = {j: {"?", *values} for j, values in levels.items() if values}
+        for row, at in enumerate(numbers):
+            cells[row] = _row(lines[at - 1], omitted, allowed)
+    except ValueError as error:
         raise TableError(
-            f"{name}, line {at}: {_fault(error, len(names), line)}, in {quoted(line)}. "
+            f"{name}, line {at}: {error}, in {quoted(lines[at - 1])}. "
             "Correct the line or its @attribute, or put % before it."
         ) from None
     longest = int(np.strings.str_len(cells).max(initial=0))
     options.check("max_cell_length", longest, f"{name}: a cell")
-    levels = {
-        j: tuple(value.strip() for value in values if value) if isinstance(values, list) else ()
-        for j, (_, values) in enumerate(decoded["attributes"])
-        if not attributes[j]["number"]
-    }
+    warnings = []
+    for j, pattern in enumerate(each["date"] for each in attributes):
+        if pattern and not _read_dates(cells[:, j], _unquoted(pattern.strip())):
+            message = f"Column {names[j]!r} does not follow its format {pattern}. Check its dates."
+            warnings.append(Diagnostic("date-format", message, [names[j]]))
     return Table(
         name=name,
         columns=distinct_names(names),
         lines=np.array(numbers, np.intp),
         has_header=True,
         options=options,
-        decisions=(),
+        decisions=(ReadingDecision("header", f"the @attribute lines above line {start}", ""),),
+        warnings=tuple(warnings),
         declared=Declared(
             label=names.index(output) if output in names else None,
             levels=levels,
@@ -88,27 +88,66 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Table:
         ),
         body=TextBody(cells),
         kept=range(len(names)),
-    ).noting(ReadingDecision("header", f"the @attribute lines above line {start}", ""))
+    )
 
 
-def _standard_row(line: str) -> str:
+def _row(line: str, omitted: list[str], allowed: dict[int, set[str]]) -> list[str]:
     line = _uncommented(line).replace("<null>", "?").rstrip(", \t")
-    return line if line.startswith("{") or _IS_PLAIN(line) else _standard_values(line)
+    if _WEIGHT.search(line):
+        raise ValueError("the row ends with a weight, which cannot be read")
+    if line.startswith("{") and line.endswith("}"):
+        row, entries = list(omitted), line[1:-1]
+        for index, value in _ENTRY.findall(entries):
+            row[int(index) : int(index) + 1] = [_unquoted(value.strip())]
+        if _ENTRY.sub("", entries).strip():
+            raise ValueError("an entry is not an index and a value")
+    else:
+        row = [value or "?" for value in _values(line)]
+    if len(row) != len(omitted):
+        raise ValueError(f"the row does not have the {len(omitted)} cells that are declared")
+    for value in (row[j] for j, values in allowed.items() if row[j] not in values):
+        raise ValueError(f"{quoted(value)} is not among the values declared for its column")
+    return row
 
 
-def _standard_values(text: str) -> str:
-    """Values between commas, each in quotes. Weka takes spaces for commas, and KEEL no quotes."""
+def _values(text: str) -> list[str]:
+    """The values between commas. Weka takes spaces for commas, and KEEL needs no quotes."""
+    if _IS_PLAIN(text):
+        return list(map(str.strip, text.split(",")))
     has_commas = "," in re.sub(_QUOTED, "", text)
-    values = map(str.strip, (_BETWEEN_COMMAS if has_commas else _BETWEEN_SPACES).findall(text))
-    return ",".join(map(_in_quotes, values))
+    values = list(
+        map(str.strip, (_BETWEEN_COMMAS if has_commas else _BETWEEN_SPACES).findall(text))
+    )
+    if any(value.startswith(("'", '"', "{")) and not _IS_QUOTED(value) for value in values):
+        raise ValueError("a quote or a brace is out of place")
+    return list(map(_unquoted, values))
 
 
-def _in_quotes(value: str) -> str:
-    if value in ("", "?") or _IS_QUOTED(value):
-        return value
-    if value[0] in "'\"{":
-        raise ValueError(value)
-    return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+def _unquoted(text: str) -> str:
+    def meant(escape: re.Match[str]) -> str:
+        code = escape[1]
+        if code[0] in "01234567" or code[1:]:
+            return chr(int(code[1:], 16) if code[0] == "u" else int(code, 8))
+        return {"n": "\n", "r": "\r", "t": "\t"}.get(code, code)
+
+    return _ESCAPE.sub(meant, text[1:-1]).strip() if _IS_QUOTED(text) else text
+
+
+def _read_dates(cells: Array, pattern: str) -> bool:
+    """Respell a column's dates as ISO, if they all follow Java's pattern."""
+
+    def directive(part: re.Match[str]) -> str:
+        return part[2] if part[1] is None else _JAVA.get(part[0]) or _JAVA.get(part[1], "%?")
+
+    python = re.sub(r"([A-Za-z])\1*|'([^']*)'", directive, pattern.replace("%", "%%"))
+    try:
+        moments = {c: datetime.strptime(c, python) for c in set(cells.tolist()) - {"?"}}
+    except (ValueError, re.error):
+        return False
+    spelt = {cell: str(moment).removesuffix(" 00:00:00") for cell, moment in moments.items()}
+    has_day = "%Y" in python or "%y" in python  # a time of day is no date
+    cells[:] = [spelt.get(cell, cell) if has_day else cell for cell in cells.tolist()]
+    return True
 
 
 def _uncommented(line: str) -> str:
@@ -159,15 +198,3 @@ def _header(lines: list[str], name: str) -> tuple[dict[int, re.Match[str]], str 
             ]
             return attributes, output or (others[0] if len(others) == 1 else None), number
     raise TableError(f"{name} has no @attribute lines followed by @data. Is it the whole file?")
-
-
-def _fault(error: Exception, width: int, line: str) -> str:
-    if re.search(r",\s*\{[\d.]+\}\s*$", line):
-        return "the row ends with a weight, which cannot be read"
-    kind = type(error).__name__
-    if kind == "BadNominalValue":
-        value = error.message.removeprefix("Data value ").split(" not found in")[0]  # type: ignore[attr-defined]
-        return f"{quoted(value)} is not among the values declared for its column"
-    if kind == "BadDataFormat":
-        return f"the row does not have the {width} cells that are declared"
-    return "a quote, a brace or a space is out of place"

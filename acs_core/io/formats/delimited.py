@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
 
@@ -14,12 +14,17 @@ from acs_core.errors import TableError
 from acs_core.io.tables.grid import Body, Grid, GridRow, ReadingDecision
 from acs_core.io.tables.header import PROSE
 from acs_core.io.tables.options import SEPARATORS, ReadOptions
+from acs_core.io.tables.spelling import looks_numeric
 
 FORMULA = re.compile(r"[-=+@']")
 """The start of text that is written behind an apostrophe, lest a spreadsheet run it."""
 
 _DEFUSED = re.compile(r"""(^|[,\t])"?'([-=+@][^']*$|[-=+@][^']*[,\t]'|'[^,\t\n])""", re.MULTILINE)
 _C45_ROW = re.compile(r",[^,|]+\.\|[^,|]*$")  # C4.5 ends a row with a point, and | starts a comment
+# What a cell holds where its row was cut in the wrong places: another separator, half a quote, or
+# a number and more. The commas of 1,2-diol and of prose are part of a name.
+_MISCUT = re.compile(r"""[;\t|"]|,(?! |\d[\d,']*-[^\W\d])|^'|'$|^[-+]?[\d.]+ |\d [-+]?[\d.]+$""")
+_RARITY = {" ": 0.7, ",": 0.9}  # these two also occur inside cells, so they have to do better
 _SAMPLE = 20_000
 
 
@@ -34,9 +39,7 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Grid:
     if not options.separator and all(map(_C45_ROW.search, lines[:20])):
         lines = [line.partition(".|")[0] for line in lines]
         comments = [ReadingDecision("comments", "from .| to the end of each row", "--separator")]
-    separator, quote = (
-        (options.separator, '"') if options.separator else _detect(lines, name, options)
-    )
+    separator, quote = (options.separator, '"') if options.separator else _detect(lines, options)
     options = attrs.evolve(options, quote=options.quote or quote)
     spelt = next((word for word, mark in SEPARATORS.items() if mark == separator), separator)
     text = _Text(lines[: options.span[1]] if options.lines else lines, name, separator, options)
@@ -52,22 +55,42 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Grid:
     )
 
 
-def _detect(lines: list[str], name: str, options: ReadOptions) -> tuple[str, str]:
-    """The separator and the quote."""
-    from clevercsv import Detector
-
+def _detect(lines: list[str], options: ReadOptions) -> tuple[str, str]:
+    """The separator and the quote that cut the first lines most evenly into the cleanest cells."""
     start = (options.header or options.span[0] or 1) - 1
-    rows = [line for line in lines[start : start + 1000] if not PROSE.match(line)]
-    sample = "\n".join(line[:_SAMPLE] for line in rows or lines[start : start + 1])[:_SAMPLE]
-    dialect = Detector().detect(sample, delimiters=options.separators)
-    if dialect is None:
-        raise TableError(
-            f"{name}: it is unclear what separates the cells. "
-            f"Name it with --separator: {', '.join(SEPARATORS)}."
-        )
+    rows = [line for line in lines[start : start + 1000] if line.strip() and not PROSE.match(line)]
+    sample, size = [], 0
+    for line in rows or lines[start : start + 1]:
+        sample.append(line[:_SAMPLE])
+        size += min(len(line), _SAMPLE)
+        if size > _SAMPLE and len(sample) > 20:
+            break
+    text = "\n".join(sample)
     # The apostrophes that defuse formulas are not quotes.
-    is_single = dialect.quotechar == "'" and not _DEFUSED.search(sample)
-    return str(dialect.delimiter or ","), "'" if is_single else '"'  # one column has no separator
+    quotes = "\"'" if "'" in text and not _DEFUSED.search(text) else '"'
+    tried = [(s, q) for s in options.separators if s in text for q in quotes]
+    scores = {each: _score(sample, *each) for each in tried}
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best and scores[best] else (",", '"')  # one column has no separator
+
+
+def _score(lines: list[str], separator: str, quote: str) -> float:
+    """The share of rows that have the usual length, times the share of cells that are clean."""
+    fed = (line.replace("\t", " ").strip() if separator == " " else line for line in lines)
+    try:
+        rows = list(csv.reader(fed, delimiter=separator, quotechar=quote, skipinitialspace=True))
+    except csv.Error:
+        return 0
+    sizes = Counter[int]()
+    for cells in rows:
+        sizes[len(cells)] += len(cells) ** 0.5
+    usual = max(sizes, key=sizes.__getitem__)
+    full = [cells for cells in rows if len(cells) == usual]
+    if usual < 2:
+        return 0
+    sampled = [cell.strip() for cells in full[-40:] for cell in cells[:25] + cells[25:][-25:]]
+    clean = sum(looks_numeric(cell) or not _MISCUT.search(cell) for cell in sampled) / len(sampled)
+    return len(full) / len(lines) * (clean + 0.05) * (1 - 0.5 / usual) * _RARITY.get(separator, 1)
 
 
 def _restored(cell: str) -> str:

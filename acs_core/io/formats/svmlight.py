@@ -36,7 +36,7 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Table:
     firsts = [row.split(maxsplit=1)[0] for row in rows if row]
     stream = io.BytesIO("\n".join(map(_standard_row, rows)).encode())
     try:
-        features, _ = load_svmlight_file(stream)
+        features, _ = load_svmlight_file(stream, zero_based=True)
     except (ValueError, OverflowError) as error:
         line = stream.getvalue().count(b"\n", 0, max(stream.tell() - 1, 0)) + 1
         if isinstance(error, OverflowError):
@@ -45,11 +45,13 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Table:
             f"{name}, line {line}: {quoted(lines[line - 1])} is not one label and then "
             "index:value pairs in rising order. Correct the line, or put # before it."
         ) from None
-    width = features.shape[1] + 1
+    entries = features.tocoo()
+    first_index = int(entries.col.min(initial=1))
+    width = max(2, features.shape[1] + 1 - first_index)
     options.check("max_columns", width, name)
     options.check("max_cells", len(firsts) * width, name)
-    numbers, entries = np.zeros((len(firsts), width)), features.tocoo()
-    numbers[entries.row, entries.col + 1] = entries.data
+    numbers = np.zeros((len(firsts), width))
+    numbers[entries.row, entries.col + 1 - first_index] = entries.data
     decisions = [ReadingDecision("omitted entries", "zeros", "")]
     if any(";" in first for first in firsts):  # as in 3;50.0, a gas and its concentration
         decisions.append(ReadingDecision("left out", "what follows ; in a label", ""))
@@ -61,7 +63,31 @@ def read(lines: list[str], name: str, options: ReadOptions) -> Table:
         options=options,
         decisions=tuple(decisions),
         declared=Declared(label=0),
-        body=_NumberBody(numbers, list(map(_label, firsts))),
+        body=_NumberBody(numbers, list(map(_label, firsts)), first_index),
+        kept=range(width),
+    )
+
+
+def laid_out_like(table: Table, model: Table | int) -> Table:
+    """A second file with the columns of the first, or with that many features.
+
+    This format omits zeros, so a file shows neither its width nor where its indices start. A table
+    of any other format is returned as it is.
+    """
+    body = table._body
+    if not isinstance(body, _NumberBody):
+        return table
+    width = model + 1 if isinstance(model, int) else len(model.columns)
+    first_index = getattr(getattr(model, "_body", None), "first_index", body.first_index)
+    table.options.check("max_cells", len(body.labels) * width, table.name)
+    wanted = np.arange(1, width) + first_index - body.first_index
+    held = (wanted > 0) & (wanted < body.numbers.shape[1])
+    numbers = np.zeros((len(body.labels), width))
+    numbers[:, 1:][:, held] = body.numbers[:, wanted[held]]
+    return attrs.evolve(
+        table,
+        columns=tuple(map(str, range(width))),
+        body=_NumberBody(numbers, body.labels, first_index),
         kept=range(width),
     )
 
@@ -87,6 +113,7 @@ class _NumberBody:
 
     numbers: Floats
     labels: list[str]
+    first_index: int  # that of column 1: files count from 0 or from 1
 
     def is_numeric(self, column: int) -> bool:
         return column > 0

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import attrs
 import numpy as np
@@ -13,23 +13,22 @@ from acs_core.errors import TableError
 from acs_core.io.tables.footer import without_foot
 from acs_core.io.tables.grid import (
     Body,
-    Declared,
     Grid,
     GridRow,
-    NumberText,
     ReadingDecision,
     TextBody,
 )
 from acs_core.io.tables.header import COMMENT, filled, reach
 from acs_core.io.tables.layout import Layout, find_layout
 from acs_core.io.tables.options import ReadOptions
-from acs_core.io.tables.spelling import looks_numeric, shown_mark, shows_grouping
+from acs_core.io.tables.orange import declared_by
+from acs_core.io.tables.spelling import looks_numeric, number_style
 from acs_core.io.tables.table import Table, distinct_names, line_list, quoted
+from acs_core.io.tables.transposed import line_of_classes
 
 _HEAD_ROWS, _HEAD_CELLS = 600, 30_000
 _BLOCK_CELLS = 200_000
 _SPACED = re.compile(r"(?=.*(  |\.))([-+.\d?]+ +){2,}[-+.\d?]+")  # unlike 1 234 567
-_DECIMALS = re.compile(r"[-+]?\d+,\d+ +[-+]?\d+,\d")
 
 
 @attrs.frozen(eq=False)
@@ -52,26 +51,26 @@ def assemble(grid: Grid, name: str, options: ReadOptions) -> Table:
         _check_split(head, name, grid.separator)
     layout = find_layout(head, name, options, spaced=grid.separator == " ")
     sample = [row.cells for row in head if row.line >= layout.start]
-    typed = (cell for cells in sample for cell in cells if not isinstance(cell, NumberText))
-    written = list(islice(typed, 5_000))
-    decimal = options.decimal or shown_mark(written) or "."
+    decimal, groups_thousands = number_style(chain.from_iterable(sample), options.decimal)
     gathered = (decimal == "." and _plain(grid, layout, sample)) or _gather(
         grid, layout, name, options
     )
     kept = _kept(layout, gathered, grid.separator)
     if not kept:
         raise TableError(f"{name} has nothing on the lines asked for. Check --lines.")
+    names, declared = declared_by(_names(layout, kept))
     table = Table(
         name=name,
-        columns=distinct_names(_names(layout, kept)),
+        columns=distinct_names(names),
         lines=gathered.lines,
         has_header=layout.header is not None,
         options=options,
         decisions=(*grid.decisions, *_decisions(layout, head, decimal, gathered, len(kept))),
-        warnings=tuple(_warnings(name, layout, gathered, kept)),
+        warnings=(*grid.warnings, *_warnings(name, layout, gathered, kept)),
         decimal=decimal,
-        groups_thousands=any(map(shows_grouping, written)),
-        declared=Declared(label=kept.index(layout.label) if layout.label in kept else None),
+        groups_thousands=groups_thousands,
+        declared=declared,
+        line_of_classes=line_of_classes(head),
         body=gathered.body,
         kept=kept,
     )
@@ -107,11 +106,6 @@ def _check_split(head: list[GridRow], name: str, separator: str | None) -> None:
         raise TableError(
             f"{place}: {quoted(rows[-1][0])} is several numbers in one cell. If spaces separate "
             "cells as tabs do, give --separator space; if not, --separator tab."
-        )
-    if separator == "," and all(_DECIMALS.match(",".join(cells[:3])) for cells in rows):
-        raise TableError(
-            f"{place}: the commas in {quoted(','.join(rows[-1]))} may be decimal marks. "
-            "If so, give --separator space; if not, --separator comma."
         )
     is_joined = all(filled(cells) == 1 and re.search("[,;\t].*[,;\t]", cells[0]) for cells in rows)
     if is_joined and len(rows) > 2 and separator is None:
@@ -187,9 +181,7 @@ def _evened(table: Table, lengths: Ints, least: int, most: int) -> Table:
     refused = np.flatnonzero((short & (ragged == "refuse")) | (long & (ragged != "skip")))
     if len(refused):
         row = refused[0]
-        others = (
-            f" So has {line_list(table.lines[refused[1:]].tolist())}." if refused[1:].size else ""
-        )
+        others = f" So has {table.places(refused[1:])}." if refused[1:].size else ""
         mend = (
             "read the absent cells as missing with --ragged pad, or "
             if short[row]
@@ -204,7 +196,7 @@ def _evened(table: Table, lengths: Ints, least: int, most: int) -> Table:
         )
     if not (short | long).any():
         return table
-    lines = line_list(table.lines[short | long].tolist())
+    lines = table.places(short | long)
     if ragged == "pad":
         return table.noting(ReadingDecision("padded", lines, "--ragged"))
     return table.take(~(short | long)).noting(

@@ -8,7 +8,7 @@ from acs_core.diagnostics import Diagnostic
 from acs_core.io.tables.grid import ReadingDecision
 from acs_core.io.tables.header import COMMENT, filled
 from acs_core.io.tables.spelling import FAILED_READING, any_number, is_word
-from acs_core.io.tables.table import Table, line_list, quoted
+from acs_core.io.tables.table import Table, quoted
 
 _MOST_LINES = 12
 _FEWEST_SUMMED = 4  # 3 follows 1 and 2 without being their total
@@ -21,7 +21,8 @@ _SUMMARY = re.compile(
 
 def without_foot(table: Table, label: int | None = None) -> Table:
     """The table without its summary lines. Knowing the label's column reveals more of them."""
-    if table.options.span[1] is not None or len(table) < 2:
+    options = table.options
+    if options.span[1] is not None or options.transpose or len(table) < 2:
         return table
     first = max(1, len(table) - _MOST_LINES)
     rows = {
@@ -32,16 +33,17 @@ def without_foot(table: Table, label: int | None = None) -> Table:
         end -= 1
     if end == len(table):
         return table
-    lines = line_list(table.lines[end:].tolist())
-    start = quoted(next(cell for cell in rows[end] if cell)) if any(rows[end]) else "''"
-    return table.take(np.arange(end)).noting(
-        ReadingDecision("skipped at the foot", lines, "--lines"),
-        Diagnostic(
-            "skipped-lines",
-            f"{table.name}: skipped {lines} as a summary or note ({start} ...). To read every "
-            f"line, give --lines {table.lines[0]}-{table.lines[-1]}.",
-        ),
+    lines = table.places(range(end, len(table)))
+    shorter = table.take(np.arange(end))
+    decision = ReadingDecision("skipped at the foot", lines, "--lines")
+    start = next((cell for row in range(end, len(table)) for cell in rows[row] if cell), None)
+    if start is None:
+        return shorter.noting(decision)
+    message = (
+        f"{table.name}: skipped {lines} as a summary or note ({quoted(start)} ...). To read every "
+        f"line, give --lines {table.lines[0]}-{table.lines[-1]}."
     )
+    return shorter.noting(decision, Diagnostic("skipped-lines", message))
 
 
 def _is_foot(

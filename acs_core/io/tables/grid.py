@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 import attrs
 
 from acs_core.arrays import Array, Floats
+from acs_core.diagnostics import Diagnostic
 
 
 class NumberText(str):
@@ -93,14 +94,22 @@ class Grid:
 
     rows: Callable[[int], Iterator[GridRow]]
     decisions: Sequence[ReadingDecision]
+    warnings: tuple[Diagnostic, ...] = ()
     separator: str | None = None
     plain: Callable[[int, int, Sequence[int]], Body | None] = lambda *_: None
 
 
 @attrs.frozen(kw_only=True)
 class Declared:
-    """What a format says of its columns, by position: the label, and the values of text columns."""
+    """What a format says of its columns, by position.
+
+    Attributes:
+        levels: The text columns, each with its possible values where those are listed.
+        ignored: The columns that are not features.
+    """
 
     label: int | None = None
+    id: int | None = None
+    ignored: frozenset[int] = frozenset()
     levels: Mapping[int, tuple[str, ...]] = attrs.field(factory=dict)
     numeric: frozenset[int] = frozenset()

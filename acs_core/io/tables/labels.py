@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import attrs
 import numpy as np
@@ -25,9 +25,11 @@ from acs_core.io.tables.spelling import (
     any_number,
     is_word,
 )
-from acs_core.io.tables.table import Table, line_list, quoted
+from acs_core.io.tables.table import Table, quoted
+from acs_core.io.tables.transposed import MOST_NAME_LINES, name_lines
 
 _ABSENT = frozenset({"", "?"})
+_NO_VALUE = frozenset({"NA", "<NA>", "N/A", "n/a", "NaN", "nan", "NULL", "null"})  # but not Na
 _NOT_CLASSES = re.compile(rf"year|time|operator|{REMARKS_NAME.pattern}", re.IGNORECASE)
 _SPARE = re.compile(rf"unnamed: \d+|{_NOT_CLASSES.pattern}", re.IGNORECASE)
 _RIVAL = re.compile(r"target|species|diagnosis|labels|classes|class[ _](name|label)", re.IGNORECASE)
@@ -70,12 +72,16 @@ def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> 
         why = f"from {holder.name}"
     name, cells = holder.columns[column], holder.cells(column)
     distinct, is_guess = Counter(cells), why == "the last column"
-    if column not in holder.as_text and (doubt := _doubt(name, distinct, is_guess)):
+    is_confirmed = column in holder.as_text
+    doubt = None if is_confirmed else _doubt(name, distinct, is_guess)
+    if holder.line_of_classes and not (is_confirmed or doubt) and len(distinct) == len(cells) > 1:
+        doubt = "has another value in each row"
+    if doubt:
         raise _no_label(
             holder,
             f"column {name!r} ({why}) {doubt}, so it cannot be the label. "
-            f"{_suggestion(holder, {column, *taken})} If its values are the classes, "
-            f"add --text {shell.quote(name)}.",
+            f"{_transposing(holder) or _suggestion(holder, {column, *taken})} If its values are "
+            f"the classes, add --text {shell.quote(name)}.",
         )
     table.options.check(
         "max_classes", len(distinct.keys() - _ABSENT), f"{holder.name}, column {name!r},"
@@ -94,15 +100,18 @@ def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> 
                 rows=[0],
             ),
         )
-    if absent := {
-        cell for cell in distinct if cell in _ABSENT or SPREADSHEET_ERROR.fullmatch(cell)
-    }:
+    gaps = {word.strip().casefold() for word in table.options.missing}
+    absent = {c for c in distinct if c in _ABSENT or SPREADSHEET_ERROR.fullmatch(c)}
+    absent |= {c for c in distinct if c in _NO_VALUE and c.casefold() in gaps}
+    if absent:
         known = np.array([cell not in absent for cell in cells])
         if not table.options.drop_unlabelled:
             raise _unlabelled(holder, column, cells, np.flatnonzero(~known).tolist())
-        lines = line_list(table.lines[~known].tolist())
+        lines = table.places(~known)
         table = table.take(known).noting(ReadingDecision("unlabelled", lines, "--drop-unlabelled"))
         cells = [cell for cell in cells if cell not in absent]
+    if not is_confirmed:
+        table = attrs.evolve(table, warnings=(*table.warnings, *_odd_classes(table, name, cells)))
     return Labels(table, name, None if apart else column, cells)
 
 
@@ -121,8 +130,65 @@ def _choose(table: Table, key: str | int | None, taken: Collection[int]) -> tupl
         return named[0], "by its name"
     if not free:
         raise _no_label(table, "no column is left for the label. Name it with --label.")
+    if table.options.transpose:
+        return _line_of_classes(table, free), "the line whose names repeat"
     in_use = (j for j in reversed(free) if not _is_spare(table, j))
     return next(in_use, free[-1]), "the last column"
+
+
+def _line_of_classes(table: Table, free: list[int]) -> int:
+    """In a transposed table, the line of names within whose values all the others stay."""
+    outer = [j for j in free if j < max(MOST_NAME_LINES, len(name_lines(table))) or j == free[-1]]
+    cells = {j: table.cells(j) for j in outer}
+    few = [j for j in outer if 1 < len(set(cells[j])) < len(table)]
+    words = [j for j in few if any(map(is_word, cells[j]))]
+    named = [j for j in few if LABEL_LIKE.fullmatch(table.columns[j])]
+    codes = [
+        j for j in few if all(map(str.isdecimal, cells[j])) and len(set(cells[j])) <= len(table) / 3
+    ]
+    likely = named or words or codes
+    coarsest = [
+        j
+        for j in likely
+        if all(len(set(zip(cells[k], cells[j], strict=True))) == len(set(cells[k])) for k in likely)
+    ]
+    if not coarsest:
+        flags = " or ".join(f"--label {shell.quote(table.columns[j])}" for j in likely)
+        mend = flags or "--label, or a file of them with --labels"
+        raise _no_label(table, f"it is unclear which line holds the classes. Name it with {mend}.")
+    return coarsest[-1]
+
+
+def _transposing(table: Table) -> str | None:
+    """The hint for a table whose samples seem to be its columns."""
+    line = table.line_of_classes
+    return (
+        f"Line {line} looks like classes: if each sample is a column, give --transpose."
+        if line
+        else None
+    )
+
+
+def _odd_classes(table: Table, name: str, cells: list[str]) -> Iterator[Diagnostic]:
+    """Warnings about classes that may be none."""
+    counts = Counter(cells)
+    for word in sorted(counts.keys() & _NO_VALUE):
+        yield Diagnostic(
+            "missing-as-class",
+            f"{word!r} was read as a class, but may mean that a row has no label. If so, give "
+            f"--missing {shell.quote(word)} --drop-unlabelled; if not, --text {shell.quote(name)}.",
+            [name],
+            [cells.index(word)],
+        )
+    alone = [row for row, cell in enumerate(cells) if counts[cell] == 1]
+    if table.options.transpose and 0 < len(alone) < len(cells) / 3:
+        yield Diagnostic(
+            "lone-column",
+            f"{table.where(alone[0])} is the only sample of class {quoted(cells[alone[0]])}. If it "
+            "holds a mean or describes the lines, as m/z does, delete that column.",
+            [name],
+            alone,
+        )
 
 
 def _is_spare(table: Table, column: int) -> bool:
@@ -155,6 +221,10 @@ def _doubt(name: str, counts: Counter[str], is_guess: bool) -> str | None:
         return f"{spread} and looks like an ID"
     if not is_guess:
         return None
+    if rows > 4 and values and None not in values and not LABEL_LIKE.fullmatch(name):
+        flickers = any(value % 1 for value in values if value) and max(counts.values()) > 0.8 * rows
+        if flickers or len(set(values)) == 1:
+            return "hardly changes and looks like a dead sensor"
     if ID_NAME.fullmatch(name) and kinds > max(1, rows / 2):
         return f"{spread} and looks like an ID"
     if known and all(date_of(cell) or date_of(cell, False) for cell in known[:200]):
@@ -175,6 +245,8 @@ def _may_be_header(table: Table, cells: list[str], counts: Counter[str]) -> bool
 
 def _rival(table: Table, excluded: Collection[int]) -> Diagnostic | None:
     """A warning, if the last column was taken although another is named as labels are."""
+    if hint := _transposing(table):
+        return Diagnostic("other-label", f"The last column was taken as the label. {hint}")
     for j, name in enumerate(table.columns):
         if j not in excluded and _RIVAL.fullmatch(name):
             return Diagnostic(
@@ -198,14 +270,17 @@ def _suggestion(table: Table, excluded: Collection[int]) -> str:
             is_named = bool(LABEL_LIKE.fullmatch(table.columns[j]))
             likely.append((not is_named, not any(map(is_word, values)), min(j, width - 1 - j), j))
     if not likely:
-        return "No other column looks like classes: name one with --label, or a file with --labels."
+        return (
+            "No other column looks like classes: name one with --label, or a file with --labels. "
+            "If each sample is a column, give --transpose."
+        )
     flags = (f"--label {shell.quote(table.columns[j])}" for *_, j in sorted(likely)[:3])
     return f"Try {' or '.join(flags)}."
 
 
 def _unlabelled(table: Table, column: int, cells: list[str], rows: list[int]) -> TableError:
     cell = cells[rows[0]]
-    others = f" So it is on {line_list(table.lines[rows[1:]].tolist())}." if rows[1:] else ""
+    others = f" So it is in {table.places(rows[1:])}." if rows[1:] else ""
     return TableError(
         f"{table.where(rows[0], column)}: the label is {quoted(cell) if cell else 'empty'}."
         f"{others} Fill it in, or leave out rows that have none with --drop-unlabelled. "

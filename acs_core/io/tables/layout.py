@@ -6,9 +6,7 @@ from acs_core.errors import TableError
 from acs_core.io.tables.grid import GridRow
 from acs_core.io.tables.header import Head, filled, uncommented
 from acs_core.io.tables.options import ReadOptions
-
-_ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time"}
-_ORANGE_FLAGS = {"", "class", "meta", "ignore", "weight", "c", "m", "i", "w"}
+from acs_core.io.tables.orange import one_line
 
 
 @attrs.frozen(kw_only=True)
@@ -20,7 +18,6 @@ class Layout:
         start: The first line that may hold a row.
         width: The cells in a row, empty ones at its end included.
         unnamed: The column that a header one cell short leaves without a name.
-        label: The column that the header marks as the classes.
         doubtful: The lines above the header that look like rows.
         upper: The cells right above the header, where they may be its first line.
     """
@@ -29,7 +26,6 @@ class Layout:
     start: int
     width: int
     unnamed: int | None = None
-    label: int | None = None
     doubtful: tuple[int, ...] = ()
     upper: tuple[str, ...] = ()
 
@@ -37,8 +33,8 @@ class Layout:
 def find_layout(rows: list[GridRow], name: str, options: ReadOptions, spaced: bool) -> Layout:
     """The layout that the first rows show. In ``spaced`` text a title has a cell a word."""
     first = options.span[0]
-    if options.header in (None, 1) and not first and (layout := _orange(rows)):
-        return layout
+    if options.header in (None, 1) and not first and (flagged := one_line(rows)):
+        return Layout(header=GridRow(1, flagged), start=4, width=len(flagged))
     below = [row for row in rows if row.line >= (first or (options.header or 0) + 1)]
     head = Head(below or rows, spaced)
     header = None
@@ -69,15 +65,3 @@ def find_layout(rows: list[GridRow], name: str, options: ReadOptions, spaced: bo
         doubtful=doubtful,
         upper=tuple(upper) if len(upper) == width and filled(upper) > 1 and not spaced else (),
     )
-
-
-def _orange(rows: list[GridRow]) -> Layout | None:
-    """The layout of Orange's files, whose first lines hold names, types and roles."""
-    top = {row.line: row.cells for row in rows[:3]}
-    names, types, flags = top.get(1, []), top.get(2, []), top.get(3, [])
-    has_types = sum(cell in _ORANGE_TYPES for cell in types) > len(names) / 2 > 0
-    has_flags = set(flags) <= _ORANGE_FLAGS and filled(flags) < len(names)
-    if not (has_types and has_flags and len(types) == len(names) == len(set(names))):
-        return None
-    label = flags.index("class") if "class" in flags[: len(names)] else None
-    return Layout(header=GridRow(1, names), start=4, width=len(names), label=label)

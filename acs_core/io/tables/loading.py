@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
+from acs_core import shell
 from acs_core.arrays import Array, Floats
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import TableError, listed
@@ -20,6 +21,7 @@ from acs_core.io.tables.rounds import read_rounds
 from acs_core.io.tables.source import Source
 from acs_core.io.tables.spelling import REMARKS_NAME, is_word, looks_numeric
 from acs_core.io.tables.table import Table
+from acs_core.io.tables.transposed import name_lines
 
 _AXES = ("longitude", "latitude")
 
@@ -37,7 +39,9 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
     taken = {*special.values(), *ignored}
     for column in remarks(table, roles, taken):
         name = table.columns[column]
-        note = f"Column {name!r} was left out as remarks. To use it, give --text {name}."
+        note = (
+            f"Column {name!r} was left out as remarks. To use it, give --text {shell.quote(name)}."
+        )
         table = table.noting(
             ReadingDecision("remarks", f"{name} (by its name)", "--text"),
             Diagnostic("remarks-column", note, [name]),
@@ -47,6 +51,8 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
     table = labels.table
     for role in (role for role, column in special.items() if column == labels.column):
         raise TableError(f"Column {labels.name!r} cannot be both the label and the {role}.")
+    if table.options.transpose:
+        table = _set_names_aside(table, roles, labels.column, special, taken)
     free = [j for j in range(len(table.columns)) if j not in taken and j != labels.column]
     empty = {
         j for j in free if len(table) and table.converted([j]) is None and not any(table.cells(j))
@@ -96,7 +102,15 @@ def role_columns(table: Table, roles: Roles) -> tuple[dict[str, int], set[int]]:
     keys = attrs.asdict(roles, filter=attrs.filters.exclude("label", "ignore", "coordinates"))
     keys |= zip(_AXES, roles.coordinates or (), strict=False)
     special = {role: table.find(key) for role, key in keys.items() if key is not None}
-    return special, {j for key in roles.ignore for j in table.find_all(key)}
+    ignored = {j for key in roles.ignore for j in table.find_all(key)}
+    if table.declared.ignored or table.declared.id is not None:
+        free = _unclaimed(table, roles, {*special.values(), *ignored})
+        ignored |= table.declared.ignored.intersection(free)
+        if table.declared.id is not None and table.declared.id in free:
+            if "id" in special:
+                ignored.add(table.declared.id)
+            special.setdefault("id", table.declared.id)
+    return special, ignored
 
 
 def _unclaimed(table: Table, roles: Roles, taken: set[int]) -> list[int]:
@@ -131,6 +145,32 @@ def _own_id(table: Table, roles: Roles, taken: set[int]) -> tuple[Table, int] | 
             decision = ReadingDecision("ID", f"{name} (by its name)", "--id")
             return table.noting(decision, warning if is_number else None), column
     return None
+
+
+def _set_names_aside(
+    table: Table, roles: Roles, label: int | None, special: dict[str, int], taken: set[int]
+) -> Table:
+    """Add a transposed table's other lines of names to ``taken``. One with no repeats is the ID."""
+    lines = name_lines(table)
+    for j in (j for j in _unclaimed(table, roles, taken) if j in lines and j != label):
+        name = table.columns[j]
+        if len(set(table.cells(j))) == len(table):
+            role = "ID" if special.setdefault("id", j) == j else "left out"
+            table = table.noting(ReadingDecision(role, f"{name} (a line of names)", "--id"))
+        elif len(set(table.cells(j))) == 1:
+            table = table.noting(ReadingDecision("left out", f"{name} (all the same)", "--text"))
+        elif label is None or label in lines:
+            key = shell.quote(name)
+            note = (
+                f"The names in line {name!r} were left out. If they say which samples are readings "
+                f"of one specimen, give --group {key}; if not, --block {key} or --ignore {key}."
+            )
+            decision = ReadingDecision("left out", f"{name} (a line of names)", "--text")
+            table = table.noting(decision, Diagnostic("name-line", note, [name]))
+        else:
+            continue  # with the classes below the readings, it is a feature like any other
+        taken.add(j)
+    return table
 
 
 def _features(

@@ -1,6 +1,6 @@
 """Every option for reading a table, declared once with its default, check and help."""
 
-# ruff: noqa: RUF009 - _option gives an attrs field, not a shared default
+# ruff: noqa: RUF009 - option gives an attrs field, not a shared default
 
 import csv
 import os
@@ -24,11 +24,13 @@ _LIMITS = {
     "max_cell_length": "characters",
     "max_classes": "classes",
 }
+_HIGHEST_LIMIT = 10**19
+_LAST_LINE = 10**12
 
 
-def flag(option: str) -> str:
+def flag(name: str) -> str:
     """An option as the command line spells it."""
-    return "--" + option.replace("_", "-")
+    return "--" + name.replace("_", "-")
 
 
 def _texts(given: str | float | Iterable[str | float]) -> tuple[str, ...]:
@@ -65,11 +67,17 @@ def _pair(given: Key | Iterable[Key] | None) -> tuple[Key, ...] | None:
 def _header(given: Any) -> int | None:
     if given is None:
         return None
-    spelt = 0 if given == "none" else int(given) if str(given).isdecimal() else given
-    return int(spelt) if isinstance(spelt, bool) else whole("The header's line", spelt, 0)
+    spelt = (
+        0
+        if given == "none"
+        else int(given[:99])
+        if isinstance(given, str) and given.isdecimal()
+        else given
+    )
+    return int(spelt) if isinstance(spelt, bool) else whole("--header", spelt, 0, _LAST_LINE)
 
 
-def _option(
+def option(
     text: str, *choices: str, default: Any = None, converter: Any = None, hyphen: bool = False
 ) -> Any:
     """A field with its help, any fixed choices, and whether a value may start with a hyphen."""
@@ -81,20 +89,20 @@ def _option(
 class Roles:
     """The columns that are not features, each a name or a 0-based position."""
 
-    label: Key | None = _option(
+    label: Key | None = option(
         "The classes. Otherwise a column called class or label, or the last."
     )
-    ignore: Sequence[Key] = _option(
+    ignore: Sequence[Key] = option(
         "A column to leave out, or a pattern such as 's05_*'. May be repeated.", default=()
     )
-    round: Key | None = _option("When each row was collected: numbers or dates.")
-    group: Key | None = _option("The specimen, whose readings stay in one fold.")
-    block: Key | None = _option("The day, device or place that rows of many classes share.")
-    coordinates: Sequence[Key] | None = _option(
+    round: Key | None = option("When each row was collected: numbers or dates.")
+    group: Key | None = option("The specimen, whose readings stay in one fold.")
+    block: Key | None = option("The day, device or place that rows of many classes share.")
+    coordinates: Sequence[Key] | None = option(
         "Where each row is from, as LON,LAT.", converter=_pair
     )
-    fold: Key | None = _option("Each row's fold, to use your own.")
-    id: Key | None = _option("Each row's ID, which is not a feature.")
+    fold: Key | None = option("Each row's fold, to use your own.")
+    id: Key | None = option("Each row's ID, which is not a feature.")
 
 
 @attrs.frozen(kw_only=True)
@@ -107,41 +115,45 @@ class ReadOptions:
 
     separators: ClassVar[Sequence[str]] = tuple(SEPARATORS.values())  # those that are tried
 
-    text: tuple[str, ...] = _option(
+    text: tuple[str, ...] = option(
         "A column to read as categories. May be repeated.", default=(), converter=_texts
     )
-    numeric: tuple[str, ...] = _option(
+    numeric: tuple[str, ...] = option(
         "A column of numbers, where any word is missing. May be repeated.",
         default=(),
         converter=_texts,
     )
-    group_pattern: str | None = _option(
+    transpose: bool = option("Each sample is a column, below its lines of names.", default=False)
+    pivot: Sequence[Key] | None = option(
+        "Turn a long table to one row a sample: SAMPLE,VARIABLE,VALUE.", converter=_keys
+    )
+    group_pattern: str | None = option(
         "The part of a --group cell that is the specimen: '(.*)_' takes 309 from 309_2."
     )
-    labels: str | None = _option("A separate file that holds the labels.", converter=_path)
-    sheet: Key | None = _option("A workbook's sheet: a name or a position.")
-    missing: tuple[str, ...] = _option(
+    labels: str | None = option("A separate file that holds the labels.", converter=_path)
+    sheet: Key | None = option("A workbook's sheet: a name or a position.")
+    missing: tuple[str, ...] = option(
         "A value that means missing. May be repeated.", hyphen=True, default=(), converter=_texts
     )
-    drop_unlabelled: bool = _option("Leave out rows that have no label.", default=False)
-    header: int | None = _option("The line of the columns' names, or none.", converter=_header)
-    lines: str | None = _option("The lines that hold rows: 5-120, 5- or -120.", hyphen=True)
-    separator: str | None = _option(
+    drop_unlabelled: bool = option("Leave out rows that have no label.", default=False)
+    header: int | None = option("The line of the columns' names, or none.", converter=_header)
+    lines: str | None = option("The lines that hold rows: 5-120, 5- or -120.", hyphen=True)
+    separator: str | None = option(
         "comma, semicolon, tab, bar, space, or any one character.", converter=_separator
     )
-    decimal: str | None = _option("The decimal mark: point or comma.", converter=_decimal)
-    quote: str | None = _option("The mark round a quoted cell, or none.")
-    dates: str | None = _option("How to read 01/02/2024.", "day-first", "month-first")
-    ragged: str = _option(
+    decimal: str | None = option("The decimal mark: point or comma.", converter=_decimal)
+    quote: str | None = option("The mark round a quoted cell, or none.")
+    dates: str | None = option("How to read 01/02/2024.", "day-first", "month-first")
+    ragged: str = option(
         "What to do with a row of another length.", "refuse", "pad", "skip", default="refuse"
     )
-    encoding: str | None = _option("Such as utf-8, cp1250 or shift-jis.")
-    file_format: str | None = _option("The format of a text file.", *TEXT_FORMATS)
-    max_bytes: int = _option("The file's size, unpacked.", default=10**9)
-    max_cells: int = _option("Rows times columns.", default=10**8)
-    max_columns: int = _option("The most columns.", default=100_000)
-    max_cell_length: int = _option("The longest cell.", default=32_767)  # as in Excel
-    max_classes: int = _option("The most classes.", default=1_000)
+    encoding: str | None = option("Such as utf-8, cp1250 or shift-jis.")
+    file_format: str | None = option("The format of a text file.", *TEXT_FORMATS)
+    max_bytes: int = option("The file's size, unpacked.", default=10**9)
+    max_cells: int = option("Rows times columns.", default=10**8)
+    max_columns: int = option("The most columns.", default=100_000)
+    max_cell_length: int = option("The longest cell.", default=32_767)  # as in Excel
+    max_classes: int = option("The most classes.", default=1_000)
 
     def __attrs_post_init__(self) -> None:
         for each in attrs.fields(ReadOptions):
@@ -150,17 +162,19 @@ class ReadOptions:
                 raise unknown(f"{flag(each.name)} choice", given, choices)
         if self.decimal not in (None, *DECIMAL_MARKS.values()):
             raise unknown("--decimal choice", self.decimal, DECIMAL_MARKS)
-        for option in _LIMITS:
-            whole(flag(option), getattr(self, option), 1)
+        for limit in _LIMITS:
+            whole(flag(limit), getattr(self, limit), 1, _HIGHEST_LIMIT)
         if self.separator is not None and not _is_mark(self.separator):
             raise AcsError(f"--separator takes one character or one of {', '.join(SEPARATORS)}.")
         if self.quote not in (None, "none", '"', "'", "`"):
             raise AcsError("--quote takes a quotation mark, or none.")
         if self.separator == (self.quote or '"'):
             raise AcsError("--separator and --quote must differ.")
+        if self.pivot is not None and (len(self.pivot) < 3 or self.transpose):
+            raise AcsError("--pivot takes the columns SAMPLE,VARIABLE,VALUE, and no --transpose.")
         try:
             re.compile(self.group_pattern or "")
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise AcsError(f"--group-pattern is not a regular expression: {error}.") from None
         first, last = self.span
         if first is not None and not (self.header or 0) < first <= (last or first):
@@ -169,10 +183,13 @@ class ReadOptions:
     @property
     def span(self) -> tuple[int | None, int | None]:
         """The first and last line that hold rows, where the user gave them."""
-        found = re.fullmatch(r"(\d{1,18})?-(\d{1,18})?", str(self.lines or "-"))
+        found = re.fullmatch(r"(\d{1,99})?-(\d{1,99})?", str(self.lines or "-"))
         if not found:
             raise AcsError(f"--lines takes FIRST-LAST, such as 5-120 or 5-, not {self.lines!r}.")
-        first, last = (None if end is None else int(end) for end in found.groups())
+        first, last = (
+            None if end is None else whole("A line in --lines", int(end), 0, _LAST_LINE)
+            for end in found.groups()
+        )
         return first, last
 
     def check(self, limit: str, amount: int, what: str) -> None:

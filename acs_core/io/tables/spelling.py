@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from acs_core.cells import MISSING_WORDS
 from acs_core.io.tables.grid import NumberText
@@ -77,9 +78,11 @@ def is_word(cell: str) -> bool:
     return not looks_numeric(cell) and cell.casefold() not in GAP_WORDS
 
 
-def shows_grouping(cell: str) -> bool:
-    """Whether a cell can only be a number with its thousands grouped, as 1,234.5 is."""
-    return cell.count(",") + cell.count(".") > 1 and looks_numeric(cell)
+def number_style(cells: Iterable[str], asked: str | None) -> tuple[str, bool]:
+    """A table's decimal mark, and whether a cell such as 1,234.5 shows grouped thousands."""
+    written = list(islice((cell for cell in cells if not isinstance(cell, NumberText)), 5_000))
+    are_grouped = any(c.count(",") + c.count(".") > 1 and looks_numeric(c) for c in written)
+    return asked or shown_mark(written) or ".", are_grouped
 
 
 def shown_mark(cells: Iterable[str]) -> str | None:

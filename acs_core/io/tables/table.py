@@ -26,10 +26,12 @@ class Table:
     Attributes:
         name: The file, as messages call it.
         columns: The names. A column that has none is named by its 0-based position.
-        lines: The line of the file, or the row of the sheet, on which each row starts.
+        lines: The line of the file, or the row of the sheet, on which each row starts. In a
+            transposed table, each row's column.
         decimal: The decimal mark of columns that do not show their own.
         groups_thousands: Whether a cell such as 1,234.5 has settled what 1,234 means.
         warnings: What may mislead, each with its mend.
+        line_of_classes: A line that suggests that the samples are columns.
     """
 
     name: str
@@ -42,9 +44,11 @@ class Table:
     decimal: str = "."
     groups_thousands: bool = False
     declared: Declared = attrs.field(factory=Declared)
+    line_of_classes: int | None = None
     _body: Body
     _kept: Sequence[int]  # the body's column for each of ours
     _rows: Ints | None = None  # the body's row for each of ours; None for all
+    _cell_lines: Ints | None = None  # each cell's line, in a body that was transposed or pivoted
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -116,8 +120,19 @@ class Table:
 
     def where(self, row: int, column: int | None = None) -> str:
         """A row or a cell, as messages name it."""
-        line = f"{self.name}, line {self.lines[row]}"
-        return line if column is None else f"{line}, column {self.columns[column]!r}"
+        if column is None:
+            return f"{self.name}, {self.places([row])}"
+        line, name = self.lines[row], self.columns[column]
+        if self._cell_lines is not None:
+            line = self._cell_lines[row if self._rows is None else self._rows[row], column]
+        if self.options.transpose:
+            return f"{self.name}, line {line} ({name!r}), {self.places([row])}"
+        return f"{self.name}, line {line}, column {name!r}"
+
+    def places(self, rows: ArrayLike) -> str:
+        """Where rows are in the file, such as "lines 1-4, 9"."""
+        found = line_list(self.lines[np.asarray(rows)].tolist())
+        return found.replace("line", "column") if self.options.transpose else found
 
     def require(self, column: int, what: str, is_missing: ArrayLike) -> None:
         """Refuse a column that has to be filled in, at the first row where it is not."""

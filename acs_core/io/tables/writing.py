@@ -28,11 +28,13 @@ _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
 
 def write_table(path: FileName, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
     """Write a table in the format that the name's ending says. "-" is CSV on standard output."""
-    if path == "-":
-        table = ([_defused(_plain(cell)) for cell in row] for row in chain([header], rows))
-        csv.writer(sys.stdout, lineterminator="\n").writerows(table)
-    else:
+    if path != "-":
         write_file(check_target(path), table_bytes(path, header, rows))
+    elif hasattr(sys.stdout, "buffer") and not sys.stdout.isatty():
+        sys.stdout.flush()  # the bytes of a file, whatever the console's encoding and line end
+        sys.stdout.buffer.write(table_bytes(path, header, rows))
+    else:
+        sys.stdout.write(table_bytes(path, header, rows).decode("utf-8-sig").replace("\r\n", "\n"))
 
 
 def check_target(path: FileName) -> Path:
@@ -45,9 +47,6 @@ def table_bytes(path: FileName, header: Sequence[str], rows: Iterable[Iterable[A
     table = ([_plain(cell) for cell in row] for row in chain([header], rows))
     ending = Path(path).suffix.lower()
     return _xlsx(table) if ending == ".xlsx" else _text(table, "\t" if ending == ".tsv" else ",")
-
-
-write_whole = write_file
 
 
 def _plain(cell: Any) -> str | float | None:
