@@ -1,5 +1,6 @@
-"""Words of a command, quoted for the user's shell, so that a hint can be pasted."""
+"""The user's shell: words quoted for it, so that a hint can be pasted, and its pipes."""
 
+import errno
 import re
 import shlex
 import sys
@@ -31,6 +32,13 @@ def split(line: str) -> list[str]:
     if line.count('"') % 2:
         raise ValueError("No closing quotation")
     return [_unquoted(word) for word in re.findall(r'(?:"[^"]*"|[^\s"])+', line)]
+
+
+def is_closed_pipe(error: BaseException) -> bool:
+    """Whether the program that reads the output has ended, as ``head`` does."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None  # with one, it is a name that Windows does not allow
+    return isinstance(error, BrokenPipeError)
 
 
 def _unquoted(word: str) -> str:

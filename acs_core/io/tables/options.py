@@ -93,7 +93,7 @@ class Roles:
         "The classes. Otherwise a column called class or label, or the last."
     )
     ignore: Sequence[Key] = option(
-        "A column to leave out, or a pattern such as 's05_*'. May be repeated.", default=()
+        'A column to leave out, or a pattern such as "s05_*". May be repeated.', default=()
     )
     round: Key | None = option("When each row was collected: numbers or dates.")
     group: Key | None = option("The specimen, whose readings stay in one fold.")
@@ -128,7 +128,7 @@ class ReadOptions:
         "Turn a long table to one row a sample: SAMPLE,VARIABLE,VALUE.", converter=_keys
     )
     group_pattern: str | None = option(
-        "The part of a --group cell that is the specimen: '(.*)_' takes 309 from 309_2."
+        'The part of a --group cell that is the specimen: "(.*)_" takes 309 from 309_2.'
     )
     labels: str | None = option("A separate file that holds the labels.", converter=_path)
     sheet: Key | None = option("A workbook's sheet: a name or a position.")
