@@ -69,6 +69,7 @@ class Result:
             )
         axis: Axes = _report_module("plots").new_axis() if ax is None else ax
         report.draw(self, axis)
+        _report_module("fonts").make_legible(axis)
         return axis
 
     def __rich__(self) -> RenderableType:

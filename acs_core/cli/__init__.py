@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from cyclopts import App, Group, Parameter
 
 from acs_core.errors import AcsError
 from acs_core.io.writer import protecting_inputs
+from acs_core.shell import is_closed_pipe
 
 _SELECTION, _COLUMNS, _TOOLS = (
     Group(title, sort_key=place)
@@ -63,6 +65,12 @@ def build(running: str = "") -> App:
     return app
 
 
+def _warn(message: Warning | str, *_: Any, **__: Any) -> None:
+    from acs_core.cli.output import warn
+
+    warn(message)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake is one message."""
     for stream in (sys.stdout, sys.stderr):
@@ -70,13 +78,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if arguments is None else list(arguments)
     try:
-        with protecting_inputs():
+        with protecting_inputs(), warnings.catch_warnings():
+            warnings.showwarning = _warn
             status = build(*words[:1])(words)
         sys.stdout.flush()
-    except BrokenPipeError:  # as with `| head`: the reader has all it wanted
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except (AcsError, OSError) as error:
+        if is_closed_pipe(error):  # as with `| head`: the reader has all it wanted
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
         from acs_core.cli.output import complain
 
         complain(error)

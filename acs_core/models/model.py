@@ -20,7 +20,7 @@ from acs_core.evaluation.splitter import inner_folds
 from acs_core.extension.registry import registry
 from acs_core.extension.specs import ClassifierSpec
 from acs_core.models.adapters import BoundAdapter, PriorShift
-from acs_core.models.named_columns import number_columns
+from acs_core.models.named_columns import resolve_columns
 from acs_core.models.table_estimator import is_plain
 from acs_core.protocols import Classifier
 
@@ -117,7 +117,7 @@ class Model:
             name, prototype = classifier, estimator(classifier, parameter, **(options or {}))
         else:
             name, prototype = type(classifier).__name__, _own(classifier, parameter, options)
-            number_columns(prototype, data.columns)
+            resolve_columns(prototype, data)
         with blamed(f"classifier {name!r}"):
             settings = prototype.get_params()
             unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
