@@ -170,7 +170,7 @@ def plan(opened: OpenTable, typed: Mapping[str, Any]) -> tuple[LogEntry, PlanWit
     entry = LogEntry(
         figure=result.forecast.verdict.capitalize(),
         settings=f"{what} with {options.classifier}{now}",
-        command=opened.source.command("plan", **flagged, forecast="target" not in given),
+        command=opened.source.command("plan", **flagged, forecast=not options.has_target),
         result=result,
         notes=result.warnings,
     )

@@ -43,8 +43,8 @@ class TypedOption(TextField):
     def _parse(self, words: str) -> Any:
         if not words:
             return None
-        if self.option.name == "target" and re.fullmatch(r"[1-9]\d+(\.\d*)?", words):
-            words += "%"  # 90 can only be a percentage
+        if self.option.name == "target":  # where 90 can only be a percentage
+            words = re.sub(r"(^|[=;]) *([1-9]\d+(\.\d*)?)(?= *(;|$))", r"\1\2%", words)
         kind = self.option.kind.typed
         typed: Any = words if kind is str else as_number(words)
         if kind is tuple:

@@ -42,7 +42,9 @@ class PlanTab(FormTab):
         self._classifier = PluginOption(DECLARED["classifier"])
         made = {"batch": self._batch, "method": self._method, "classifier": self._classifier}
         self._fields = {
-            name: made.get(name) or _field(DECLARED[name]) for name in (*_FIRST, *DECLARED)
+            name: made.get(name) or _field(DECLARED[name])
+            for name in (*_FIRST, *DECLARED)
+            if DECLARED[name].flag
         }
         self._report = Static(id="planned")
         self._box = VerticalScroll(self._report, id="planned-box", classes="panel")
