@@ -1,0 +1,158 @@
+"""``audit``: is this accuracy real, and which rows are wrong?"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+import attrs
+
+from acs_core.auditing.detection import check_accept, detect
+from acs_core.auditing.effects import Effects, with_values
+from acs_core.auditing.row_map import RowMap, row_map
+from acs_core.auditing.screening import worst_first
+from acs_core.auditing.suspects import ranked_suspects
+from acs_core.data import Data
+from acs_core.errors import AcsError, whole
+from acs_core.extension.audit import Finding, Remedy, Suspect
+from acs_core.history import Collection
+from acs_core.models.learnable import check_learnable
+from acs_core.options import DECLARED, Options
+from acs_core.protocols import Estimate
+from acs_core.results import Result
+
+MOST_SUSPECTS = 10**6
+_MOST_TRIED = 5  # cross-validations besides the first, so that an audit costs a few plans
+
+
+@attrs.frozen(kw_only=True)
+class Audit(Result):
+    """Findings and suspect rows, each worst first. ``plot`` draws the map of the rows.
+
+    Attributes:
+        accuracy: Held-out, of the rows as they are; None until two classes can be assessed.
+        mended: Without the leaks, wild cells and columns that are no measurement; None if there
+            are none.
+        accepted: The findings that ``accept`` set aside.
+        warnings: What else was noticed in the file, and any check that failed.
+    """
+
+    _report = "audit"
+
+    findings: tuple[Finding, ...]
+    suspects: tuple[Suspect, ...]
+    accuracy: Estimate | None
+    mended: Estimate | None
+    accepted: tuple[Finding, ...]
+    classifier: str
+    warnings: tuple[str, ...]
+    _data: Data = attrs.field(eq=False)
+    _map: RowMap = attrs.field(eq=False)
+
+
+@runtime_checkable
+class _Campaign(Protocol):
+    """A campaign, which lies in a layer above."""
+
+    path: Path
+
+    def _collection(self) -> Collection: ...
+
+
+def audit(
+    data: Data | _Campaign,
+    suspects: int | None = None,
+    *,
+    accept: Iterable[str] = (),
+    classifier: Any = None,
+    parameter: float | None = None,
+    priors: Mapping[Any, float] | None = None,
+    merge: Mapping[Any, Iterable[Any]] | None = None,
+    folds: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> Audit:
+    """Say whether the held-out accuracy is real, and which rows may be wrong. Nothing is changed.
+
+    An option that is left out has its usual value, as in ``plan``, or the campaign's.
+
+    Args:
+        data: The rows, or a campaign.
+        suspects: List this many of the most doubtful rows, whatever their score. By default, only
+            those in strong doubt.
+        accept: Columns, or kinds of finding, that you know to be harmless.
+        classifier: A plugin's name, or any scikit-learn classifier.
+        parameter: The plugin's main setting.
+        priors: The class shares in deployment. Given these, accuracy is weighted by them.
+        merge: New classes, each with the classes that it takes the place of.
+        folds: The number of folds, unless ``data`` has its own.
+        seed: The same seed gives the same audit.
+        jobs: Processes for the folds; -1 for all cores.
+    """
+    given = {name: value for name, value in locals().items() if name in DECLARED}
+    return audit_with(data, {k: v for k, v in given.items() if v is not None}, suspects)
+
+
+def audit_with(source: Data | _Campaign, given: Mapping[str, Any], suspects: int | None) -> Audit:
+    """``audit``, with its options as keywords of ``Options``."""
+    if not isinstance(source, _Campaign):
+        return audit_of(Collection.of(source, Options.of(given)), suspects)
+    history, chosen = source._collection(), Options.of(given)
+    for name in sorted(given.keys() & {"folds", "column", "merge"}):
+        raise AcsError(f"A campaign has its own rows and folds. Leave out --{name}.")
+    check_accept(chosen.accept, history.data)
+    accept = (*history.problem.options.accept, *chosen.accept)
+    return audit_of(history.with_options(**{**given, "accept": accept}), suspects, source.path)
+
+
+def audit_of(
+    history: Collection, suspects: int | None = None, campaign: Path | None = None
+) -> Audit:
+    """``audit``, sharing the fits of a plan. With a ``campaign``'s path, mends are its commands."""
+    check_learnable(history.data)
+    if suspects is not None:
+        whole("The number of suspects", suspects, 0, MOST_SUSPECTS)
+    effects, ranked = Effects(history), []
+
+    def ranking(findings: Sequence[Finding]) -> Sequence[Suspect]:
+        if not ranked:
+            whole_rows = [each for each in _distortions(findings) if not each.remedy.drop]
+            ranked.append(ranked_suspects(effects.mended(whole_rows).collection))
+        return ranked[0]
+
+    found = detect(history, thorough=True, campaign=campaign, suspects=ranking)
+    rows = ranking(found.findings)
+    leaks = effects.of_leaks([each for each in found.findings if each.may_inflate])
+    distortions, notes = _distortions(found.findings), []
+    for note in (each for each in found.findings if not each.may_inflate):
+        others = [each for each in distortions if each is not note]
+        is_worth_it = effects.tried < _MOST_TRIED
+        notes.append(attrs.evolve(note, effect=effects.of([note], others)) if is_worth_it else note)
+    return Audit(
+        findings=_plain(worst_first([*leaks, *notes])),
+        suspects=tuple([s for s in rows if s.flagged] if suspects is None else rows[:suspects]),
+        accuracy=history.accuracy(),
+        mended=effects.mended(distortions).collection.accuracy() if distortions else None,
+        accepted=_plain(found.accepted),
+        classifier=history.model.name,
+        warnings=found.warnings,
+        data=history.data,
+        map=row_map(*_measurements(history.data, found.findings)),
+    )
+
+
+def _distortions(findings: Iterable[Finding]) -> list[Finding]:
+    """What would hide another finding's effect, vouch for a wrong label or accuse a right one."""
+    return [each for each in findings if each.may_inflate or each.sets_aside]
+
+
+def _plain(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Without the copies of the rows that they were measured on."""
+    return tuple(
+        attrs.evolve(each, remedy=Remedy(advice=each.remedy.advice, flags=each.remedy.flags))
+        for each in findings
+    )
+
+
+def _measurements(data: Data, findings: Sequence[Finding]) -> tuple[Data, list[str]]:
+    remedies = [each.remedy for each in findings if each.sets_aside]
+    return with_values(data, remedies), [name for each in remedies for name in each.ignore]

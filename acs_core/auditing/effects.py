@@ -1,0 +1,148 @@
+"""What a finding does to the accuracy: the same cross-validation, on rows with its remedy."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Ints
+from acs_core.data import Data
+from acs_core.errors import PluginError
+from acs_core.evaluation.intervals import DEPENDENCE, Z90
+from acs_core.evaluation.objective import confusion_of
+from acs_core.evaluation.out_of_fold import HeldOut
+from acs_core.evaluation.splitter import specimens
+from acs_core.extension.audit import Effect, Finding, Remedy
+from acs_core.history import Collection
+from acs_core.problem import Problem
+
+_LEAST_INFLATION = 0.02  # on thousands of rows, less than this is certain but does not matter
+_MOST_TOLD_APART = 3  # leaks
+
+
+@attrs.frozen(eq=False)
+class Mended:
+    """The rows with some remedies applied. ``rows`` are their positions among the user's."""
+
+    collection: Collection
+    rows: Ints
+
+
+@attrs.frozen(eq=False)
+class Effects:
+    """Measures findings, and never cross-validates the same set of remedies twice."""
+
+    history: Collection
+    _made: dict[frozenset[Remedy], Mended] = attrs.Factory(dict)
+
+    @property
+    def tried(self) -> int:
+        """How many sets of remedies have been cross-validated."""
+        return len(self._made)
+
+    def mended(self, findings: Sequence[Finding]) -> Mended:
+        """The rows without those findings."""
+        remedies = [each.remedy for each in findings if _changes(each.remedy, self.history.data)]
+        if not remedies:
+            return Mended(self.history, np.arange(len(self.history.data)))
+        if (key := frozenset(remedies)) not in self._made:
+            self._made[key] = _mended(self.history, remedies)
+        return self._made[key]
+
+    def of(self, these: Sequence[Finding], mended: Sequence[Finding] = ()) -> Effect | None:
+        """The effect of ``these`` findings, once the ``mended`` ones are out of the way."""
+        if not any(_changes(each.remedy, self.history.data) for each in these):
+            return None
+        try:
+            return _difference(self.mended(mended), self.mended([*mended, *these]))
+        except PluginError:  # the user's classifier cannot learn from the changed rows
+            return None
+
+    def of_leaks(self, leaks: Sequence[Finding]) -> list[Finding]:
+        """Findings that may inflate the accuracy, measured and judged.
+
+        A run number and a clock each hide the other's effect, so each is measured with the others
+        mended. Where only all together inflate the accuracy, all are serious.
+        """
+        joint = self.of(leaks)
+        own = [joint] * len(leaks)
+        if 1 < len(leaks) <= _MOST_TOLD_APART:
+            apart = [self.of([a], [b for b in leaks if b is not a]) for a in leaks]
+            own = own if _inflates(joint) and not any(map(_inflates, apart)) else apart
+        return [
+            attrs.evolve(leak, effect=effect, serious=_inflates(joint) and _inflates(effect))
+            for leak, effect in zip(leaks, own, strict=True)
+        ]
+
+
+def _inflates(effect: Effect | None) -> bool:
+    if effect is None:
+        return False
+    return effect.accuracy_with - effect.accuracy_without > max(effect.margin, _LEAST_INFLATION)
+
+
+def _changes(remedy: Remedy, data: Data) -> bool:
+    others = (remedy.values, remedy.together, remedy.data)
+    if remedy.drop or any(each is not None for each in others):
+        return True
+    ignored = data._values[:, np.isin(data.columns, remedy.ignore)]
+    is_constant = not (np.fmax.reduce(ignored) > np.fmin.reduce(ignored)).any()
+    return bool(remedy.ignore) and not (ignored.size and is_constant)
+
+
+def with_values(data: Data, remedies: Sequence[Remedy]) -> Data:
+    """With the cells that the remedies change."""
+    values = original = data._values
+    for given in (each.values for each in remedies if each.values is not None):
+        values = np.where(
+            (given == original) | (np.isnan(given) & np.isnan(original)), values, given
+        )
+    return data if values is original else attrs.evolve(data, values=values)
+
+
+def _mended(history: Collection, remedies: Sequence[Remedy]) -> Mended:
+    problem, data, folds = history.problem, history.data, history.folds
+    data = next((each.data for each in remedies if each.data is not None), None) or with_values(
+        data, remedies
+    )
+    keys = [np.asarray(each.together) for each in remedies if each.together is not None]
+    if keys:  # the coarsest
+        groups = min(keys, key=lambda key: len(np.unique(key)))
+        data = attrs.evolve(data, groups=groups, folds=None)
+        folds = problem.splitter.deal(data)
+    ignored = {name for each in remedies for name in each.ignore}
+    channels = getattr(getattr(data, "recordings", None), "channels", ())
+    kept = [name for name in channels or data.columns if name not in ignored]
+    if ignored and problem.model.spec is None and not channels:
+        # A user's own pipeline may name the columns, so they stay, with their rows shuffled.
+        shuffled = np.random.default_rng(problem.seed).permutation(data._values)
+        values = np.where(np.isin(data.columns, kept), data._values, shuffled)
+        data = attrs.evolve(data, values=values)
+    elif ignored and kept:
+        data = data.column(*kept)
+    rows = np.setdiff1d(np.arange(len(data)), [row for each in remedies for row in each.drop])
+    rows = rows.astype(np.intp)
+    data = data.take(rows)
+    guesses = {} if kept else {len(rows): HeldOut(np.full(len(rows), data._codes[0]))}
+    return Mended(Collection(Problem.of(data, problem.options), data, folds[rows], guesses), rows)
+
+
+def _difference(before: Mended, after: Mended) -> Effect | None:
+    """On the classes that both can assess. The margin is from the paired rows, by specimen."""
+    sides = before.collection, after.collection
+    known = sides[0].assessable() & sides[1].assessable()
+    if known.sum() < 2:
+        return None
+    objective, data = sides[0].problem.objective, sides[1].data
+    scores = [
+        objective.score(confusion_of(side.data, side.predictions()) * known[:, None])
+        for side in sides
+    ]
+    was = sides[0].predictions()[np.searchsorted(before.rows, after.rows)]
+    lost = (was == data._codes) * 1.0 - (sides[1].predictions() == data._codes)
+    held = np.maximum(np.bincount(data._codes, data.weights, len(known)), 1e-300)
+    mean = np.bincount(data._codes, data.weights * lost, len(known)) / held
+    share = data.weights * (objective.weights(known) / held)[data._codes]
+    parts = np.bincount(specimens(data), share * (lost - mean[data._codes]))
+    variance = parts @ parts * len(parts) / max(1, len(parts) - known.sum()) * DEPENDENCE
+    return Effect(scores[0], scores[1], float(Z90 * np.sqrt(variance)))

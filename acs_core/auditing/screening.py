@@ -1,0 +1,92 @@
+"""The part of the audit that plans and campaigns run unasked."""
+
+from pathlib import Path
+
+import attrs
+
+from acs_core.auditing.detection import detect
+from acs_core.auditing.effects import Effects
+from acs_core.diagnostics import Diagnostic
+from acs_core.extension.audit import Finding
+from acs_core.history import Collection
+
+_LINES = 3
+_LONGEST_MEND = 160  # characters
+
+
+@attrs.frozen
+class Screening:
+    """What the cheap checks found, worst first.
+
+    Attributes:
+        warnings: At most three findings, after those of the reader's warnings that none repeats.
+    """
+
+    findings: tuple[Finding, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def serious(self) -> tuple[Finding, ...]:
+        """The findings that were measured to inflate the accuracy."""
+        return tuple(each for each in self.findings if each.serious)
+
+    @property
+    def objection(self) -> str | None:
+        """Why no target counts as reached, if a serious finding stands."""
+        for worst in self.serious:
+            if worst.effect:
+                name = repr(worst.columns[0]) if worst.columns else "the rows"
+                return (
+                    f"The accuracy is not real: without a serious finding on {name} "
+                    f"({worst.kind}) it is {worst.effect.accuracy_without:.0%}. Mend that, or if "
+                    f"it is harmless give --accept {worst.kind}."
+                )
+        return None
+
+
+def screen(
+    history: Collection, *, measure: bool = False, campaign: Path | None = None
+) -> Screening:
+    """Run the cheap checks, which fit nothing.
+
+    A verdict needs ``measure``: what may inflate the accuracy is then cross-validated without.
+    With the path of a ``campaign``, a mend is the command that changes it.
+    """
+    found = detect(history, thorough=False, campaign=campaign, suspects=lambda findings: ())
+    leaks = [each for each in found.findings if each.may_inflate]
+    if measure and leaks:
+        leaks = Effects(history).of_leaks(leaks)
+    findings = worst_first([*leaks, *(each for each in found.findings if not each.may_inflate)])
+    lines = [_line(each) for each in findings[:_LINES]]
+    if lines:
+        more = f" for {len(findings) - _LINES} more" if findings[_LINES:] else ""
+        lines[-1] += f" See `acs audit`{more}."
+    records = (
+        Diagnostic(each.kind, line, each.columns, each.rows)
+        for each, line in zip(findings, lines, strict=False)
+    )
+    return Screening(findings, (*found.warnings, *records))
+
+
+def worst_first(findings: list[Finding]) -> tuple[Finding, ...]:
+    """The serious ones first, then by their effect where it is more than noise."""
+
+    def weight(finding: Finding) -> tuple[bool, float, bool]:
+        effect = finding.effect
+        change = abs(effect.accuracy_with - effect.accuracy_without) if effect else 0
+        is_clear = effect is not None and change > effect.margin
+        return finding.serious, change * is_clear, finding.may_inflate
+
+    return tuple(sorted(findings, key=weight, reverse=True))
+
+
+def _line(finding: Finding) -> str:
+    words, effect = [finding.message], finding.effect
+    if finding.serious and effect:
+        words.append(
+            f"The accuracy is {effect.accuracy_with:.0%} with this, and "
+            f"{effect.accuracy_without:.0%} without."
+        )
+    if 0 < len(finding.mend) <= _LONGEST_MEND:
+        words.append(finding.mend)
+    return " ".join(words)

@@ -1,0 +1,184 @@
+"""What a check of the audit is given, and what it gives back."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from acs_core.arrays import Floats, Ints, Mask, read_only
+from acs_core.data import Data
+from acs_core.extension.specs import _CALLABLE, _NAME, _TEXT, _must_be
+
+_ROWS_NAMED = 5
+_ORDER = _must_be("a whole number", lambda order: isinstance(order, int))
+_TAKES = _must_be(
+    "'table', 'recordings' or 'any'", lambda takes: takes in ("table", "recordings", "any")
+)
+
+
+def _names(given: str | Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given))
+
+
+def _rows(given: Iterable[Any]) -> tuple[int, ...]:
+    return tuple(map(int, given))
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Remedy:
+    """How to mend a finding: in words for the user, and as a change to a copy of the rows, on
+    which the audit measures the effect.
+
+    Attributes:
+        advice: What to do, where flags alone do not mend it.
+        flags: The words to add to the command, such as ``["--ignore", "run"]``.
+        ignore: Columns to leave out.
+        drop: Rows to leave out, from 0.
+        values: ``request.values`` with some cells changed.
+        together: A key for each row. Rows with the same key are held out together.
+        data: The same rows in another form, such as recordings without a channel.
+    """
+
+    advice: str = ""
+    flags: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    ignore: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    drop: tuple[int, ...] = attrs.field(default=(), converter=_rows)
+    values: Floats | None = None
+    together: ArrayLike | None = None
+    data: Data | None = None
+
+
+@attrs.frozen
+class Effect:
+    """Held-out accuracy with a finding and without it, as fractions.
+
+    Attributes:
+        margin: Half the width of the 90% interval of their difference.
+    """
+
+    accuracy_with: float
+    accuracy_without: float
+    margin: float
+
+
+@attrs.frozen
+class Finding:
+    """Something that may make the accuracy mislead. A check sets the first six attributes.
+
+    Attributes:
+        columns: The columns that it is about.
+        rows: The rows that it is about, from 0.
+        may_inflate: Whether accuracy that depends on it is not real. Only then can it be serious.
+        sets_aside: Whether later checks, and the map, should do without the remedy's ``ignore``
+            columns and with its ``values``.
+        kind: The name of the check that found it.
+        serious: Whether it was measured to inflate the accuracy by more than noise.
+        effect: None where it was not measured.
+        mend: What to do, with the exact flag or command.
+    """
+
+    message: str = attrs.field(validator=_TEXT)
+    columns: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    rows: tuple[int, ...] = attrs.field(default=(), converter=_rows)
+    remedy: Remedy = attrs.field(factory=Remedy, kw_only=True, eq=False, repr=False)
+    may_inflate: bool = attrs.field(default=False, converter=bool, kw_only=True)
+    sets_aside: bool = attrs.field(default=False, kw_only=True, repr=False)
+    kind: str = attrs.field(default="", kw_only=True)
+    serious: bool = attrs.field(default=False, kw_only=True)
+    effect: Effect | None = attrs.field(default=None, kw_only=True)
+    mend: str = attrs.field(default="", kw_only=True)
+
+
+@attrs.frozen(kw_only=True)
+class Suspect:
+    """A row whose label may be wrong.
+
+    Attributes:
+        row: Its position, from 0.
+        id: Its ID, if the rows have IDs.
+        label: The class that it is labelled with.
+        likely: The most probable other class.
+        probability: The probability of ``label``, from a classifier trained without the row.
+        flagged: Whether the doubt is strong enough to name the row unasked.
+    """
+
+    row: int
+    id: str | None
+    label: Hashable
+    likely: Hashable
+    probability: float
+    flagged: bool
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class AuditRequest:
+    """The rows, as a check sees them.
+
+    Attributes:
+        values: Shape (rows, columns). A text is its number among its column's texts. A gap is NaN,
+            and so is a cell that an earlier check has set aside.
+        measured: The columns that no earlier check has set aside.
+        thorough: True in ``acs audit``. False where the check runs unasked, and should be quick
+            and say only what matters.
+    """
+
+    data: Data
+    values: Floats = attrs.field(converter=read_only)
+    measured: Mask = attrs.field(converter=read_only)
+    thorough: bool
+    _seed: int
+    _suspects: Callable[[], Sequence[Suspect]]
+
+    @property
+    def truth(self) -> Ints:
+        """Each row's class, as its position in ``data.classes``."""
+        return self.data._codes
+
+    @property
+    def is_text(self) -> Mask:
+        """The columns that hold text."""
+        return np.array([levels is not None for levels in self.data._levels], bool)
+
+    def rng(self) -> np.random.Generator:
+        """Random numbers that follow from the user's seed."""
+        return np.random.default_rng(self._seed)
+
+    def suspects(self) -> tuple[Suspect, ...]:
+        """The rows whose label is in strong doubt, worst first. This fits classifiers."""
+        return tuple(each for each in self._suspects() if each.flagged)
+
+    def name_rows(self, rows: Iterable[int]) -> str:
+        """Rows for a message: by ID, or else counted from 1. A long list is cut short."""
+        places, ids = list(rows), self.data.ids
+        names = [str(row + 1 if ids is None else ids[row]) for row in places[:_ROWS_NAMED]]
+        names += [f"{len(places) - _ROWS_NAMED:,} more"] if places[_ROWS_NAMED:] else []
+        if len(names) < 2:
+            return f"row {names[0]}" if names else "no row"
+        return f"rows {', '.join(names[:-1])} and {names[-1]}"
+
+
+@attrs.frozen
+class AuditSpec:
+    """A check, as ``acs_audits`` returns it.
+
+    Attributes:
+        name: The kind of its findings, which ``--accept`` takes.
+        summary: One line for lists of methods.
+        check: Gives a ``Finding`` for each thing that it finds in an ``AuditRequest``.
+        cheap: Whether it also runs unasked, in plans and campaigns. It should then fit nothing.
+        order: Checks run from the lowest. Built-in ones on cells are at 10 to 19, on columns at 20
+            to 59, and on rows at 60 to 90.
+        takes: The kind of data that it can check.
+    """
+
+    name: str = attrs.field(validator=_NAME)
+    summary: str = attrs.field(validator=_TEXT)
+    check: Callable[[AuditRequest], Iterable[Finding]] = attrs.field(validator=_CALLABLE)
+    cheap: bool = attrs.field(default=False, kw_only=True)
+    order: int = attrs.field(default=100, kw_only=True, validator=_ORDER)
+    takes: Literal["table", "recordings", "any"] = attrs.field(
+        default="table", kw_only=True, validator=_TAKES
+    )
+    version: str = attrs.field(default="1", kw_only=True, validator=_TEXT)

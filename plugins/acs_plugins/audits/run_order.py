@@ -1,0 +1,102 @@
+"""Classes that were run one after another, while a reading drifted.
+
+A table sorted by class is no fault by itself. The evidence is a feature that follows the order of
+the rows within the classes, and goes on in the same way from one class to the next. The effect is
+measured with that trend, as seen within the classes, taken out.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import ndtri
+
+import acs_core as acs
+from acs_plugins.audits import _shared as shared
+from acs_plugins.audits._shared import Floats, Ints
+
+_FALSE_ALARMS = 0.01  # of clean tables that are sorted by class
+_FOLLOWS = 0.7  # a rank correlation with the order at which a feature mostly tells the time
+
+
+def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
+    data, columns = request.data, shared.numeric(request)
+    rows = np.arange(len(data))
+    if data.groups is not None:  # a specimen's other readings are no independent evidence
+        rows = np.sort(np.unique(data.groups, return_index=True)[1])
+    rounds = np.zeros(len(data), int) if data.rounds is None else shared.numbered(data.rounds)
+    spans = [np.ones(len(data), bool)]
+    spans += [rounds == each for each in range(rounds.max() + 1)] if rounds.any() else []
+    limit = -ndtri(_FALSE_ALARMS / 2 / max(1, len(columns) * len(spans)))
+    steady, drifting = None, {}
+    for span in spans:
+        some = rows[span[rows]]
+        if not len(columns) or not _come_in_runs(request.truth[some]):
+            continue
+        evidence = _following(request.values[some][:, columns], request.truth[some])
+        for j in columns[np.argsort(-evidence, kind="stable")[: (evidence > limit).sum()]]:
+            steady = request.values.copy() if steady is None else steady
+            steady[span, j] -= _trend(steady[span, j], request.truth[span])
+            drifting[data.columns[j]] = None
+    if drifting:
+        verb = "follow" if len(drifting) > 1 else "follows"
+        yield acs.Finding(
+            f"Class and time coincide: the classes come one after another, and "
+            f"{shared.quoted(drifting)} {verb} the order of the rows. The accuracy may come from "
+            "drift, not from the classes.",
+            columns=list(drifting),
+            remedy=acs.Remedy(
+                advice="Run experiments in a shuffled order. If a column is only a counter or a "
+                "clock, leave it out.",
+                flags=shared.ignoring(drifting) if len(drifting) <= 3 else [],
+                values=steady,
+            ),
+            may_inflate=True,
+        )
+
+
+def _come_in_runs(classes: Ints) -> bool:
+    """Whether the class changes from row to row less than half as often as in a shuffled order."""
+    shuffled = (len(classes) - 1) * (1 - shared.chance_of_a_match(classes))
+    changes = np.count_nonzero(np.diff(classes))
+    return len(classes) >= shared.FEWEST_ROWS and bool(0 < changes < shuffled / 2)
+
+
+def _ranks(values: Floats) -> Floats:
+    """Each column's ranks, less their mean. A gap gets 0, and ties are in a random order."""
+    rows, known = np.random.default_rng(0).permutation(len(values)), ~np.isnan(values)
+    ranks = np.empty(values.shape)
+    places = np.arange(len(values))[:, None]
+    np.put_along_axis(ranks, rows[np.argsort(values[rows], axis=0)], places, axis=0)
+    return np.where(known, ranks - (known.sum(axis=0) - 1) / 2, 0)
+
+
+def _following(values: Floats, classes: Ints) -> Floats:
+    """For each column, the z of its rank correlation with the order within classes; or 0 if it
+    does not follow the order in the same direction across them."""
+    order = np.arange(len(values)) - (len(values) - 1) / 2
+    across = order @ _ranks(values) / (order @ order)
+    follows = np.abs(across) > _FOLLOWS
+    total, variance = np.zeros((2, follows.sum()))
+    for each in np.unique(classes) if follows.any() else ():
+        ranks = _ranks(values[classes == each][:, follows])
+        total += (np.arange(len(ranks)) - (len(ranks) - 1) / 2) @ ranks / len(ranks) ** 2
+        variance += (ranks**2).sum(axis=0) * (len(ranks) + 1) / 12 / len(ranks) ** 3
+    evidence = np.zeros(values.shape[1])
+    evidence[follows] = total * np.sign(across[follows]) / np.sqrt(np.where(variance, variance, 1))
+    return evidence
+
+
+def _trend(values: Floats, classes: Ints) -> Floats:
+    """A straight line along the rows, with the slope that the values have within the classes."""
+    known, place = ~np.isnan(values), np.arange(len(values)) - (len(values) - 1) / 2
+    classes = classes[known]
+    means = np.bincount(classes, place[known]) / np.maximum(np.bincount(classes), 1)
+    within = place[known] - means[classes]
+    line: Floats = place * (within @ values[known]) / (within @ within)
+    return line
+
+
+@acs.hookimpl
+def acs_audits() -> list[acs.AuditSpec]:
+    summary = "Classes that were run one after another, while a reading drifted"
+    return [acs.AuditSpec("run-order", summary, check, cheap=True, order=62)]

@@ -1,0 +1,191 @@
+"""Made-up tables, each with one fault in columns whose names give nothing away.
+
+The measurements are noise, so the true accuracy is 50%. ``FAULTS`` gives each table's maker, the
+kind of finding that it must get, and whether that is serious.
+"""
+
+import io
+import warnings
+
+import numpy as np
+
+import acs_core as acs
+
+FAULTS = {}
+
+
+def table(labels, rng, noise=3, **columns):
+    """Those columns, and then some of noise with two decimals."""
+    cells = {name: np.asarray(column) for name, column in columns.items()}
+    cells |= {f"m{j}": rng.normal(5, 1, len(labels)).round(2) for j in range(noise)}
+    lines = [[*cells, "class"], *zip(*cells.values(), labels, strict=True)]
+    return "".join(",".join(map(str, line)) + "\n" for line in lines)
+
+
+def loaded(text, **options):
+
+    with warnings.catch_warnings(action="ignore", category=acs.AcsWarning):
+        return acs.Data.load(io.BytesIO(text.encode()), label="class", **options)
+
+
+def fault(kind, serious):
+    def add(make):
+        FAULTS[make.__name__] = (make, kind, serious)
+        return make
+
+    return add
+
+
+def halves(rows=40):
+    return np.repeat(["A", "B"], rows // 2)
+
+
+def shuffled(rng, labels, **columns):
+    order = rng.permutation(len(labels))
+    return table(labels[order], rng, **{k: np.asarray(v)[order] for k, v in columns.items()})
+
+
+def readings(rng, specimens, columns=6, spread=0.3):
+    """Of specimens that differ, though not by class."""
+    values = rng.normal(size=(specimens.max() + 1, columns))[specimens]
+    values += rng.normal(0, spread, values.shape)
+    return {f"r{j}": values[:, j].round(2) for j in range(columns)}
+
+
+def by_turns(specimens):
+    return np.array(["A", "B"])[specimens % 2]
+
+
+@fault("specimen", True)
+def file_names(rng):
+    of = np.repeat(np.arange(20), 4)
+    return table(by_turns(of), rng, v7=[f"rec{each:02}.wav" for each in of])
+
+
+@fault("specimen", True)
+def numbered_specimens_out_of_order(rng):
+    of = np.repeat(np.arange(24), rng.integers(3, 8, 24))
+    return shuffled(rng, halves(24)[of], v7=101 + 3 * of, **readings(rng, of))
+
+
+@fault("specimen", True)
+def specimens_as_a_prefix(rng):
+    of = np.repeat(np.arange(24), 3)
+    names = [f"{301 + each}_{row % 3 + 1}" for row, each in enumerate(of)]
+    return table(by_turns(of), rng, 0, v7=names, **readings(rng, of, 30))
+
+
+@fault("long-table", True)
+def long_table(rng):
+    of = np.repeat(np.arange(20), 4)
+    return table(by_turns(of), rng, 1, v7=[f"S{n}" for n in of], v8=np.tile([4, 5, 6, 7], 20))
+
+
+@fault("counter", True)
+def counter_with_gaps(rng):
+    return shuffled(rng, halves(), v7=np.sort(rng.choice(300, 40, replace=False)) + 1)
+
+
+@fault("counter", True)
+def numbers_by_class(rng):
+    return shuffled(rng, halves(), v7=np.r_[1001:1021, 2001:2021])
+
+
+@fault("counter", True)
+def elapsed_time_in_order(rng):
+    return table(halves(), rng, v7=rng.uniform(20, 200, 40).cumsum().round(1))
+
+
+@fault("counter", True)
+def elapsed_time_out_of_order(rng):
+    return shuffled(rng, halves(), v7=rng.normal(90, 12, 40).cumsum().round(1))
+
+
+@fault("counter", True)
+def seconds_since_1970(rng):
+    return shuffled(rng, halves(), v7=1_700_000_000 + rng.exponential(4000, 40).cumsum().round())
+
+
+@fault("counter", False)
+def counter_of_shuffled_runs(rng):
+    return table(np.tile(["A", "B"], 20), rng, v7=np.arange(40))
+
+
+@fault("block-column", True)
+def a_date_for_each_class(rng):
+    return shuffled(rng, halves(), v7=np.repeat(["2024-03-01", "2024-03-04"], 20))
+
+
+@fault("coordinates", True)
+def degrees(rng):
+    east = np.repeat([-61.2, -60.8], 20) + rng.normal(0, 0.05, 40)
+    return shuffled(rng, halves(), v7=east.round(5), v8=rng.normal(-3.4, 0.06, 40).round(5))
+
+
+@fault("coordinates", True)
+def metres(rng):
+    north = np.repeat([5_531_000, 5_533_000], 20) + rng.normal(0, 300, 40)
+    return shuffled(rng, halves(), v7=rng.normal(589e3, 300, 40).round(1), v8=north.round(1))
+
+
+@fault("run-order", True)
+def drift(rng):
+    return table(halves(60), rng, v7=(np.arange(60) + rng.normal(0, 4, 60)).round(1))
+
+
+@fault("near-copies", True)
+def copies_behind_an_id(rng):
+    of = np.repeat(np.arange(30), 3)
+    names = [f"P{row:02}" for row in range(90)]
+    return table(by_turns(of), rng, 0, v7=names, **readings(rng, of, 30, 0.05))
+
+
+@fault("missing-by-class", False)
+def gaps_in_one_class(rng):
+    return table(halves(), rng, v7=["NA"] * 20 + list(rng.normal(50, 2, 20).round(1)))
+
+
+@fault("label-source", False)
+def cut_on_a_column(rng):
+    source = rng.normal(0.5, 2, 60).round(2)
+    return table(np.where(source < 0, "A", "B"), rng, v7=source)
+
+
+@fault("label-source", False)
+def coarser_label(rng):
+    labels = np.repeat(list("ABCD"), 12)
+    return shuffled(rng, labels, v7=np.where(labels < "C", "acid", "base"))
+
+
+@fault("label-formula", False)
+def cut_on_a_ratio(rng):
+    mass, height = rng.normal(75, 10, 100).round(1), rng.normal(1.72, 0.1, 100).round(2)
+    return table(np.where(mass / height**2 > 25, "A", "B"), rng, v7=mass, v8=height)
+
+
+@fault("label-formula", False)
+def two_thresholds(rng):
+    first, second = rng.random((2, 100)).round(3)
+    return table(np.where((first > 0.3) & (second > 0.3), "A", "B"), rng, v7=first, v8=second)
+
+
+@fault("wild-cell", False)
+def slipped_point(rng):
+    return table(halves(), rng, v7=rng.normal(5, 1, 40).round(2) * np.r_[[1] * 7, 1000, [1] * 32])
+
+
+@fault("no-data-code", False)
+def own_code(rng):
+    return table(halves(), rng, v7=np.where(np.arange(40) % 9, rng.normal(5, 1, 40).round(2), -777))
+
+
+@fault("dead-sensor", False)
+def dead(rng):
+    return table(halves(), rng, v7=[0.5] * 40)
+
+
+@fault("stuck-sensor", False)
+def stuck(rng):
+    values = rng.normal(5, 1, 40).round(2)
+    values[25:35] = values[25]
+    return table(np.tile(["A", "B"], 20), rng, v7=values)
