@@ -6,8 +6,9 @@ from typing import Self
 import attrs
 import numpy as np
 
-from acs_core.arrays import Array, Floats, Ints
+from acs_core.arrays import Array, Floats, Ints, Mask
 from acs_core.cells import is_missing, is_number
+from acs_core.models.scaling import fences, moments, with_wild_rows
 
 # A column of names or IDs would otherwise add a column for every row.
 _MOST_LEVELS = 50
@@ -15,39 +16,81 @@ _MOST_LEVELS = 50
 
 @attrs.frozen(eq=False)
 class Encoder:
-    """Learned from training rows alone: a number becomes its z-score, a missing number the mean,
-    and a text column one 0/1 column for each of its commonest values."""
+    """Learned from training rows alone: a number becomes its z-score, a missing or wild number the
+    mean, and a text column one 0/1 column for each of its commonest values.
+
+    Attributes:
+        numeric: The positions of the columns of numbers. The next four have a value for each.
+        lowest: A number below this is wild.
+        highest: A number above this is wild.
+    """
 
     numeric: Ints
     centre: Floats
     scale: Floats
+    lowest: Floats
+    highest: Floats
     levels: dict[int, list[str]]
 
     @classmethod
-    def learn(cls, features: Array) -> Self:
-        """From a float array with NaN for gaps, or an object array that also holds text."""
-        levels = {}
-        if features.dtype == object:
-            for position, cells in enumerate(features.T):
-                seen = Counter(c for c in cells if isinstance(c, str) and not is_missing(c))
-                if not all(map(is_number, seen)):
-                    ranked = sorted(seen, key=lambda level: (-seen[level], level))
-                    levels[position] = ranked[:_MOST_LEVELS]
-        numeric = np.array([j for j in range(features.shape[1]) if j not in levels], np.intp)
-        return cls(numeric, *_moments(_numbers(features, numeric)), levels)
+    def learn(cls, features: Array, classes: Ints | None = None) -> Self:
+        """From a float array with NaN for gaps, or an object array that also holds text.
 
-    def encode(self, features: Array) -> Floats:
-        """Shape (rows, encoded columns). A value not seen in training is all zeros."""
-        scores = _numbers(features, self.numeric) - self.centre
+        Without ``classes`` no number is wild, since it could be a rare class's.
+        """
+        levels = _levels(features) if features.dtype == object else {}
+        numeric = np.delete(np.arange(features.shape[1]), list(levels))
+        numbers = _numbers(features, numeric)
+        if classes is None:
+            highest = np.full(len(numeric), np.inf)
+            return cls(numeric, *moments(numbers), -highest, highest, levels)
+        lowest, highest = fences(numbers, classes)
+        if (wild := (numbers < lowest) | (numbers > highest)).any():
+            numbers = np.where(with_wild_rows(wild), np.nan, numbers)
+        return cls(numeric, *moments(numbers), lowest, highest, levels)
+
+    def encode(self, features: Array, classes: Ints | None = None) -> Floats:
+        """Shape (rows, encoded columns). A value not seen in training is all zeros.
+
+        Give ``classes`` for training rows: a wild cell then becomes its classmates' mean, which
+        moves no boundary.
+        """
+        numbers = _numbers(features, self.numeric)
+        wild = (numbers < self.lowest) | (numbers > self.highest)
+        scores = numbers - self.centre
         scores /= self.scale
-        scores[np.isnan(scores)] = 0
+        scores[np.isnan(scores) | wild] = 0
+        if classes is not None and wild.any():
+            _fill_from_classmates(scores, with_wild_rows(wild), classes)
         if not self.levels:
             return scores
-        flags = [
-            features[:, position].astype(str)[:, None] == np.array(levels)
-            for position, levels in self.levels.items()
-        ]
+        flags = [_flags(features[:, position], each) for position, each in self.levels.items()]
         return np.hstack([scores, *flags])
+
+
+def _levels(features: Array) -> dict[int, list[str]]:
+    levels = {}
+    for position, cells in enumerate(features.T):
+        seen = Counter([cell for cell in cells.tolist() if isinstance(cell, str)])
+        values = sorted(value for value in seen if not is_missing(value))
+        if not all(map(is_number, values)):
+            levels[position] = sorted(values, key=seen.__getitem__, reverse=True)[:_MOST_LEVELS]
+    return levels
+
+
+def _flags(cells: Array, levels: list[str]) -> Mask:
+    places = {level: place for place, level in enumerate(levels)}
+    found = np.array([places.get(str(cell), -1) for cell in cells.tolist()], np.intp)
+    flags: Mask = found[:, None] == np.arange(len(levels))
+    return flags
+
+
+def _fill_from_classmates(scores: Floats, wild: Mask, classes: Ints) -> None:
+    for label in np.unique(classes[wild.any(axis=1)]):
+        rows = classes == label
+        own, tame = scores[rows], ~wild[rows]
+        means = (own * tame).sum(axis=0) / np.maximum(tame.sum(axis=0), 1)
+        scores[rows] = np.where(tame, own, means)
 
 
 def _numbers(features: Array, columns: Ints) -> Floats:
@@ -59,18 +102,3 @@ def _numbers(features: Array, columns: Ints) -> Floats:
     except ValueError:  # text where the training rows had none
         unknown = np.vectorize(lambda c: isinstance(c, str) and not is_number(c), otypes=[bool])
         return np.where(unknown(cells), np.nan, cells).astype(np.float64)
-
-
-def _moments(numbers: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and standard deviation. A constant's is infinite, so it encodes as 0."""
-    low = np.fmin.reduce(numbers, axis=0)
-    spread = np.fmax.reduce(numbers, axis=0) - low
-    varies = spread > 0
-    low, spread = np.where(varies, low, 0), np.where(varies, spread, 1)
-    unit = numbers - low  # within [0, 1] below, so that no square overflows or underflows
-    unit /= spread
-    unit[:, ~varies] = 0
-    gaps = np.isnan(unit).any()
-    mean = np.nanmean(unit, axis=0) if gaps else unit.mean(axis=0)
-    deviation = np.nanstd(unit, axis=0) if gaps else unit.std(axis=0)
-    return low + mean * spread, np.where(varies, deviation * spread, np.inf)
