@@ -1,25 +1,32 @@
 """Arithmetic on classes that the many-feature classifiers share."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
+Reals: TypeAlias = NDArray[np.floating[Any]]  # in single or double precision
 
 
-def one_hot(classes: Ints) -> Floats:
+def one_hot(classes: Ints, precision: DTypeLike = np.float64) -> Reals:
     """Shape (rows, classes): 1 where the row is of the class."""
-    members: Floats = (classes[:, None] == np.arange(classes.max() + 1)).astype(np.float64)
+    members: Reals = (classes[:, None] == np.arange(classes.max() + 1)).astype(precision)
     return members
 
 
-def class_means(features: Floats, classes: Ints) -> Floats:
+def class_means(features: Reals, classes: Ints) -> Reals:
     """Shape (classes, columns)."""
-    members = one_hot(classes)
-    means: Floats = members.T @ features / members.sum(axis=0)[:, None]
+    members = one_hot(classes, features.dtype)
+    means: Reals = members.T @ features / members.sum(axis=0)[:, None]
     return means
+
+
+def mean_squares(rows: Reals) -> Reals:
+    """Of each column."""
+    squares: Reals = np.einsum("ij,ij->j", rows, rows) / len(rows)
+    return squares
 
 
 def mix_correction(classes: Ints, priors: Floats) -> Floats:

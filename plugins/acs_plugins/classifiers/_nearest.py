@@ -12,6 +12,7 @@ _SINGLE = 2.0**-22  # four roundings in single precision: two sums, each of two 
 SMALL = 250_000  # distances that are quicker to compute at once than to search
 _WIDEST_TREE = 32  # columns
 _ROWS_A_LEAF = 32
+_NEARLY_WILD = 9  # ranges; TableEstimator takes a value for wild beyond ten
 
 
 def search(rows: Floats, queries: Floats, k: int) -> Ints:
@@ -90,6 +91,8 @@ def fold_distances(X: Floats, folds: Ints) -> tuple[Floats, Floats] | None:
     X = X[:, np.ptp(X, axis=0) > 0]
     X = (X - X.mean(axis=0)) / np.ptp(X, axis=0)
     training = np.arange(folds.max() + 1)[:, None] != folds
+    if _may_be_wild(X, training):
+        return None
     means = training / training.sum(axis=1, keepdims=True)
     variances = means @ X**2 - (means @ X) ** 2
     for fold, column in np.argwhere(variances < 1e-6):
@@ -100,3 +103,19 @@ def fold_distances(X: Floats, folds: Ints) -> tuple[Floats, Floats] | None:
     distances = -2 * weighted @ X.T
     distances += np.where(training, (1 / variances) @ (X**2).T, np.inf)[folds]
     return distances, _ROUNDING * (1 + np.einsum("ij,ij->i", weighted, X))
+
+
+def _may_be_wild(X: Floats, training: NDArray[np.bool_]) -> bool:
+    """Whether a gap in some fold's values dwarfs the range inside it. Each column's range is 1."""
+    dropped = min(1 + len(X) // 10 + (~training).sum(axis=1).max(), len(X) // 2)
+    ordered = np.sort(X, axis=0)
+    odd = _NEARLY_WILD * (ordered[-1 - dropped] - ordered[dropped]) < 1
+    odd &= (np.diff(ordered, axis=0) > 0).sum(axis=0) > 1  # a column of flags has no wild value
+    if not odd.any():
+        return False
+    tails = np.hstack([X[:, odd], -X[:, odd]])
+    order = np.argsort(tails, axis=0)
+    tails = np.take_along_axis(tails, order, axis=0)
+    seen = np.where(training[:, order[-dropped - 1 : -1]], tails[-dropped - 1 : -1], -np.inf)
+    inside = np.maximum(np.maximum.accumulate(seen, axis=1), tails[-dropped - 1])
+    return bool((tails[-dropped:] - inside > _NEARLY_WILD * (inside - tails[dropped])).any())

@@ -42,4 +42,4 @@ class Forest(acs.TableEstimator):
 @acs.hookimpl
 def acs_classifiers() -> list[acs.ClassifierSpec]:
     trees = acs.Parameter("Trees", int, 1, 10_000, searchable=False)
-    return [acs.ClassifierSpec("forest", "Random forest", Forest, parameter=trees)]
+    return [acs.ClassifierSpec("forest", "Random forest", Forest, parameter=trees, version="2")]

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.classifiers._classes import Floats, Ints, class_means, softmax
+from acs_plugins.classifiers._classes import Floats, Ints, Reals, class_means, softmax
 
 # Of a standardised column, so that one which is constant within every class has a finite weight.
 _LEAST_VARIANCE = 1e-6
@@ -26,41 +26,43 @@ class LdaFit:
     shrinkage: float
 
     @classmethod
-    def learn(cls, features: Floats, classes: Ints) -> Self:
+    def learn(cls, features: Reals, classes: Ints) -> Self:
         """From standardised features. The covariance is shrunk towards its diagonal."""
         counts = np.bincount(classes)
         means = class_means(features, classes)
-        residuals = features - means[classes]
+        residuals = means[classes]
+        residuals -= features
         freedom = max(len(classes) - len(counts), 1)
         variances = np.einsum("ij,ij->j", residuals, residuals) / freedom
         deviations = np.sqrt(variances + _LEAST_VARIANCE)
-        residuals /= deviations * np.sqrt(freedom)
+        residuals /= deviations * freedom**0.5
         slopes, shrinkage, scatter = _shrunk_solve(residuals, (means / deviations).T, freedom)
         slopes /= deviations[:, None]
         # The error in a mean of n rows adds scatter / n to every squared distance from it, which
         # would count against the small classes.
         return cls(slopes, (scatter / counts - np.einsum("kj,jk->k", means, slopes)) / 2, shrinkage)
 
-    def scores(self, features: Floats) -> Floats:
+    def scores(self, features: Reals) -> Floats:
         """Each class's log-likelihood, up to a constant for each row."""
         return features @ self.slopes + self.offsets
 
 
-def _shrunk_solve(residuals: Floats, means: Floats, freedom: int) -> tuple[Floats, float, float]:
+def _shrunk_solve(residuals: Reals, means: Reals, freedom: int) -> tuple[Floats, float, float]:
     """((1 − g) R'R + g I)⁻¹ means, through the smaller of R'R and RR'; the shrinkage g; and a row's
     mean squared distance from its class's mean, in that metric."""
     wide = residuals.shape[1] > len(residuals)
     gram = residuals @ residuals.T if wide else residuals.T @ residuals
+    gram = gram.astype(np.float64, copy=False)
     shrinkage = _shrinkage(residuals, gram, freedom)
     inverse = np.linalg.inv((1 - shrinkage) * gram + shrinkage * np.eye(len(gram)))
     scatter = float(np.vdot(inverse, gram))
     if not wide:
         return inverse @ means, shrinkage, scatter
-    explained = residuals.T @ (inverse @ (residuals @ means))
+    explained = residuals.T @ (inverse @ (residuals @ means)).astype(residuals.dtype)
     return (means - (1 - shrinkage) * explained) / shrinkage, shrinkage, scatter
 
 
-def _shrinkage(residuals: Floats, gram: Floats, freedom: int) -> float:
+def _shrinkage(residuals: Reals, gram: Floats, freedom: int) -> float:
     """The share of the squared correlations that is sampling noise."""
     squares = residuals**2
     correlation = np.vdot(gram, gram) - (squares.sum(axis=0) ** 2).sum()
@@ -84,4 +86,6 @@ class Lda(acs.TableEstimator):
 
 @acs.hookimpl
 def acs_classifiers() -> list[acs.ClassifierSpec]:
-    return [acs.ClassifierSpec("lda", "Linear discriminant analysis with shrinkage", Lda)]
+    return [
+        acs.ClassifierSpec("lda", "Linear discriminant analysis with shrinkage", Lda, version="2")
+    ]

@@ -73,5 +73,7 @@ def _vote(classes: Ints, worth: Floats) -> Floats:
 def acs_classifiers() -> list[acs.ClassifierSpec]:
     summary = "3-NN on standardised features, as in the paper"
     return [
-        acs.ClassifierSpec("neighbors", summary, Neighbors, parameter=acs.Parameter("K", int, 1))
+        acs.ClassifierSpec(
+            "neighbors", summary, Neighbors, parameter=acs.Parameter("K", int, 1), version="2"
+        )
     ]

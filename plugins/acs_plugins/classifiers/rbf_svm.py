@@ -51,4 +51,4 @@ class RbfSvm(acs.TableEstimator):
 def acs_classifiers() -> list[acs.ClassifierSpec]:
     summary = "Support vector machine with a Gaussian kernel"
     penalty = acs.Parameter("C")
-    return [acs.ClassifierSpec("rbf-svm", summary, RbfSvm, parameter=penalty)]
+    return [acs.ClassifierSpec("rbf-svm", summary, RbfSvm, parameter=penalty, version="2")]

@@ -55,4 +55,4 @@ class LinearSvm(acs.TableEstimator):
 def acs_classifiers() -> list[acs.ClassifierSpec]:
     summary = "The paper's SVM: linear machines for each pair of classes, voting by confidence"
     penalty = acs.Parameter("C")
-    return [acs.ClassifierSpec("svm", summary, LinearSvm, parameter=penalty)]
+    return [acs.ClassifierSpec("svm", summary, LinearSvm, parameter=penalty, version="2")]

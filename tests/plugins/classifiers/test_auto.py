@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from scipy.stats import norm
 from sklearn.base import clone
 from sklearn.datasets import load_digits
@@ -8,7 +8,8 @@ from sklearn.kernel_ridge import KernelRidge
 
 import acs_core as acs
 from acs_core.models.model import Model
-from acs_plugins.classifiers.auto.ridge import Ridge, gradient_scatter
+from acs_plugins.classifiers.auto.metrics import learned, local
+from acs_plugins.classifiers.auto.ridge import Kernel, Ridge
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -21,24 +22,36 @@ def two_clouds(counts, rng, columns=3):
     return features, labels
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
-def test_a_member_is_scikit_learns_kernel_ridge(metric):
+@pytest.mark.parametrize(
+    ("distance", "metric"),
+    [("euclidean", "euclidean"), ("squared", "sqeuclidean"), ("manhattan", "cityblock")],
+)
+def test_a_member_is_scikit_learns_kernel_ridge(distance, metric):
     rng = np.random.default_rng(0)
     rows, targets, new = rng.normal(size=(30, 4)), rng.normal(size=(30, 3)), rng.normal(size=(9, 4))
     width = 2 * cdist(rows, rows, metric).mean()
     old_kernel, new_kernel = (np.exp(-cdist(x, rows, metric) / width) + 1 for x in (rows, new))
-    scores = Ridge.learn(rows, targets, np.array([0.001, 0.3]), metric == "cityblock").scores(new)
-    for index, ridge in enumerate([0.001, 0.3]):
-        peer = KernelRidge(alpha=ridge, kernel="precomputed").fit(old_kernel, targets)
-        assert scores[..., index] == pytest.approx(peer.predict(new_kernel), abs=1e-5)
+    fit = Ridge.learn(np.float32(rows), np.float32(targets), Kernel(distance, 2, 0.1))
+    peer = KernelRidge(alpha=0.1, kernel="precomputed").fit(old_kernel, targets)
+    assert fit.scores(new) == pytest.approx(peer.predict(new_kernel), abs=1e-3)
 
 
-def test_gradients_match_central_differences():
+@pytest.mark.parametrize("sample", [np.arange(12), np.arange(10)])
+def test_a_metric_found_in_the_span_of_few_rows_is_the_full_one(sample):
+    rows, classes = np.random.default_rng(0).normal(size=(12, 40)), np.arange(12) % 2
+    (basis, matrix), found = learned(local(0.1), np.float32(rows), classes, sample)
+    full = rows @ local(0.1)(rows[sample] - rows[sample].mean(axis=0), classes[sample], 40)
+    assert pdist(found[sample]) == pytest.approx(pdist(full[sample]), rel=1e-3)
+    assert found == pytest.approx(rows @ basis @ matrix, abs=1e-3)
+
+
+@pytest.mark.parametrize("noise", [0, 1e-7, 1e-4])
+def test_near_copies_with_different_labels_fit_in_single_precision(noise):
     rng = np.random.default_rng(0)
-    rows, targets = rng.normal(size=(20, 3)), rng.normal(size=(20, 2))
-    scores = Ridge.learn(rows, targets, np.array([0.001])).scores
-    slopes = [(scores(rows + h) - scores(rows - h)).ravel() / 2e-3 for h in 1e-3 * np.eye(3)]
-    assert gradient_scatter(rows, targets) == pytest.approx(np.inner(slopes, slopes), rel=0.01)
+    features = rng.standard_cauchy(size=(3, 30))[rng.choice(3, 300, p=[0.8, 0.1, 0.1])]
+    features += noise * rng.normal(size=features.shape)
+    model = acs.estimator("auto").fit(features, rng.integers(2, size=300))
+    assert model.predict_proba(features).mean(axis=0) == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.parametrize("counts", [(150, 150), (400, 40)])

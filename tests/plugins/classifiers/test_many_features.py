@@ -59,6 +59,21 @@ def test_constant_and_empty_columns_do_no_harm(make):
     assert make().fit(padded(features, 7), labels).score(padded(new, -1e6), truth) >= 0.95
 
 
+@pytest.mark.parametrize("where", [(3, 0), (3, slice(None))], ids=["cell", "row"])
+def test_a_wild_cell_or_row_in_training_does_no_harm(make, where):
+    (features, labels), (new, truth) = clouds([10] * 3, 2), clouds([30] * 3, 2, seed=1)
+    features, new = features + 50, new + 50
+    features[where] *= 1000
+    assert make().fit(features, labels).score(new, truth) >= 0.95
+
+
+def test_a_wild_cell_in_use_counts_as_missing(make):
+    model, (wild, _) = make().fit(*clouds([10] * 3)), clouds([2] * 3, seed=1)
+    missing = wild.copy()
+    wild[:, 1], missing[:, 1] = 1e6, np.nan
+    assert model.predict_proba(wild) == pytest.approx(model.predict_proba(missing))
+
+
 def test_units_do_not_matter(make):
     (features, labels), (new, _) = clouds([12] * 3, apart=1), clouds([20] * 3, apart=1, seed=1)
     units = 2.0 ** np.array([-40, 0, 7, 40])

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import acs_core as acs
 
@@ -47,5 +48,17 @@ def test_the_nearest_row_breaks_a_tied_vote():
 
 
 def test_a_query_too_large_for_single_precision_gets_a_class():
-    model = acs.estimator("neighbors").fit(np.arange(8)[:, None], list("aaaabbbb"))
+    model = acs.estimator("neighbors").fit(np.arange(6)[:, None], list("aaabbb"))
     assert model.predict([[1e8], [-1e8], [1e60]]).tolist()[:2] == ["b", "a"]
+
+
+@pytest.mark.parametrize("factor", [1, 3, 10, 1000, -1000])
+def test_all_folds_at_once_agree_with_a_fit_for_each_beside_a_wild_cell(factor):
+    rng, y, folds = np.random.default_rng(0), np.arange(60) % 3, np.arange(60) // 6
+    X = rng.lognormal(size=(60, 3)) + y[:, None]
+    X[7, 0] *= factor
+    model = acs.estimator("neighbors")
+    at_once = model.predict_folds(X, y, folds)
+    assert (at_once is None) == (abs(factor) > 100)
+    if at_once is not None:
+        assert (at_once == cross_val_predict(model, X, y, cv=PredefinedSplit(folds))).all()

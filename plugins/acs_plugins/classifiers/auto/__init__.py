@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 from functools import cache
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -11,8 +12,10 @@ import acs_core as acs
 from acs_plugins.classifiers._classes import Floats, Ints, softmax
 from acs_plugins.classifiers.auto.committee import Committee
 from acs_plugins.classifiers.auto.stacking import member_weights
+from acs_plugins.classifiers.auto.views import Viewed, Views
 
 _SCORES_AT_ONCE = 2**18
+_FARTHEST = 1e6  # standard deviations, so that no square overflows
 _pools = cache(ThreadpoolController)  # found on first use, since every command imports this file
 
 
@@ -31,39 +34,48 @@ class Auto(acs.TableEstimator):
     any ``class_priors``. The same rows in the same order always give the same model.
     """
 
+    calibrated: ClassVar[bool] = True
+
     def learn(self, features: Floats, classes: Ints) -> None:
         # Where the user's zero lies after standardising. Text columns are last, and keep theirs.
         zero = -self.encoder_.centre / self.encoder_.scale
         zero = np.pad(zero, (0, features.shape[1] - len(zero)))
         with _one_thread():
-            self.weights_ = self._weights(features, classes, zero)
-            self.committee_ = Committee.learn(features, classes, zero, self.weights_ > 0)
+            self.views_, viewed = Views.learn(features, zero)
+            self.weights_ = self._weights(viewed, classes)
+            self.committee_ = Committee.learn(viewed, classes, self.weights_ > 0)
 
     def probabilities(self, features: Floats) -> Floats:
         weights, step = self.weights_[self.weights_ > 0], _SCORES_AT_ONCE // len(self.priors_)
+        scores = np.empty((len(features), len(self.priors_)))
         with _one_thread():
-            scores = [
-                self.committee_.scores(features[start : start + step]) @ weights
-                for start in range(0, len(features), step)
-            ]
-        return softmax(np.vstack(scores) + np.log(self.priors_))
+            for start in range(0, len(features), step):
+                viewed = self.views_(features[start : start + step].clip(-_FARTHEST, _FARTHEST))
+                scores[start : start + step] = np.tensordot(
+                    weights, self.committee_.scores(viewed), 1
+                )
+        return softmax(scores + np.log(self.priors_))
 
     def tuned(self) -> "Auto":
         """An unfitted copy that keeps the members' weights."""
         return _Tuned(class_priors=self.class_priors, weights=tuple(self.weights_))
 
-    def _weights(self, features: Floats, classes: Ints, zero: Floats) -> Floats:
-        return member_weights(features, classes, zero, self.folds_)
+    def _weights(self, viewed: Viewed, classes: Ints) -> Floats:
+        return member_weights(viewed, classes, self.folds_)
 
 
 @attrs.define(slots=False, eq=False, repr=False, kw_only=True)
 class _Tuned(Auto):
     weights: tuple[float, ...]
 
-    def _weights(self, features: Floats, classes: Ints, zero: Floats) -> Floats:
+    def _weights(self, viewed: Viewed, classes: Ints) -> Floats:
         return np.array(self.weights)
 
 
 @acs.hookimpl
 def acs_classifiers() -> list[acs.ClassifierSpec]:
-    return [acs.ClassifierSpec("auto", "Kernel ridge on learned metrics, stacked with LDA", Auto)]
+    return [
+        acs.ClassifierSpec(
+            "auto", "Kernel ridge on learned metrics, stacked with LDA", Auto, version="2"
+        )
+    ]

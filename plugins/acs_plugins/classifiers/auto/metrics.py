@@ -7,22 +7,37 @@ A shrinkage is the share of a scatter matrix that is replaced by a sphere of the
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dpstrf, dtrtri
 
-from acs_plugins.classifiers._classes import Floats, Ints, class_means, one_hot
-from acs_plugins.classifiers.auto.ridge import distances, gradient_scatter
+from acs_plugins.classifiers._classes import Floats, Ints, Reals, class_means
+from acs_plugins.classifiers.auto.ridge import distances_between
 
 Metric = Callable[[Floats, Ints, int], Floats]
 
+_RESOLUTION = 1e-5  # of squared lengths in single precision, with room to spare
 
-def learned(metric: Metric, rows: Floats, classes: Ints) -> Floats:
-    """The metric's matrix. With more columns than rows, it is found within the rows' span."""
-    rows, columns = rows - rows.mean(axis=0), rows.shape[1]
-    if columns <= len(rows):
-        return metric(rows, classes, columns)
-    basis, inside = np.linalg.qr(rows.T)
-    matrix: Floats = basis @ metric(inside.T, classes, columns)
-    return matrix
+
+def learned(
+    metric: Metric, rows: Reals, classes: Ints, sample: Ints
+) -> tuple[tuple[Reals, ...], Reals]:
+    """Matrices to multiply rows by in turn, learned from the rows ``sample``; and the rows after.
+
+    With more columns than rows there are two matrices: the metric is found within the rows' span.
+    """
+    centred, classes, columns = rows[sample], classes[sample], rows.shape[1]
+    centre = centred.mean(axis=0)
+    centred -= centre
+    if columns <= len(sample):
+        matrix = metric(centred.astype(np.float64), classes, columns).astype(rows.dtype)
+        return (matrix,), rows @ matrix
+    gram = (centred @ centred.T).astype(np.float64)
+    gram.flat[:: len(gram) + 1] += 1e-12  # for rows that are all equal
+    root, order, rank, _ = dpstrf(gram, _RESOLUTION * gram.max(), lower=True)
+    spanning, to_axes = order[:rank] - 1, _inverse(np.tril(root[:rank, :rank])).T
+    basis, along = centred[spanning].T, gram[:, spanning]
+    matrix = (to_axes @ metric(along @ to_axes, classes, columns)).astype(rows.dtype)
+    along = along + centre @ basis if len(sample) == len(rows) else rows @ basis
+    return (basis, matrix), (along @ matrix).astype(rows.dtype)
 
 
 def factors(rows: Floats, classes: Ints, columns: int) -> Floats:
@@ -33,27 +48,16 @@ def factors(rows: Floats, classes: Ints, columns: int) -> Floats:
     return common @ _whitener(residuals.T @ residuals, 0.03, columns)
 
 
-def sharp(rows: Floats, classes: Ints, columns: int) -> Floats:
-    """Whiten the steps between classmates almost fully, which brings out faint contrasts."""
-    return _whitener(_steps(rows, classes), 0.01, columns)
-
-
-def local(rows: Floats, classes: Ints, columns: int) -> Floats:
-    """Whiten those steps in part."""
-    return _whitener(_steps(rows, classes), 0.3, columns)
-
-
-def gradients(rows: Floats, classes: Ints, columns: int) -> Floats:
-    """Stretch the directions in which a first fit's scores change."""
-    first = _whitener(_steps(rows, classes), 0.5, columns)
-    scatter = gradient_scatter(rows @ first, one_hot(classes) - 1 / (classes.max() + 1))
-    return first @ _root(scatter, 0.1, columns)
+def local(shrinkage: float) -> Metric:
+    """Whiten the steps between near classmates. Little shrinkage brings out faint contrasts."""
+    return lambda rows, classes, columns: _whitener(_steps(rows, classes), shrinkage, columns)
 
 
 def _steps(rows: Floats, classes: Ints) -> Floats:
     """The scatter of each row's differences from its two nearest classmates."""
-    apart = np.where(classes[:, None] == classes, distances(rows, rows), np.inf)
-    np.fill_diagonal(apart, np.inf)
+    apart = distances_between(rows.astype(np.float32), "squared")
+    apart[classes[:, None] != classes] = np.inf
+    apart.flat[:: len(rows) + 1] = np.inf
     scatter, each = np.zeros((rows.shape[1], rows.shape[1])), np.arange(len(rows))
     for _ in range(2):
         nearest = apart.argmin(axis=1)
@@ -63,12 +67,12 @@ def _steps(rows: Floats, classes: Ints) -> Floats:
     return scatter
 
 
-def _root(scatter: Floats, shrinkage: float, columns: int) -> Floats:
-    shrunk = scatter * ((1 - shrinkage) * columns / (np.trace(scatter) + 1e-12))
-    return np.linalg.cholesky(shrunk + shrinkage * np.eye(len(scatter)))
-
-
 def _whitener(scatter: Floats, shrinkage: float, columns: int) -> Floats:
-    root = _root(scatter, shrinkage, columns)
-    inverse: Floats = solve_triangular(root, np.eye(len(root)), lower=True, check_finite=False)
-    return inverse.T
+    shrunk = scatter * ((1 - shrinkage) * columns / (scatter.trace() + 1e-12))
+    shrunk.flat[:: len(shrunk) + 1] += shrinkage
+    return _inverse(np.linalg.cholesky(shrunk)).T
+
+
+def _inverse(lower: Floats) -> Floats:
+    inverse: Floats = dtrtri(lower, lower=True)[0]
+    return inverse
