@@ -50,9 +50,9 @@ class TableEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, classes = np.unique(labels, return_inverse=True)
         self.priors_ = self._priors(self.classes_)
         features = _cells(features)
-        self.encoder_ = Encoder.learn(features)
+        self.encoder_ = Encoder.learn(features, classes)
         if len(self.classes_) > 1:
-            self.learn(self.encoder_.encode(features), classes)
+            self.learn(self.encoder_.encode(features, classes), classes)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
