@@ -30,7 +30,8 @@ def units(data: Data) -> Ints:
 
 def inner_folds(data: Data, seed: int = 0) -> Ints | None:
     """The folds that a validation inside a fit must respect; None where it may deal its own."""
-    return None if data.groups is None and data.folds is None else Splitter(seed=seed).deal(data)
+    is_free = data.groups is None and (data.folds is None or data._dealt)
+    return None if is_free else Splitter(seed=seed).deal(data)
 
 
 @attrs.frozen
