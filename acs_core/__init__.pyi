@@ -2,6 +2,8 @@
 
 from .api import forecast as forecast
 from .api import plan as plan
+from .auditing.audit import Audit as Audit
+from .auditing.audit import audit as audit
 from .bound_classifier import BoundClassifier as BoundClassifier
 from .bound_classifier import classifier as classifier
 from .campaign import Campaign as Campaign
@@ -19,6 +21,11 @@ from .errors import AcsError as AcsError
 from .errors import AcsWarning as AcsWarning
 from .errors import PluginError as PluginError
 from .errors import TableError as TableError
+from .extension.audit import AuditRequest as AuditRequest
+from .extension.audit import AuditSpec as AuditSpec
+from .extension.audit import Finding as Finding
+from .extension.audit import Remedy as Remedy
+from .extension.audit import Suspect as Suspect
 from .extension.hooks import hookimpl as hookimpl
 from .extension.registry import register as register
 from .extension.specs import ClassifierSpec as ClassifierSpec

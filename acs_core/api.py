@@ -30,6 +30,7 @@ def plan(
     maximum: PerClass | None = None,
     multiple: int = 1,
     budget: float | None = None,
+    accept: Iterable[str] = (),
 ) -> Plan:
     """Say how many rows of each class to collect next.
 
@@ -51,6 +52,7 @@ def plan(
         multiple: Every count is a multiple of this, such as 8 for plates of 8.
         budget: The total for the whole collection, rows held included: in rows, or with ``spend``
             in money.
+        accept: Columns, or kinds of finding, that the audit's checks should set aside.
     """
     return plan_for(Collection.of(data, Options.among(locals())))
 
@@ -68,6 +70,7 @@ def forecast(
     parameter: float | None = None,
     folds: int = FOLDS,
     jobs: int = 1,
+    accept: Iterable[str] = (),
 ) -> Forecast:
     """Say what more rows would bring, and whether to stop.
 
@@ -83,5 +86,6 @@ def forecast(
         parameter: The plugin's main setting.
         folds: The number of folds, unless ``data`` has its own.
         jobs: Processes for the fits; -1 for all cores.
+        accept: Columns, or kinds of finding, that the audit's checks should set aside.
     """
     return forecast_for(Collection.of(data, Options.among(locals())), batch=batch)

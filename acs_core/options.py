@@ -100,6 +100,13 @@ class Options:
     merge: Mapping[str, Iterable[Hashable]] | None = _option(
         None, kinds.MERGES, GOAL, "merge", "Treat classes as one: A,B=NAME. May be repeated."
     )
+    accept: tuple[str, ...] = _option(
+        (),
+        kinds.NAMES,
+        GOAL,
+        "accepted findings",
+        "A column, or a kind of finding, that the audit should set aside. May be repeated.",
+    )
 
     method: str = _option(
         defaults.METHOD, kinds.NAME, METHOD, "method", "The sampler; `acs plugins` lists them."

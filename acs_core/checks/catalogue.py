@@ -160,5 +160,22 @@ _STOPPING_RULE = (
     Check("empty-class", common.empty_class, _NO_COUNT),
     Check("pickling", common.pickling, _PICKLE, compares=True),
 )
-CHECKS = {"classifier": _CLASSIFIER, "sampler": _SAMPLER, "stopping rule": _STOPPING_RULE}
+_AUDIT = (
+    Check(
+        "valid-findings",
+        common.valid_answers,
+        "Yield an acs.Finding for each thing found, with columns by name and rows from 0.",
+        vital=True,
+    ),
+    Check("input-unchanged", common.input_unchanged, _COPY),
+    Check("determinism", common.determinism, "Draw only from request.rng(), and keep nothing."),
+    Check("one-row-class", common.one_row_class, "A class may have a single row."),
+    Check("empty-class", common.empty_class, "A class in request.data.classes may have no rows."),
+)
+CHECKS = {
+    "classifier": _CLASSIFIER,
+    "sampler": _SAMPLER,
+    "stopping rule": _STOPPING_RULE,
+    "audit": _AUDIT,
+}
 """By kind, in the order to run them."""

@@ -10,8 +10,16 @@ from attrs.exceptions import FrozenError
 
 from acs_core.checks.catalogue import CHECKS, Check
 from acs_core.checks.records import Conformance, Outcome
-from acs_core.checks.subjects import Broken, ClassifierSubject, RuleSubject, SamplerSubject, Subject
+from acs_core.checks.subjects import (
+    AuditSubject,
+    Broken,
+    ClassifierSubject,
+    RuleSubject,
+    SamplerSubject,
+    Subject,
+)
 from acs_core.errors import AcsError, unknown
+from acs_core.extension.audit import AuditSpec
 from acs_core.extension.registry import Spec, registry
 from acs_core.extension.specs import ClassifierSpec, SamplerSpec
 from acs_core.progress import listening, track
@@ -75,6 +83,8 @@ def _outcomes(spec: Spec) -> Iterator[Outcome]:
 
 
 def _subject(spec: Spec) -> Subject:
+    if isinstance(spec, AuditSpec):
+        return AuditSubject(spec)
     if isinstance(spec, ClassifierSpec):
         return ClassifierSubject(spec)
     return SamplerSubject(spec) if isinstance(spec, SamplerSpec) else RuleSubject(spec)

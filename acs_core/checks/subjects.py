@@ -10,10 +10,12 @@ import numpy as np
 from joblib import wrap_non_picklable_objects
 
 from acs_core.arrays import Array
+from acs_core.auditing.detection import first_request, run_check
 from acs_core.checks.cases import Case
 from acs_core.data import Data
 from acs_core.defaults import QUICK_CLASSIFIER
 from acs_core.errors import AcsError
+from acs_core.extension.audit import AuditSpec
 from acs_core.extension.specs import ClassifierSpec, SamplerSpec, StoppingRuleSpec
 from acs_core.forecasting.forecast import assess
 from acs_core.forecasting.learning_curve import measure
@@ -127,6 +129,19 @@ class RuleSubject:
         ]
         curve = measure(aims[0])
         return np.array([assess(each, rule=spec, curve=curve).verdict for each in aims])
+
+
+@attrs.frozen
+class AuditSubject:
+    """Its answer is the columns and rows of each finding."""
+
+    kind: ClassVar[str] = "audit"
+    takes: ClassVar[str] = "table"
+    spec: AuditSpec
+
+    def answer(self, data: Data, *, pickled: bool = False) -> Array:
+        found = run_check(self.spec, first_request(data, thorough=True))
+        return np.array([repr([(each.columns, each.rows) for each in found])])
 
 
 def _through_pickle(original: Any) -> Any:

@@ -18,6 +18,7 @@ _SELECTION, _COLUMNS, _TOOLS = (
 )
 _COMMANDS = {
     "plan": (_SELECTION, "Say which classes to collect next."),
+    "audit": (_SELECTION, "Say whether the accuracy is real, and which rows may be wrong."),
     "simulate": (_SELECTION, "Compare methods by replaying a finished data set."),
     "campaign": (_SELECTION, "Run a collection over weeks, and know when to stop."),
     "rank": (_COLUMNS, "Find the single column that best separates the classes."),

@@ -1,10 +1,12 @@
 """``acs plan``."""
 
+import warnings
 from typing import Any
 
 from acs_core.cli import options, problem_options
 from acs_core.cli.output import show, warn, working
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
+from acs_core.errors import AcsWarning
 from acs_core.options import Options
 
 Flags: Any = problem_options.flags()
@@ -32,12 +34,12 @@ def command(
     from acs_core.planning.plan import plan_for
 
     with working():
-        data = reading.load(table)
+        with warnings.catch_warnings(action="ignore", category=AcsWarning):  # said below
+            data = reading.load(table)
         given = Options(**problem_options.keywords(chosen, data.classes))
         history = Collection.of(data, given)
         judged = forecast or given.has_target or given.rule is not None
         result = plan_with_forecast(history) if judged else plan_for(history)
     for warning in result.warnings:
-        if warning not in data.warnings:
-            warn(warning)
+        warn(warning)
     show(result, json)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 import pluggy
 
 if TYPE_CHECKING:
+    from acs_core.extension.audit import AuditSpec
     from acs_core.extension.specs import ClassifierSpec, SamplerSpec, StoppingRuleSpec
 
 GROUP = "acs"
@@ -25,6 +26,10 @@ class Hooks(Protocol):
     @_hookspec
     def acs_samplers(self) -> Iterable[SamplerSpec]:
         """The samplers that this plugin adds."""
+
+    @_hookspec
+    def acs_audits(self) -> Iterable[AuditSpec]:
+        """The audit's checks that this plugin adds."""
 
     @_hookspec
     def acs_stopping_rules(self) -> Iterable[StoppingRuleSpec]:

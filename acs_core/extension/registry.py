@@ -11,10 +11,11 @@ import attrs
 import pluggy
 
 from acs_core.errors import AcsError, PluginError, unknown
+from acs_core.extension.audit import AuditSpec
 from acs_core.extension.hooks import GROUP, Hooks
 from acs_core.extension.specs import ClassifierSpec, SamplerSpec, StoppingRuleSpec
 
-Spec: TypeAlias = ClassifierSpec | SamplerSpec | StoppingRuleSpec
+Spec: TypeAlias = ClassifierSpec | SamplerSpec | StoppingRuleSpec | AuditSpec
 _Spec = TypeVar("_Spec", bound=Spec)
 
 _BUILT_IN = "acs-core"
@@ -82,10 +83,12 @@ class Registry:
         self.stopping_rules = MethodRegistry(
             "stopping rule", "acs_stopping_rules", StoppingRuleSpec, self.failures
         )
+        self.audits = MethodRegistry("check", "acs_audits", AuditSpec, self.failures)
         self.shelves: tuple[MethodRegistry[Any], ...] = (
             self.classifiers,
             self.samplers,
             self.stopping_rules,
+            self.audits,
         )
         # Built-ins go first, so that installing a package never changes what a name means.
         for point in sorted(points, key=lambda each: (_source(each) != _BUILT_IN, _source(each))):

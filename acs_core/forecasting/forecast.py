@@ -5,6 +5,7 @@ from typing import get_args
 import attrs
 import numpy as np
 
+from acs_core.auditing.screening import Screening, screen
 from acs_core.defaults import STOPPING_RULE
 from acs_core.errors import PluginError
 from acs_core.extension.registry import registry
@@ -16,7 +17,6 @@ from acs_core.forecasting.trend import Trend
 from acs_core.history import Collection
 from acs_core.models.model import blamed
 from acs_core.options import Options
-from acs_core.planning.copies import copy_warnings
 from acs_core.protocols import Verdict, VerdictName
 
 
@@ -26,11 +26,19 @@ def stopping_rule(options: Options) -> StoppingRuleSpec:
 
 
 def forecast_for(
-    history: Collection, *, batch: int | None = None, curve: LearningCurve | None = None
+    history: Collection,
+    *,
+    batch: int | None = None,
+    curve: LearningCurve | None = None,
+    screened: Screening | None = None,
 ) -> Forecast:
-    """``assess``, with the warnings on the rows."""
-    warnings = history.data.warnings + copy_warnings(history)
-    return attrs.evolve(assess(history, batch=batch, curve=curve), warnings=warnings)
+    """``assess``, with the audit's cheap checks. No verdict rests on an inflated accuracy."""
+    screened = screened or screen(history, measure=True)
+    found = attrs.evolve(assess(history, batch=batch, curve=curve), warnings=screened.warnings)
+    if screened.objection is None:
+        return found
+    verdict: VerdictName = "too little evidence" if history.left() else "budget spent"
+    return attrs.evolve(found, verdict=verdict, reason=screened.objection, inflated=True)
 
 
 def assess(

@@ -2,6 +2,7 @@
 
 import attrs
 
+from acs_core.auditing.screening import screen
 from acs_core.extension.registry import registry
 from acs_core.forecasting.forecast import forecast_for, stopping_rule
 from acs_core.forecasting.records import Forecast
@@ -33,6 +34,7 @@ def plan_with_forecast(history: Collection) -> PlanWithForecast:
     stopping_rule(options)  # a misspelt name is refused before the long work
     registry().samplers.get(options.method)
     wanted = history.left() and (options.batch is not None or options.spend is not None)
-    plan = plan_for(history) if wanted else None
+    screened = screen(history, measure=True)
+    plan = plan_for(history, screened) if wanted else None
     batch = sum(plan.counts.values()) if plan else None
-    return PlanWithForecast(plan, forecast_for(history, batch=batch))
+    return PlanWithForecast(plan, forecast_for(history, batch=batch, screened=screened))

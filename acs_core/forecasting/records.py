@@ -62,6 +62,7 @@ class Forecast(Result):
     classifier: str
     warnings: tuple[str, ...] = ()
     _trend: Trend | None = attrs.field(repr=False)
+    _inflated: bool = False  # a serious finding stands
 
     @property
     def today(self) -> Estimate | None:

@@ -6,12 +6,12 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Ints
+from acs_core.auditing.screening import Screening, screen
 from acs_core.constraints import Constraints
 from acs_core.errors import AcsError, listed
 from acs_core.evaluation.objective import Objective
 from acs_core.extension.registry import registry
 from acs_core.history import Collection
-from acs_core.planning.copies import copy_warnings
 from acs_core.planning.step import BatchDecision, decide
 from acs_core.protocols import Estimate, Fallback
 from acs_core.results import Result
@@ -86,12 +86,13 @@ class Plan(Result):
         return None if self.balanced is None else self.balanced.accuracy
 
 
-def plan_for(history: Collection) -> Plan:
+def plan_for(history: Collection, screened: Screening | None = None) -> Plan:
     """The next batch, by the problem's sampler and within its constraints."""
     problem = history.problem
     limits, priors = problem.constraints, problem.objective.priors
     registry().samplers.get(problem.options.method)
     amount, notes = _amount(history)
+    screened = screened or screen(history)
     decision = decide(history, amount)
     if problem.by_money:
         notes += _unspent(limits, decision.counts, amount)
@@ -107,7 +108,7 @@ def plan_for(history: Collection) -> Plan:
         folds=len(np.unique(history.folds)),
         fallbacks=decision.fallbacks,
         notes=(*notes, *_undivided(history)),
-        warnings=history.data.warnings + copy_warnings(history),
+        warnings=screened.warnings,
     )
 
 

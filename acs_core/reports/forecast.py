@@ -31,7 +31,7 @@ def render(outlook: Forecast) -> RenderableType:
         ". ",
         text(outlook.reason),
     )
-    if outlook.today is None:
+    if outlook.today is None or outlook._inflated:
         return verdict
     sizes = table("", ">Rows", f">{_measure(outlook)}", ">90% interval")
     for when, rows in _sizes(outlook).items():

@@ -10,7 +10,12 @@ from acs_core.extension.registry import Spec
 from acs_core.extension.specs import ClassifierSpec, SamplerSpec
 from acs_core.reports.console import table, text
 
-_TITLES = {"classifiers": "Classifier", "samplers": "Sampler", "stopping_rules": "Stopping rule"}
+_TITLES = {
+    "classifiers": "Classifier",
+    "samplers": "Sampler",
+    "stopping_rules": "Stopping rule",
+    "audits": "Audit check",
+}
 
 
 def render(listing: Listing) -> RenderableType:
