@@ -130,3 +130,36 @@ def test_a_frames_categories_may_mix_numbers_and_words():
 def test_a_column_that_came_along_with_a_frame_is_warned_of(extra, message):
     with pytest.warns(acs.AcsWarning, match=message):
         Data.from_arrays(pd.DataFrame({"x": [1, 2], **extra}), pd.Series([0, 1], name="kind"))
+
+
+def test_blocks_and_coordinates_stay_with_their_rows(tmp_path):
+    path = tmp_path / "sites.csv"
+    path.write_text("lon,lat,day,x,class\n1,50,mon,0.5,a\n2,51,tue,1.5,b\n3,52,tue,2.5,a\n")
+    data = acs.Data.load(path, block="day", coordinates=("lon", "lat")).take([2, 0])
+    assert data.columns == ("x",)
+    assert data.blocks.tolist() == ["tue", "mon"]
+    assert data.coordinates.tolist() == [[3, 52], [1, 50]]
+    given = acs.Data.from_arrays([1, 2, 3], list("aba"), blocks=[7, 7, 9])
+    assert given.take([False, True, True]).blocks.tolist() == [7, 9]
+
+
+def test_merged_classes_keep_their_rows():
+    data = acs.Data.from_arrays([1, 2, 2, 4], [1, 2, 2, 3], classes=[9])
+    merged = data.group_by_value().merge({"low": ["1", 2]})
+    assert merged.labels.tolist() == ["low", "low", 3]
+    assert merged.weights.tolist() == [1, 2, 1]
+    assert data.merge({3: [3, 9]}).counts == {1: 1, 2: 2, 3: 1}
+
+
+@pytest.mark.parametrize(
+    ("classes", "message"),
+    [
+        ({"x": ["a", "z"]}, "no class 'z'"),
+        ({"x": ["a", "b"], "y": ["b", "c"]}, "merged twice"),
+        ({"c": ["a", "b"]}, "a class already"),
+        ({"x": []}, "classes that it joins"),
+    ],
+)
+def test_a_merge_that_is_unclear_is_refused(classes, message):
+    with pytest.raises(acs.AcsError, match=message):
+        acs.Data.from_arrays([1, 2, 3], list("abc")).merge(classes)

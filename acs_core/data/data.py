@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import IO, Any
 
@@ -14,13 +14,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from acs_core.arrays import Array, Floats, Ints, read_only
-from acs_core.data import frames
+from acs_core.data import frames, spatial
 from acs_core.datasets import load_table
 from acs_core.errors import AcsError, AcsWarning, listed, unknown, whole
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.records import LabelledTable, Roles
 
-_PER_ROW = ("_values", "_codes", "weights", "rounds", "groups", "folds", "ids")
+_ROLES = ("rounds", "groups", "blocks", "coordinates", "folds", "ids")
+_PER_ROW = ("_values", "_codes", "weights", *_ROLES)
 
 
 def _optional(array: Array | None) -> Array | None:
@@ -38,6 +39,8 @@ class Data:
         weights: How many rows each row stands for: 1 unless grouped or given.
         rounds: When each row was collected, as numbers or dates; None for one round.
         groups: Each row's specimen, whose readings stay in one fold.
+        blocks: Each row's day, device or area: a circumstance that will be another in use.
+        coordinates: Each row's longitude and latitude. With no blocks given, areas are the blocks.
         folds: Each row's fold, where the user gave them.
         ids: Each row's ID.
         warnings: What was noticed in the file or frame that may mislead.
@@ -49,6 +52,8 @@ class Data:
     weights: Floats = attrs.field(converter=read_only)
     rounds: Array | None = attrs.field(default=None, converter=_optional)
     groups: Array | None = attrs.field(default=None, converter=_optional)
+    blocks: Array | None = attrs.field(default=None, converter=_optional)
+    coordinates: Array | None = attrs.field(default=None, converter=_optional)
     folds: Array | None = attrs.field(default=None, converter=_optional)
     ids: Array | None = attrs.field(default=None, converter=_optional)
     warnings: tuple[str, ...] = ()
@@ -69,6 +74,8 @@ class Data:
         ignore: Sequence[str | int] | str | int = (),
         round: str | int | None = None,
         group: str | int | None = None,
+        block: str | int | None = None,
+        coordinates: Sequence[str | int] | str | None = None,
         fold: str | int | None = None,
         id: str | int | None = None,
         **reading: Any,
@@ -81,7 +88,16 @@ class Data:
         for name in reading.keys() - attrs.fields_dict(ReadOptions).keys():
             raise unknown("reading option", name, attrs.fields_dict(ReadOptions))
         ignored = (ignore,) if isinstance(ignore, str | int) else tuple(ignore)
-        roles = Roles(label=label, ignore=ignored, round=round, group=group, fold=fold, id=id)
+        roles = Roles(
+            label=label,
+            ignore=ignored,
+            round=round,
+            group=group,
+            block=block,
+            coordinates=coordinates,
+            fold=fold,
+            id=id,
+        )
         return cls._from_table(load_table(source, roles, ReadOptions(**reading)))._announced()
 
     @classmethod
@@ -93,6 +109,8 @@ class Data:
         groups: Any = None,
         folds: Any = None,
         *,
+        blocks: Any = None,
+        coordinates: Any = None,
         weights: ArrayLike | None = None,
         classes: Iterable[Hashable] = (),
     ) -> Data:
@@ -100,7 +118,8 @@ class Data:
 
         A flat ``X`` is one column. ``classes`` declares classes that may have no rows yet.
         """
-        data = cls._from_table(frames.as_table(X, y, rounds, groups, folds, tuple(classes)))
+        table = frames.as_table(X, y, rounds, groups, folds, tuple(classes), blocks, coordinates)
+        data = cls._from_table(table)
         return (data if weights is None else data.with_weights(weights))._announced()
 
     @classmethod
@@ -110,20 +129,20 @@ class Data:
         if len({str(each) for each in classes}) < len(classes):
             raise AcsError(f"Some labels differ only in type: {listed(map(repr, classes))}.")
         code = {each: position for position, each in enumerate(classes)}
+        roles = {name: getattr(table, name) for name in _ROLES}
+        if table.blocks is None and table.coordinates is not None:
+            roles["blocks"] = spatial.areas(table.coordinates)
         return cls(
             columns=table.columns,
             classes=classes,
             label=table.label,
             weights=np.ones(len(labels)),
-            rounds=table.rounds,
-            groups=table.groups,
-            folds=table.folds,
-            ids=table.ids,
             warnings=table.warnings,
             values=table.values,
             levels=table.levels,
             positions=table.positions,
             codes=np.fromiter(map(code.__getitem__, labels), np.intp, len(labels)),
+            **roles,
         )
 
     def __len__(self) -> int:
@@ -194,6 +213,34 @@ class Data:
         """The rows in rising order of a column, or of each column in turn. Missing goes last."""
         keys = (self if column is None else self.column(column))._values
         return self.take(np.lexsort(keys.T[::-1]))
+
+    def merge(self, classes: Mapping[Any, Iterable[Hashable]]) -> Data:
+        """The same rows with classes joined: ``{"alcohol": ["ethanol", "methanol"]}``."""
+        known = {str(each): each for each in self.classes}
+        now: dict[Hashable, Hashable] = {}
+        for name, members in classes.items():
+            is_list = isinstance(members, Iterable) and not isinstance(members, str)
+            joined = list(dict.fromkeys(map(str, members if is_list else [members])))
+            for each in joined:
+                if each not in known:
+                    raise unknown("class", each, known)
+                if known[each] in now:
+                    raise AcsError(f"The class {each!r} is merged twice. Name it once.")
+                now[known[each]] = known.get(str(name), name)
+            if not joined or not str(name).strip():
+                raise AcsError("A merge needs the new class's name, and the classes that it joins.")
+            if str(name) in known.keys() - set(joined):
+                raise AcsError(
+                    f"{name!r} is a class already. Merge it too, or choose another name."
+                )
+        labels = [now.get(each, each) for each in self.classes]
+        kept = tuple(sorted(set(labels), key=_natural))
+        return attrs.evolve(
+            self,
+            classes=kept,
+            codes=np.array([kept.index(each) for each in labels], np.intp)[self._codes],
+            merged=self._merged and (self._merged[0].merge(classes), self._merged[1]),
+        )
 
     def with_weights(self, weights: ArrayLike) -> Data:
         """The same rows with other weights. A weight of 2 counts as the row twice."""
