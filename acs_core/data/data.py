@@ -14,14 +14,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from acs_core.arrays import Array, Floats, Ints, read_only
-from acs_core.data import frames, spatial
-from acs_core.datasets import load_table
+from acs_core.data import frames
+from acs_core.data.recordings import Recordings
 from acs_core.errors import AcsError, AcsWarning, listed, unknown, whole
+from acs_core.io.recordings import RecordingOptions
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.records import LabelledTable, Roles
 
 _ROLES = ("rounds", "groups", "blocks", "coordinates", "folds", "ids")
-_PER_ROW = ("_values", "_codes", "weights", *_ROLES)
+_PER_ROW = ("_values", "_codes", "_recordings", "weights", *_ROLES)
 
 
 def _optional(array: Array | None) -> Array | None:
@@ -63,6 +64,8 @@ class Data:
     _positions: tuple[int, ...]
     _codes: Ints = attrs.field(converter=read_only)
     _dealt: bool = False  # whether the folds are a campaign's, not the user's own
+    _recordings: Recordings | None = None
+    _measured: int = 0  # the first so many columns are made from the recordings
     _merged: tuple[Data, Ints] | None = None  # the rows before grouping, and where each one went
 
     @classmethod
@@ -80,17 +83,20 @@ class Data:
         id: str | int | None = None,
         **reading: Any,
     ) -> Data:
-        """Read a file or a bundled example. Columns are given by name or 0-based position.
+        """Read a file, a folder or an example. Columns are given by name or 0-based position.
 
         ``reading`` takes the options that override what is understood of a file, such as
-        ``sheet`` and ``separator``. What may mislead is issued as an ``AcsWarning``.
+        ``sheet``, ``pattern`` and ``series``. What may mislead is issued as an ``AcsWarning``.
         """
-        for name in reading.keys() - attrs.fields_dict(ReadOptions).keys():
-            raise unknown("reading option", name, attrs.fields_dict(ReadOptions))
-        ignored = (ignore,) if isinstance(ignore, str | int) else tuple(ignore)
+        from acs_core.recordings.loading import load_rows
+
+        layout = attrs.fields_dict(RecordingOptions).keys()
+        known = [*attrs.fields_dict(ReadOptions), *layout]
+        for name in reading.keys() - known:
+            raise unknown("reading option", name, known)
         roles = Roles(
             label=label,
-            ignore=ignored,
+            ignore=(ignore,) if isinstance(ignore, str | int) else tuple(ignore),
             round=round,
             group=group,
             block=block,
@@ -98,7 +104,9 @@ class Data:
             fold=fold,
             id=id,
         )
-        return cls._from_table(load_table(source, roles, ReadOptions(**reading)))._announced()
+        where = RecordingOptions(**{name: reading.pop(name) for name in reading.keys() & layout})
+        found = load_rows(source, roles, ReadOptions(**reading), where)
+        return cls._from_table(found.table, found.recordings)._announced()
 
     @classmethod
     def from_arrays(
@@ -123,15 +131,47 @@ class Data:
         return (data if weights is None else data.with_weights(weights))._announced()
 
     @classmethod
-    def _from_table(cls, table: LabelledTable) -> Data:
+    def from_recordings(
+        cls,
+        recordings: Any,
+        y: Any,
+        rounds: Any = None,
+        groups: Any = None,
+        folds: Any = None,
+        *,
+        channels: Sequence[str] = (),
+        rate: float | None = None,
+        sound: bool = False,
+        features: str | None = None,
+        others: Any = None,
+        **roles: Any,
+    ) -> Data:
+        """From arrays of shape (channels, steps), which are copied. Their lengths may differ.
+
+        ``rate`` is the steps a second, ``features`` a feature set's name, and ``others`` a table
+        of further features. ``roles``, such as ``blocks``, are as for ``from_arrays``.
+        """
+        from acs_core.recordings import rows
+
+        items, warnings = rows.from_arrays(recordings, channels, rate, sound)
+        held, resampled = rows.gathered(items, features)
+        table = np.empty((len(items), 0)) if others is None else others
+        data = cls.from_arrays(table, y, rounds, groups, folds, **roles)
+        if len(data) != len(items):
+            raise AcsError(f"There are {len(items)} recordings but {len(data)} rows of others.")
+        noticed = attrs.evolve(data, warnings=(*warnings, *resampled))._announced().warnings
+        return attrs.evolve(data._with_recordings(held), warnings=data.warnings + noticed)
+
+    @classmethod
+    def _from_table(cls, table: LabelledTable, recordings: Recordings | None = None) -> Data:
+        if recordings is not None:
+            return cls._from_table(table)._with_recordings(recordings)
         labels = table.labels.tolist()
         classes = tuple(sorted({*table.declared, *labels}, key=_natural))
         if len({str(each) for each in classes}) < len(classes):
             raise AcsError(f"Some labels differ only in type: {listed(map(repr, classes))}.")
         code = {each: position for position, each in enumerate(classes)}
         roles = {name: getattr(table, name) for name in _ROLES}
-        if table.blocks is None and table.coordinates is not None:
-            roles["blocks"] = spatial.areas(table.coordinates)
         return cls(
             columns=table.columns,
             classes=classes,
@@ -159,6 +199,14 @@ class Data:
         return read_only(frames.with_text(self._values, self._levels))
 
     @cached_property
+    def recordings(self) -> Recordings | None:
+        """Each row's samples, where the rows are recordings. The features are made from them."""
+        if self._recordings is None:
+            return None
+        others = frames.with_text(self._values[:, self._measured :], self._levels[self._measured :])
+        return attrs.evolve(self._recordings, others=others)
+
+    @cached_property
     def labels(self) -> Array:
         """Each row's label, as the user gave it."""
         return read_only(self._labels_of(self._codes))
@@ -170,10 +218,15 @@ class Data:
         return dict(zip(self.classes, held.tolist(), strict=True))
 
     def column(self, *keys: str | int) -> Data:
-        """Only that feature, or those. A number is a position in the file, as with ``label``."""
+        """Only that feature, or those. A number is a position in the file, as with ``label``.
+
+        Of recordings, a channel's name keeps its samples and its features.
+        """
+        if self._recordings is not None and (kept_rows := self._with_channels(keys)) is not None:
+            return kept_rows
         kept = [self._find(key) for key in keys]
         return attrs.evolve(
-            self,
+            self._as_table(),
             values=self._values[:, kept],
             columns=tuple(self.columns[j] for j in kept),
             levels=tuple(self._levels[j] for j in kept),
@@ -249,6 +302,12 @@ class Data:
             raise AcsError(f"Give {len(self)} weights, one a row, each a number of 0 or more.")
         return attrs.evolve(self, weights=given, merged=None)
 
+    def with_recordings(self, recordings: Any) -> Data:
+        """The same rows with other samples, such as smoothed ones. The features are made again."""
+        from acs_core.recordings.rows import replaced
+
+        return replaced(self, recordings)
+
     def distance(self, point: ArrayLike) -> Floats:
         """Each row's Euclidean distance from a point, in the features' own units."""
         if any(levels is not None for levels in self._levels):
@@ -264,11 +323,61 @@ class Data:
 
         Cross-validation and plans still deal their folds over the rows before grouping.
         """
+        if self._recordings is not None:  # equal features are not equal recordings
+            return self
         rows = self._ungrouped()
         keys = np.column_stack([np.nan_to_num(rows._values, nan=np.inf) + 0.0, rows._codes])
         _, first, went = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         weights = np.bincount(went, rows.weights).astype(np.float64)
         return attrs.evolve(rows.take(first), weights=weights, merged=(rows, went))
+
+    @property
+    def _other_columns(self) -> tuple[str, ...]:
+        return self.columns[self._measured :]
+
+    @property
+    def _channel_of(self) -> tuple[str | None, ...]:
+        """For each column, the channel that it is made from."""
+        channels = () if self._recordings is None else self._recordings.channels
+        starts = [name.rpartition(", ")[0] for name in self.columns[: self._measured]]
+        own = [start if start in channels else None for start in starts]
+        return (*own, *[None] * len(self._other_columns))
+
+    def _as_table(self) -> Data:
+        return self if self._recordings is None else attrs.evolve(self, recordings=None, measured=0)
+
+    def _with_recordings(
+        self,
+        recordings: Recordings,
+        others: Sequence[str] | None = None,
+        measured: Sequence[str] | None = None,
+    ) -> Data:
+        """With these samples, their features (or the ``measured`` ones), then the ``others``."""
+        names, values = recordings._table(measured)
+        others = self._other_columns if others is None else others
+        kept = [self.columns.index(name, self._measured) for name in others]
+        for name in set(names) & set(others):
+            raise AcsError(f"Column {name!r} has the name of a recording's feature. Rename it.")
+        return attrs.evolve(
+            self,
+            recordings=recordings,
+            measured=len(names),
+            columns=(*names, *others),
+            values=np.hstack([values, self._values[:, kept]]),
+            levels=(*[None] * len(names), *(self._levels[j] for j in kept)),
+            positions=tuple(range(len(names) + len(kept))),
+        )
+
+    def _with_channels(self, keys: Sequence[str | int]) -> Data | None:
+        """Those channels and other features; None if the keys ask for a plain table."""
+        assert self._recordings is not None
+        channels, rest = self._recordings._named(keys, self.columns)
+        if not channels:
+            return None
+        others = [self.columns[self._find(key)] for key in rest]
+        if made := [name for name in others if name not in self._other_columns]:
+            raise AcsError(f"Name channels, or features such as {made[0]!r}, but not both.")
+        return self._with_recordings(self._recordings._with_channels(channels), others)
 
     def _announced(self) -> Data:
         for warning in self.warnings:
@@ -301,6 +410,8 @@ class Data:
             return self.columns.index(str(key))
         if str(key) == self.label:
             raise AcsError(f"Column {key!r} is the label. Choose from: {listed(self.columns)}.")
+        if self._recordings is not None:
+            raise unknown("channel or feature", key, [*self._recordings.channels, *self.columns])
         raise unknown("feature column", key, self.columns)
 
 

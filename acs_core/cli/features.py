@@ -1,0 +1,46 @@
+"""``acs features``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from acs_core.cli import options
+from acs_core.cli.output import show, working
+from acs_core.cli.table_options import NO_OPTIONS, TableOptions
+
+
+def command(
+    table: options.TableName,
+    /,
+    *,
+    output: Annotated[
+        Path | None, Parameter(help="A .csv, .tsv or .xlsx file. Otherwise CSV is printed.")
+    ] = None,
+    column: Annotated[
+        tuple[str, ...], Parameter(help="Use only this channel. May be repeated.")
+    ] = (),
+    json: options.Json = False,
+    reading: TableOptions = NO_OPTIONS,
+) -> None:
+    """Write each recording's features as a row of a table.
+
+    Example: acs features synthetic-nose --output features.csv
+    """
+    from acs_core.io.tables.writing import check_target, write_table
+    from acs_core.recordings.feature_table import FeatureTable
+    from acs_core.recordings.features import features
+
+    path = None if output is None or str(output) == "-" else output
+    if path:
+        check_target(path)
+    with working():
+        data = reading.load(table)
+        rows = features(data)
+        if column:
+            rows = data.column(*column)._as_table()
+    found = FeatureTable(rows, path and str(path))
+    if path or not json:
+        write_table(path or "-", found.header, found.rows)
+    if path or json:
+        show(found, json)

@@ -1,0 +1,173 @@
+"""``auto`` on recordings: ridge on several views, weighed within the training rows.
+
+Level, slope and response suit curves that line up, such as spectra and gas sensors. Patterns,
+intervals and the spectrum suit shapes that move in time. Sounds are seen as bands of frequency.
+"""
+
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, ClassVar, Self
+
+import attrs
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from threadpoolctl import ThreadpoolController
+
+import acs_core as acs
+from acs_plugins.classifiers._classes import Floats, Ints, softmax
+from acs_plugins.classifiers.series.ridge import Kernel, KernelFit, Softening
+from acs_plugins.classifiers.series.views import Grid
+from acs_plugins.classifiers.series.weighing import member_weights
+from acs_plugins.features._signals import Samples
+
+_KERNELS: dict[str, list[tuple[Kernel, float]]] = {
+    "level": [("cityblock", 1e-3), ("linear", 0.05)],
+    "slope": [("linear", 0.1)],
+    "response": [("linear", 0.1)],
+    "patterns": [("linear", 0.01)],
+    "placed patterns": [("linear", 0.01)],
+    "intervals": [("linear", 0.01)],
+    "spectrum": [("euclidean", 1e-3)],
+}
+_MOST_ROWS_A_PART = 600  # more are fitted in parts and averaged, so time grows in step with them
+_LEAST_OF_A_CLASS = 10  # in each part, or else all of its rows
+_pools = cache(ThreadpoolController)
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """On matrices of this size, numpy's and scipy's pools of threads only hinder each other."""
+    limited: AbstractContextManager[object] = _pools().limit(limits=1, user_api="blas")
+    return limited
+
+
+@attrs.frozen
+class _Member:
+    """A kernel on one view, with or without the rows' other features."""
+
+    columns: tuple[int, int]
+    kernel: Kernel
+    ridge: float
+    with_others: bool
+
+    def rows(self, views: Mapping[tuple[int, int], Samples], others: Samples) -> Samples:
+        view = views[self.columns]
+        if not self.with_others:
+            return view
+        share = view.shape[1] / others.shape[1] / 2  # they count half as much as the view
+        share **= 1 if self.kernel == "cityblock" else 0.5
+        return np.hstack([view, others * share], dtype=np.float32)
+
+
+@attrs.define(slots=False, eq=False, repr=False, kw_only=True)
+class _Encoding(acs.TableEstimator):
+    """Only to standardise numbers and spell out text as any table's are."""
+
+    def learn(self, features: Floats, classes: Ints) -> None:
+        return None
+
+
+@attrs.define(slots=False, eq=False, repr=False, kw_only=True)
+class SeriesAuto(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier of ``acs.Recordings``. The same rows in the same order give the same model."""
+
+    takes_recordings: ClassVar[bool] = True
+    calibrated: ClassVar[bool] = True
+
+    class_priors: Mapping[Hashable, float] | None = None
+    settled: tuple[Grid, tuple[_Member, ...], tuple[float, ...]] | None = None
+
+    def fit(self, X: acs.Recordings, y: Any, folds: Ints | None = None) -> Self:
+        """``folds`` keep a specimen's recordings together while the members are weighed."""
+        self.classes_, classes = np.unique(y, return_inverse=True)
+        given = self.class_priors
+        self.priors_ = np.array(
+            [1.0 if given is None else given[k] for k in self.classes_.tolist()]
+        )
+        self.encoder_ = _Encoding().fit(X.others, classes).encoder_ if X.others.size else None
+        self.grid_ = self.settled[0] if self.settled else Grid.learn(X)
+        self.members_ = self.settled[1] if self.settled else tuple(self._members())
+        self.weights_ = np.array(self.settled[2]) if self.settled else None
+        self.parts_ = []
+        with _one_thread():
+            for rows in _parts(classes) if len(self.classes_) > 1 else ():
+                self.parts_.append(
+                    self._fit_part(X[rows], classes[rows], None if folds is None else folds[rows])
+                )
+        return self
+
+    def predict_proba(self, X: acs.Recordings) -> Floats:
+        """Each row's probability of each class in ``classes_``."""
+        scores = np.zeros((len(X), len(self.classes_)))
+        with _one_thread():
+            for start in range(0, len(X), _MOST_ROWS_A_PART):
+                rows = slice(start, start + _MOST_ROWS_A_PART)
+                scores[rows] = self._scores(X[rows])
+        return softmax(scores + np.log(self.priors_))
+
+    def predict(self, X: acs.Recordings) -> Any:
+        """Each row's most probable label."""
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def tuned(self) -> "SeriesAuto":
+        """An unfitted copy that keeps the grid and the members' weights."""
+        kept = self.weights_ is not None and (self.grid_, self.members_, tuple(self.weights_))
+        return SeriesAuto(class_priors=self.class_priors, settled=kept or None)
+
+    def _members(self) -> Iterator[_Member]:
+        for name, columns in self.grid_.columns():
+            for kernel, ridge in _KERNELS[name]:
+                for with_others in (False, True)[: 1 + (self.encoder_ is not None)]:
+                    yield _Member((columns.start, columns.stop), kernel, ridge, with_others)
+
+    def _fit_part(
+        self, recordings: acs.Recordings, classes: Ints, folds: Ints | None
+    ) -> tuple[dict[tuple[int, int], Softening], list[KernelFit]]:
+        raw, others = recordings.computed(self.grid_), self._others(recordings)
+        wanted = dict.fromkeys(member.columns for member in self.members_)
+        softenings = {each: Softening.learn(raw[:, slice(*each)]) for each in wanted}
+        views = {each: soften(raw[:, slice(*each)]) for each, soften in softenings.items()}
+        fits = [
+            KernelFit.learn(
+                each.rows(views, others),
+                classes,
+                each.kernel,
+                each.ridge,
+                folds if self.weights_ is None else None,
+            )
+            for each in self.members_
+        ]
+        if self.weights_ is None:
+            weights = member_weights(np.array([fit.held_out for fit in fits]), classes, folds)
+            kept = np.flatnonzero(weights)
+            self.weights_, self.members_ = weights[kept], tuple(self.members_[m] for m in kept)
+            fits = [fits[m] for m in kept]
+        return {each.columns: softenings[each.columns] for each in self.members_}, fits
+
+    def _scores(self, recordings: acs.Recordings) -> Floats:
+        scores = np.zeros((len(recordings), len(self.classes_)))
+        if self.weights_ is None:  # there was one class
+            return scores
+        raw, others = recordings.computed(self.grid_), self._others(recordings)
+        for softenings, fits in self.parts_:
+            views = {each: soften(raw[:, slice(*each)]) for each, soften in softenings.items()}
+            for member, fit, weight in zip(self.members_, fits, self.weights_, strict=True):
+                scores += weight / len(self.parts_) * fit.scores(member.rows(views, others))
+        return scores
+
+    def _others(self, recordings: acs.Recordings) -> Samples:
+        encoded = self.encoder_.encode(recordings.others) if self.encoder_ else np.zeros(0)
+        return np.arcsinh(encoded)
+
+
+def _parts(classes: Ints) -> list[Ints]:
+    """The rows dealt into parts that each have every class."""
+    count = -(-len(classes) // _MOST_ROWS_A_PART)
+    pools = [np.flatnonzero(classes == each) for each in range(classes.max() + 1)]
+    if count == 1:
+        return [np.arange(len(classes))]
+    ways = [min(count, max(1, len(pool) // _LEAST_OF_A_CLASS)) for pool in pools]
+    return [
+        np.concatenate([pool[part % way :: way] for pool, way in zip(pools, ways, strict=True)])
+        for part in range(count)
+    ]

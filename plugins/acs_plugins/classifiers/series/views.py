@@ -1,0 +1,114 @@
+"""The ways of looking at a recording. Given a ``Grid``, each depends on that recording alone."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Self
+
+import attrs
+import numpy as np
+
+import acs_core as acs
+from acs_plugins.classifiers.series.convolutions import patterns
+from acs_plugins.classifiers.series.intervals import interval_quantiles
+from acs_plugins.features._signals import Samples, log_bands, resampled
+
+_MOST_STEPS = 2048
+_MOST_FRAMES = 256
+_LONG = 2000  # steps, from which any recording may be a sound or a vibration
+_USUAL_RATE = 8000.0  # for those, unless their own is that of a sound
+_LARGEST = 1e9  # in a channel's own unit, so that a wild sample overflows nothing
+
+
+@attrs.frozen(cache_hash=True)
+class Grid:
+    """The lengths and units that the training recordings call for.
+
+    They are coarse on purpose. Nearly every fold then learns the same grid, and so shares the
+    views that were computed for the first.
+
+    Attributes:
+        steps: The length that curves are stretched to; 0 for sounds, whose phase means nothing.
+        frames: The same for bands of frequency; 0 for recordings that are too short for them.
+        units: What each channel is divided by, so that none drowns the others in a sum.
+    """
+
+    steps: int
+    frames: int
+    rate: float
+    units: tuple[float, ...]
+
+    @classmethod
+    def learn(cls, recordings: acs.Recordings) -> Self:
+        lengths, first = np.array([len(each) for each in recordings]), recordings[0]
+        usual = float(np.median(lengths))
+        steps = min(int(usual) if not np.ptp(lengths) else _power(usual, 2), _MOST_STEPS)
+        rate = first.rate if first.rate and (first.sound or first.rate > 4000) else _USUAL_RATE
+        frames = int(np.clip(_power(80 * usual / rate, 2), 16, _MOST_FRAMES))
+        sizes = np.quantile(recordings.computed(_sizes), 0.75, axis=0)
+        middle = float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
+        units = tuple(_power(middle, 2**16) * _power(size / middle or 1, 16) for size in sizes)
+        has_bands = first.sound or usual >= _LONG
+        return cls(0 if first.sound else int(max(steps, 2)), frames * has_bands, rate, units)
+
+    def __call__(self, recordings: Sequence[acs.Recording]) -> Samples:
+        """Every view side by side, a row a recording."""
+        views = [view.reshape(len(recordings), -1) for _, view in self._views(recordings)]
+        return np.hstack(views, dtype=np.float32)
+
+    def columns(self) -> list[tuple[str, slice]]:
+        """Each view's name, and where it is in a row."""
+        return _columns(self)
+
+    def _views(self, recordings: Sequence[acs.Recording]) -> Iterator[tuple[str, Samples]]:
+        units = np.array(self.units)[:, None]
+        samples = [np.nan_to_num(r.filled() / units).clip(-_LARGEST, _LARGEST) for r in recordings]
+        bins = min(64, self.steps // 2) if self.steps else 256
+        yield "spectrum", np.array([_spectrum(each, bins) for each in samples])
+        if self.steps:
+            yield from _of_curves(np.array([resampled(s, self.steps) for s in samples]), False)
+        if self.frames:
+            yield from _of_curves(np.array([self._bands(each) for each in samples]), True)
+
+    def _bands(self, samples: Samples) -> Samples:
+        count = max(4, 24 // len(samples))
+        return np.vstack([resampled(log_bands(s, self.rate, count), self.frames) for s in samples])
+
+
+def _of_curves(curves: Samples, alike: bool) -> Iterator[tuple[str, Samples]]:
+    _, channels, steps = curves.shape
+    places = int(np.clip(768 // channels, 24, 256))
+    yield "level", resampled(curves, min(steps, places))
+    yield "slope", np.diff(resampled(curves, min(steps, places // 2)))
+    # A stronger sample multiplies every channel's rise from its start, and leaves this alone.
+    rises = resampled(curves, min(steps, 32)) - resampled(curves, min(steps, 20))[..., :1]
+    yield "response", rises / (np.sqrt((rises**2).mean(axis=(1, 2), keepdims=True)) + 1e-30)
+    yield from zip(("patterns", "placed patterns"), patterns(curves, alike), strict=True)
+    yield "intervals", interval_quantiles(curves)
+
+
+def _spectrum(samples: Samples, bins: int) -> Samples:
+    tapered = (samples - samples.mean(axis=1, keepdims=True)) * np.hanning(samples.shape[1] + 2)[
+        1:-1
+    ]
+    power = np.pad(np.abs(np.fft.rfft(tapered)) ** 2 / samples.shape[1], ((0, 0), (1, 1)), "edge")
+    power = resampled(power[:, :-2] + 2 * power[:, 1:-1] + power[:, 2:], bins).clip(0)
+    logs: Samples = np.log(power + 1e-9 * power.mean(axis=1, keepdims=True) + 1e-30)
+    return logs
+
+
+def _sizes(recordings: Sequence[acs.Recording]) -> Samples:
+    """Each channel's spread, or a little of its level where it is flat."""
+    filled = (np.nan_to_num(each.filled()) for each in recordings)
+    return np.array([each.std(axis=1) + 1e-3 * np.abs(each.mean(axis=1)) for each in filled])
+
+
+def _power(value: float, base: int) -> float:
+    """The nearest power of ``base``."""
+    return float(base) ** round(np.log(value) / np.log(base))
+
+
+@cache
+def _columns(grid: Grid) -> list[tuple[str, slice]]:
+    views = list(grid._views([acs.Recording(np.zeros((len(grid.units), 2)))]))
+    ends = np.cumsum([view.size for _, view in views]).tolist()
+    return [(name, slice(end - v.size, end)) for (name, v), end in zip(views, ends, strict=True)]

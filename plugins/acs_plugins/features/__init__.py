@@ -1,0 +1,1 @@
+"""Feature sets: from a recording to a row of a table."""
