@@ -17,11 +17,12 @@ from acs_core.io.tables.table import Table
 
 @attrs.frozen
 class Example:
-    """A bundled table: what it is and whose, its comma-separated text, and its round column."""
+    """A bundled table: what it is and whose, its comma-separated text, and its columns' roles."""
 
     about: str
     text: Callable[[], str]
     round: str | None = None
+    block: str | None = None
 
 
 EXAMPLES = {
@@ -39,13 +40,23 @@ def example_named(source: object) -> Example | None:
     return EXAMPLES.get(str(source)) if is_name else None
 
 
+def with_own_roles(source: object, roles: Roles) -> Roles:
+    """With an example's round and block, unless the user names others or ignores them."""
+    if not (example := example_named(source)):
+        return roles
+    if roles.round is None and example.round not in roles.ignore:
+        roles = attrs.evolve(roles, round=example.round)
+    if roles.block is None and example.block not in (*roles.ignore, roles.label):
+        roles = attrs.evolve(roles, block=example.block)
+    return roles
+
+
 def open_table(source: Source, roles: Roles, options: ReadOptions) -> tuple[Table, Roles]:
     """Read a file or an example, which may know the role of a column."""
+    roles = with_own_roles(source, roles)
     if example := example_named(source):
         stream = io.BytesIO(example.text().encode())
         stream.name, source = source, stream
-        if roles.round is None and example.round not in roles.ignore:
-            roles = attrs.evolve(roles, round=example.round)
     return read_table(source, options), roles
 
 

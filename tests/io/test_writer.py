@@ -113,3 +113,9 @@ def test_a_quoted_line_splits_into_its_words(words, platform):
         patch.setattr(sys, "platform", platform)
         back = shell.split(shell.join(words))
     assert back == words
+
+
+def test_a_closed_pipe_is_known_on_windows_too(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert shell.is_closed_pipe(OSError(errno.EINVAL, "Invalid argument"))
+    assert not shell.is_closed_pipe(OSError(errno.EINVAL, "Invalid argument", "a?.csv"))

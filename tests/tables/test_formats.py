@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from acs_core.io.formats.svmlight import laid_out_like
 from tests.tables.files import ods, read, refusal, rows, xlsx, zipped
 
 TABLE = [["x", "class"], [1.5, "a"], [2, "b"]]
@@ -143,3 +144,49 @@ def test_a_sheet_with_each_row_in_one_cell_is_refused():
 
 def test_a_bad_svmlight_row_is_refused_by_its_line():
     assert "f, line 3" in refusal("1 1:1 2:1\n-1 1:2\n1 2:1 1:3\n-1 1:1\n")
+
+
+def test_arff_escapes_and_declared_dates():
+    header = "@relation r\n@attribute 'it\\'s 5\\%' real\n@attribute day date \"yy-MM-dd'T'HH\"\n"
+    file = (
+        header + "@attribute class {'a\\'b'}\n@data\n1,23-12-30T09,'a\\'b'\n2,24-01-02T00,'a\\'b'\n"
+    )
+    table = read(file, round="day")
+    assert (table.columns, table.labels[0]) == (("it's 5%",), "a'b")
+    assert table.rounds.astype("datetime64[h]").astype(str).tolist() == [
+        "2023-12-30T09",
+        "2024-01-02T00",
+    ]
+    assert read(file.replace("T09", ""), ignore=["day"]).warnings[0].kind == "date-format"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("1 1:1 3:1", "2 2:6", [0, 6, 0]),
+        ("1 1:1 2:1", "2 2:6 9:1", [0, 6]),
+        ("1 0:1 2:1", "2 1:6", [0, 6, 0]),
+        ("1 1:1 2:1", "2 0:9 2:6", [0, 6]),
+    ],
+)
+def test_a_second_svmlight_file_takes_the_columns_of_the_first(first, second, expected):
+    table = laid_out_like(read(second).table, read(first).table)
+    assert table.row(0) == ["2", *map(str, expected)]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "x\tkind\tdose\tnote\nc\td\tcontinuous\tstring\n\tclass\tmeta\t",
+        "C#x\tcD#kind\tmC#dose\ti#note",
+    ],
+    ids=["three lines", "one line"],
+)
+def test_orange_says_which_columns_are_no_features(header):
+    file = header + "\n1.5\ta\t2\tp\n2.5\tb\t3\tq\n"
+    assert rows(read(file)) == [[1.5, "a"], [2.5, "b"]]
+    assert read(file, numeric="dose").columns == ("x", "dose")
+
+
+def test_numbered_sensors_are_not_flags_of_orange():
+    assert read("S#1,S#2,m#3,class\n1,2,3,a\n").columns == ("S#1", "S#2", "m#3")

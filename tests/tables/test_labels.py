@@ -122,3 +122,17 @@ def test_a_file_of_labels_is_matched_by_a_shared_id(tmp_path):
 def test_a_file_of_labels_must_have_one_a_row(tmp_path):
     (tmp_path / "y").write_text("a\nb\n")
     assert "2 labels, but f has 3 rows" in refusal("1,2\n3,4\n5,7\n", labels=tmp_path / "y")
+
+
+def test_a_class_that_r_writes_for_no_label_is_pointed_out():
+    file = "x,class\n1.5,NA\n2.5,Na\n3.5,b\n"
+    assert "--missing NA --drop-unlabelled" in read(file).warnings[0]
+    assert read(file, missing="NA", drop_unlabelled=True).labels.tolist() == ["Na", "b"]
+    assert "missing-as-class" not in [w.kind for w in read(file, text="class").warnings]
+
+
+@pytest.mark.parametrize("last", [["0.00"] * 9 + ["0.0"], ["1023"] * 10, ["0.00"] * 9 + ["0.01"]])
+def test_a_dead_sensor_is_not_the_label(last):
+    file = "CO,NO2\n" + "".join(f"{n * 1.7:.2f},{cell}\n" for n, cell in enumerate(last))
+    assert "dead sensor" in refusal(file)
+    assert len(read(file, label="NO2").labels) == 10

@@ -64,7 +64,16 @@ def test_options_survive_json(tmp_path):
 
 @pytest.mark.parametrize(
     "given",
-    [{"separator": "::"}, {"decimal": "dot"}, {"lines": "9-2"}, {"header": -1}, {"max_bytes": 0}],
+    [
+        {"separator": "::"},
+        {"decimal": "dot"},
+        {"lines": "9-2"},
+        {"header": -1},
+        {"max_bytes": 0},
+        {"header": "9" * 5000},
+        {"lines": "1-" + "9" * 13},
+        {"max_cells": 10**20},
+    ],
 )
 def test_a_bad_option_is_refused(given):
     with pytest.raises(AcsError):

@@ -33,12 +33,8 @@ def declared_by(names: Sequence[str]) -> tuple[list[str], Declared]:
     """The names without their flags, and what the flags say."""
     found = [_FLAGGED.fullmatch(name) for name in names]
     flags = [set(each[1]) if each else set() for each in found]
-    if (
-        not any(len(each) == 2 for each in flags)
-        and sum(map(bool, flags)) < 2
-        and {"c"} not in flags
-    ):
-        return list(names), Declared()  # one m#1 or S#2 is just a name
+    if all(each[2].isdecimal() and len(each[1]) == 1 for each in found if each):
+        return list(names), Declared()  # S#1 and m#2 are just names
     classes = [j for j, each in enumerate(flags) if "c" in each]
     unused = {j for j, each in enumerate(flags) if each & set("miwSc")} - set(classes[:1])
     return [each[2] if each else name for each, name in zip(found, names, strict=True)], Declared(
