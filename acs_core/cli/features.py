@@ -1,13 +1,16 @@
 """``acs features``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from acs_core.cli import options
+from acs_core.cli import options, problem_options
 from acs_core.cli.output import show, working
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
+
+Flags: Any = problem_options.flags(only=("merge",))
+_USUAL = Flags()
 
 
 def command(
@@ -21,6 +24,7 @@ def command(
         tuple[str, ...], Parameter(help="Use only this channel. May be repeated.")
     ] = (),
     json: options.Json = False,
+    chosen: Flags = _USUAL,
     reading: TableOptions = NO_OPTIONS,
 ) -> None:
     """Write each recording's features as a row of a table.
@@ -36,6 +40,7 @@ def command(
         check_target(path)
     with working():
         data = reading.load(table)
+        data = data.merge(problem_options.keywords(chosen, data.classes).get("merge") or {})
         rows = features(data)
         if column:
             rows = data.column(*column)._as_table()
