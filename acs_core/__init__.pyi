@@ -16,6 +16,8 @@ from .campaign.store.connection import StoreError as StoreError
 from .checks import check as check
 from .checks.records import Conformance as Conformance
 from .data import Data as Data
+from .data.recording import Recording as Recording
+from .data.recordings import Recordings as Recordings
 from .diagnostics import Diagnostic as Diagnostic
 from .errors import AcsError as AcsError
 from .errors import AcsWarning as AcsWarning
@@ -27,6 +29,8 @@ from .extension.audit import Finding as Finding
 from .extension.audit import Remedy as Remedy
 from .extension.audit import Suspect as Suspect
 from .extension.hooks import hookimpl as hookimpl
+from .extension.recordings import FeatureSetSpec as FeatureSetSpec
+from .extension.recordings import ReaderSpec as ReaderSpec
 from .extension.registry import register as register
 from .extension.specs import ClassifierSpec as ClassifierSpec
 from .extension.specs import Parameter as Parameter
@@ -50,6 +54,8 @@ from .protocols import Request as Request
 from .protocols import Sampler as Sampler
 from .protocols import StoppingRule as StoppingRule
 from .protocols import Verdict as Verdict
+from .recordings.features import features as features
+from .recordings.files import RecordingFile as RecordingFile
 from .simulation.records import Simulation as Simulation
 from .simulation.simulate import simulate as simulate
 from .univariate.column_estimator import ColumnEstimator as ColumnEstimator

@@ -27,6 +27,7 @@ _COMMANDS = {
     "test": (_COLUMNS, "Score a classifier on another table, or on its training rows."),
     "classify": (_COLUMNS, "Give the class of new values or rows."),
     "data": (_TOOLS, "Show what was understood of a file."),
+    "features": (_TOOLS, "Write each recording's features as a row of a table."),
     "workbench": (_TOOLS, "Explore a table with keyboard and mouse."),
     "plugins": (_TOOLS, "List the installed methods, and any broken plugin."),
     "check": (_TOOLS, "Run the conformance checks on a method."),

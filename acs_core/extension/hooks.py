@@ -9,6 +9,7 @@ import pluggy
 
 if TYPE_CHECKING:
     from acs_core.extension.audit import AuditSpec
+    from acs_core.extension.recordings import FeatureSetSpec, ReaderSpec
     from acs_core.extension.specs import ClassifierSpec, SamplerSpec, StoppingRuleSpec
 
 GROUP = "acs"
@@ -34,3 +35,11 @@ class Hooks(Protocol):
     @_hookspec
     def acs_stopping_rules(self) -> Iterable[StoppingRuleSpec]:
         """The stopping rules that this plugin adds."""
+
+    @_hookspec
+    def acs_readers(self) -> Iterable[ReaderSpec]:
+        """The readers of recordings that this plugin adds."""
+
+    @_hookspec
+    def acs_feature_sets(self) -> Iterable[FeatureSetSpec]:
+        """The sets of features of recordings that this plugin adds."""

@@ -13,9 +13,12 @@ import pluggy
 from acs_core.errors import AcsError, PluginError, unknown
 from acs_core.extension.audit import AuditSpec
 from acs_core.extension.hooks import GROUP, Hooks
+from acs_core.extension.recordings import FeatureSetSpec, ReaderSpec
 from acs_core.extension.specs import ClassifierSpec, SamplerSpec, StoppingRuleSpec
 
-Spec: TypeAlias = ClassifierSpec | SamplerSpec | StoppingRuleSpec | AuditSpec
+Spec: TypeAlias = (
+    ClassifierSpec | SamplerSpec | StoppingRuleSpec | AuditSpec | ReaderSpec | FeatureSetSpec
+)
 _Spec = TypeVar("_Spec", bound=Spec)
 
 _BUILT_IN = "acs-core"
@@ -84,11 +87,17 @@ class Registry:
             "stopping rule", "acs_stopping_rules", StoppingRuleSpec, self.failures
         )
         self.audits = MethodRegistry("check", "acs_audits", AuditSpec, self.failures)
+        self.readers = MethodRegistry("reader", "acs_readers", ReaderSpec, self.failures)
+        self.feature_sets = MethodRegistry(
+            "feature set", "acs_feature_sets", FeatureSetSpec, self.failures
+        )
         self.shelves: tuple[MethodRegistry[Any], ...] = (
             self.classifiers,
             self.samplers,
             self.stopping_rules,
             self.audits,
+            self.readers,
+            self.feature_sets,
         )
         # Built-ins go first, so that installing a package never changes what a name means.
         for point in sorted(points, key=lambda each: (_source(each) != _BUILT_IN, _source(each))):

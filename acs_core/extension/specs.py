@@ -94,6 +94,7 @@ class ClassifierSpec:
             all five ``Classifier`` methods is called with the ``Data`` instead.
         parameter: Its main setting, if it has one.
         takes: "table" for every column at once; "number" or "text" for one column of that type.
+        for_recordings: Makes the estimator to use in its place where rows are recordings.
         version: Raise it when the method's results change. Campaigns record it.
     """
 
@@ -104,6 +105,7 @@ class ClassifierSpec:
     takes: Literal["table", "number", "text"] = attrs.field(
         default="table", kw_only=True, validator=_TAKES
     )
+    for_recordings: Callable[[], Any] | None = attrs.field(default=None, kw_only=True)
     version: str = attrs.field(default="1", kw_only=True, validator=_TEXT)
 
 

@@ -21,6 +21,7 @@ from acs_core.extension.registry import registry
 from acs_core.extension.specs import ClassifierSpec
 from acs_core.models.adapters import BoundAdapter, PriorShift
 from acs_core.models.named_columns import resolve_columns
+from acs_core.models.recordings import suited, takes_recordings
 from acs_core.models.table_estimator import is_plain
 from acs_core.protocols import Classifier
 
@@ -119,6 +120,7 @@ class Model:
             name, prototype = type(classifier).__name__, _own(classifier, parameter, options)
             resolve_columns(prototype, data)
         with blamed(f"classifier {name!r}"):
+            prototype = suited(prototype, spec, data)
             settings = prototype.get_params()
             unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
             state = whole("The seed", seed, 0) % 2**32
@@ -155,7 +157,7 @@ class Model:
 
     def inputs(self, data: Data) -> Any:
         """What the estimator is given of those rows."""
-        return data.features
+        return data.recordings if takes_recordings(self.prototype) else data.features
 
     def fit(self, data: Data) -> Any:
         """A new estimator fitted on ``data``, honouring its weights, specimens and folds."""

@@ -15,6 +15,8 @@ _TITLES = {
     "samplers": "Sampler",
     "stopping_rules": "Stopping rule",
     "audits": "Audit check",
+    "readers": "Reader",
+    "feature_sets": "Feature set",
 }
 
 
