@@ -1,0 +1,87 @@
+"""Held-out predictions, counted by block and class."""
+
+from typing import Self
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Floats, Ints, Mask
+from acs_core.blocks.layout import BlockLayout
+
+# Rows of one block are alike, so a large block counts for little more than a small one. With this
+# many rows, of a class or in all, it has half its full weight.
+_HALF_WEIGHT_OF_A_CLASS, _HALF_WEIGHT_OF_A_BLOCK = 3, 5
+
+
+@attrs.frozen(eq=False)
+class BlockScores:
+    """Arrays of shape (blocks, classes), with zeros where nothing was scored.
+
+    Attributes:
+        recalls: The share of the rows that were right.
+        trials: The specimens that were scored.
+        weights: Shape (classes,): what each class counts for in the accuracy.
+    """
+
+    recalls: Floats
+    trials: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, layout: BlockLayout, predicted: Ints, rows: Floats, weights: Floats) -> Self:
+        """``rows`` is each row's weight: 0 for one that is not scored."""
+        shape, cell = layout.counts.shape, layout.block * layout.classes + layout.truth
+        right, total = (
+            np.bincount(cell, each, layout.counts.size).reshape(shape)
+            for each in (rows * (predicted == layout.truth), rows)
+        )
+        once = np.unique((cell * len(cell) + layout.specimen)[rows > 0]) // len(cell)
+        trials = np.bincount(once, minlength=total.size).reshape(shape).astype(np.float64)
+        return cls(right / np.where(total > 0, total, 1), trials, weights)
+
+    @property
+    def known(self) -> Mask:
+        """The classes that were scored."""
+        found: Mask = self.trials.any(axis=0)
+        return found
+
+    @property
+    def scored(self) -> Mask:
+        """The blocks that were scored."""
+        found: Mask = self.trials @ self.weights > 0
+        return found
+
+    def by_class(self) -> Floats:
+        """Each class's mean recall over the blocks that have it; 0 where none has."""
+        share = self.trials / (self.trials + _HALF_WEIGHT_OF_A_CLASS)
+        means: Floats = (share * self.recalls).sum(axis=0) / np.maximum(share.sum(axis=0), 1e-300)
+        return means
+
+    def by_block(self) -> Floats:
+        """Each scored block's accuracy, on the classes that it has."""
+        accuracies: Floats = (self._shares() * self.recalls[self.scored]).sum(axis=1)
+        return accuracies.clip(0, 1)
+
+    def block_trials(self) -> Floats:
+        """How many independent rows each scored block's accuracy is worth."""
+        trials: Floats = 1 / (self._shares() ** 2 / self.trials[self.scored].clip(1)).sum(axis=1)
+        return trials
+
+    def block_weights(self) -> Floats:
+        """What each scored block counts for among the others; 1 on average."""
+        trials = self.block_trials()
+        share = trials / (trials + _HALF_WEIGHT_OF_A_BLOCK)
+        weights: Floats = share / share.mean()
+        return weights
+
+    def accuracy(self) -> float:
+        """Pooled by class, since a block may lack classes."""
+        return min(1.0, float(np.average(self.by_class(), weights=self.weights * self.known)))
+
+    def of_class(self, position: int) -> Self:
+        """The same scores, with only that class counting."""
+        return attrs.evolve(self, weights=(np.arange(len(self.weights)) == position) * 1.0)
+
+    def _shares(self) -> Floats:
+        shares = ((self.trials > 0) * self.weights)[self.scored]
+        return shares / shares.sum(axis=1, keepdims=True)

@@ -1,0 +1,193 @@
+"""The fits that show what a new block would score."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Floats, Ints, Mask
+from acs_core.blocks import difference
+from acs_core.blocks.curve import BlockCurve
+from acs_core.blocks.estimate import NewBlockFit, uneven, worse_lately
+from acs_core.blocks.layout import BlockLayout
+from acs_core.blocks.records import BlockSummary, HeldBlock, NewBlock
+from acs_core.blocks.scores import BlockScores
+from acs_core.data import Data, spatial
+from acs_core.errors import PluginError
+from acs_core.evaluation.out_of_fold import on_splits
+from acs_core.models.encoding import Encoder
+from acs_core.problem import Problem
+
+_FEWEST_BLOCKS, _FEWEST_ROWS = 3, 20  # in which finding no difference means something
+_LOSS = 0.01  # of accuracy: blocks that differ and cost less than this do not matter
+_HALVINGS = 2  # of the blocks, for the curve
+
+
+@attrs.frozen(eq=False, slots=False)
+class BlockStudy:
+    """Everything is computed on first use and kept. ``matter`` fits nothing unless blocks differ.
+
+    Attributes:
+        predictions: Gives each row's ordinary out-of-fold class, or -1.
+    """
+
+    problem: Problem
+    data: Data
+    predictions: Callable[[], Ints]
+
+    @cached_property
+    def layout(self) -> BlockLayout | None:
+        """None where there are no blocks and no rounds."""
+        return BlockLayout.of(self.data)
+
+    @cached_property
+    def matter(self) -> bool | None:
+        """Whether the rows of a class differ by block, and this shows in the accuracy."""
+        if (layout := self.layout) is None or not layout.repeated.any():
+            return None
+        if not difference.differ(self._features, layout, self._sample, self._rng(1)):
+            comparable = layout.counts[:, layout.repeated].sum(axis=1)
+            enough = (comparable > 1).sum() >= _FEWEST_BLOCKS and comparable.sum() >= _FEWEST_ROWS
+            return False if enough and not layout.confounded else None
+        if layout.confounded:
+            return True
+        if self._scores is None:
+            return None
+        new, same = self._scores
+        loss = same.accuracy() - self._fit(layout, new, same).mean().accuracy
+        return loss > _LOSS or uneven(new) or self._folds_are_blocks
+
+    @property
+    def steers(self) -> bool | None:
+        """``matter``, as far as a batch must heed it: False where no block will be new."""
+        return False if self.layout is None or self.problem.options.same_blocks else self.matter
+
+    @cached_property
+    def summary(self) -> BlockSummary | None:
+        """All that is known; None where there are no blocks and no rounds."""
+        if (layout := self.layout) is None:
+            return None
+        data, known = self.data, np.zeros(layout.classes, bool)
+        located = data.coordinates is not None and data.blocks is not None
+        summary = BlockSummary(
+            source=layout.source,
+            held=len(layout),
+            size=spatial.size_of(data.coordinates, layout.block) if located else None,
+            matter=self.matter,
+            same=self.problem.options.same_blocks,
+            confounded=layout.confounded,
+        )
+        if self._scores is not None:
+            new, known = self._scores[0], self._scores[0].known
+            figures = self._new_block(layout, *self._scores)
+            summary = attrs.evolve(
+                summary,
+                new_block=figures,
+                worse_lately=worse_lately(new) if self.matter and layout.in_time else 0,
+                curve=self._curve(layout, new, 1 - figures.accuracy) if self.steers else None,
+            )
+        lacking = np.flatnonzero(layout.counts.any(axis=0) & ~known & ~layout.repeated)
+        return attrs.evolve(summary, unassessed=tuple(data.classes[c] for c in lacking))
+
+    @cached_property
+    def held_out(self) -> Ints:
+        """Each row's class as predicted without its block; -1 where that cannot be done."""
+        if (layout := self.layout) is not None and len(layout) > 1 and not layout.confounded:
+            # A classifier that needs more rows than the other blocks have gives no figure.
+            with suppress(PluginError):
+                return self._predict(layout.splits(layout.most_folds, self._rng(2)))
+        return np.full(len(self.data), -1)
+
+    @cached_property
+    def _scores(self) -> tuple[BlockScores, BlockScores] | None:
+        """On new blocks, and for the same rows within known ones."""
+        if self.layout is None or (self.held_out < 0).all():
+            return None
+        scored = (self.held_out >= 0) & ((within := self.predictions()) >= 0)
+        new, same = (self._scored(self.layout, each, scored) for each in (self.held_out, within))
+        return (new, same) if min(new.scored.sum(), new.known.sum()) > 1 else None
+
+    def _fit(self, layout: BlockLayout, new: BlockScores, same: BlockScores) -> NewBlockFit:
+        trained, redundancy = 1 - 1 / layout.most_folds, difference.redundancy(self._features)
+        return NewBlockFit.of(new, same, trained, redundancy)
+
+    def _new_block(self, layout: BlockLayout, new: BlockScores, same: BlockScores) -> NewBlock:
+        fit = self._fit(layout, new, same)
+        own = dict(zip(np.flatnonzero(new.scored), new.by_block().tolist(), strict=True))
+        return NewBlock(
+            **attrs.asdict(fit.one_block()),
+            mean=fit.mean(),
+            recalls={
+                self.data.classes[c]: fit.of_class(new.of_class(c)).mean()
+                for c in np.flatnonzero(new.known).tolist()
+            },
+            blocks=tuple(
+                HeldBlock(name, int(rows.sum()), own.get(b))
+                for b, (name, rows) in enumerate(zip(layout.names, layout.counts, strict=True))
+            ),
+        )
+
+    def _curve(self, layout: BlockLayout, new: BlockScores, error: float) -> BlockCurve:
+        """From models that learn from half of the blocks, and from half of those blocks' rows."""
+        rng, trained, trials = self._rng(3), 1 - 1 / layout.most_folds, new.block_trials().sum()
+        measured, half_a_mistake = 1 - new.accuracy(), 0.5 / trials
+        points = [(trained, trained, measured + half_a_mistake)]
+
+        def point(splits: list[tuple[Mask, Mask]], rows: float) -> None:
+            said = self._predict(splits)
+            # Fewer blocks may lack a class, so both errors are taken on the same rows.
+            if (scored := (said >= 0) & (self.held_out >= 0)).any():
+                now, before = (
+                    1 - self._scored(layout, each, scored).accuracy() + half_a_mistake
+                    for each in (said, self.held_out)
+                )
+                points.append((rows, 0.5, points[0][2] * now / before))
+
+        with suppress(PluginError):  # the usual exponents stand in for what cannot be measured
+            for _ in range(1 if layout.crossed else _HALVINGS):
+                halves = list(layout.splits(2, rng))
+                if len(layout) > 2:
+                    point(halves, 0.5)
+                if not layout.crossed:
+                    counts = np.ceil(layout.counts.sum(axis=0) / 2)
+                    kept = self.problem.splitter.subsample(self.data, counts, rng)[0]
+                    point([(train & kept, test) for train, test in halves], 0.5 * kept.mean())
+        return BlockCurve.through(error, layout.counts.sum(axis=1), trials, points)
+
+    def _predict(self, splits: Iterable[tuple[Mask, Mask]]) -> Ints:
+        """-1 for a row whose class its model never saw, or saw with no other."""
+        splits, truth = list(splits), self.data._codes
+        model, jobs = self.problem.model, self.problem.options.jobs
+        results = on_splits(model, self.data, splits, jobs, what="Holding out blocks")
+        predicted = np.full(len(truth), -1)
+        for (train, test), result in zip(splits, results, strict=True):
+            if len(learned := np.unique(truth[train])) > 1:
+                predicted[test] = np.where(np.isin(truth[test], learned), result.predicted, -1)
+        return predicted
+
+    def _scored(self, layout: BlockLayout, predicted: Ints, rows: Mask) -> BlockScores:
+        weights = self.problem.objective.weights(np.ones(layout.classes, bool))
+        return BlockScores.of(layout, predicted, rows * self.data.weights, weights)
+
+    @property
+    def _folds_are_blocks(self) -> bool:
+        """Where the user's own folds keep blocks whole, the ordinary accuracy has the loss too."""
+        if self.layout is None or self.data.folds is None:
+            return False
+        pairs = set(zip(self.layout.block.tolist(), self.data.folds.tolist(), strict=True))
+        return len(pairs) == len(self.layout)
+
+    @cached_property
+    def _sample(self) -> Ints:
+        assert self.layout is not None
+        return difference.sample(self.layout, self._rng(0))
+
+    @cached_property
+    def _features(self) -> Floats:
+        features = self.data.features[self._sample]
+        return Encoder.learn(features).encode(features)
+
+    def _rng(self, purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.problem.seed, len(self.data), purpose])

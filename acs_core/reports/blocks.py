@@ -1,0 +1,195 @@
+"""What every report says of blocks. Sentences are plain text, for the console and HTML alike."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+from rich.console import RenderableType
+
+from acs_core.blocks.records import BlockSummary, HeldBlock, NewBlock
+from acs_core.errors import listed
+from acs_core.reports.console import counted, percent, span, table, text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_SHOWN = 10  # blocks' own scores; of more, the lowest and the highest
+_EXTREMES = 3
+
+
+def leading(summary: BlockSummary | None) -> NewBlock | None:
+    """The figure that a report must lead with: that for a new block, where blocks matter."""
+    return summary.new_block if summary and summary.curve else None
+
+
+def headline(summary: BlockSummary | None) -> str | None:
+    """Where blocks matter, the accuracy on a new one."""
+    if summary is None or (new := leading(summary)) is None:
+        return None
+    noun, best = summary.noun, percent(new.accuracy, 0)
+    return f"On a new {noun}, expect {best}. One {noun} may give {span(new, 0)}."
+
+
+def sentences(summary: BlockSummary | None, accuracy: float | None = None) -> list[str]:
+    """What follows the headline, or stands in for it. ``accuracy`` is the ordinary one."""
+    if summary is None:
+        return []
+    made = [f"The coordinates give {_held(summary)}, about {summary.size} across."]
+    return [*(made if summary.size else ()), *_finding(summary, accuracy)]
+
+
+def cautions(summary: BlockSummary | None) -> list[str]:
+    """What the user must act on."""
+    if summary is None:
+        return []
+    noun, found = summary.noun, []
+    if summary.held == 1 and summary.source != "round" and not summary.same:
+        found.append(f"All rows are from one {noun}, so a new {noun} cannot be judged yet.")
+    elif summary.confounded:
+        found.append(
+            f"Class and {noun} cannot be told apart: the classes were collected in separate "
+            f"{noun}s. The accuracy may be that of recognising the {noun}."
+        )
+    elif summary.curve and summary.unassessed:
+        found.append(f"Left out, as seen in only one {noun}: {listed(summary.unassessed)}.")
+    if summary.worse_lately and summary.new_block:
+        scores = [each.accuracy for each in summary.new_block.blocks if each.accuracy is not None]
+        early, late = scores[: -summary.worse_lately], scores[-summary.worse_lately :]
+        which = "the last one scores" if len(late) == 1 else f"the last {len(late)} score"
+        found.append(
+            f"{noun.capitalize()}s get worse with time: {which} {_mean(late)}, and the earlier "
+            f"ones {_mean(early)}. Check what has changed."
+        )
+    return found
+
+
+def lines(summary: BlockSummary | None, accuracy: float | None = None) -> Iterator[RenderableType]:
+    """The headline, the sentences and the cautions, for the console."""
+    if first := headline(summary):
+        yield text(first, "bold")
+    yield from (text(each, "" if first else "dim") for each in sentences(summary, accuracy))
+    yield from (text(each, "yellow") for each in cautions(summary))
+
+
+def where(summary: BlockSummary | None, new_blocks: int, counts: Mapping[Hashable, int]) -> str:
+    """How to spread a batch over new blocks; empty where that needs no saying."""
+    if summary is None or summary.matter is False or summary.same or not any(counts.values()):
+        return ""
+    if summary.source == "round" and not summary.matter:
+        return ""
+    noun = "block" if summary.source == "round" else summary.noun
+    examples = " (other days, devices or sites)" if summary.source == "round" else ""
+    if new_blocks == 1:
+        return f"Collect them in 1 new {noun}{examples}."
+    each = (
+        "every class" if min(n for n in counts.values() if n) >= new_blocks else "several classes"
+    )
+    return f"Spread them over {new_blocks:,} new {noun}s{examples}, with {each} in each."
+
+
+def outlook(summary: BlockSummary | None, new_blocks: int = 0, rows: int = 0) -> list[str]:
+    """What the batch would give, if there is one, and what more blocks like those held would."""
+    if summary is None or summary.curve is None or (new := leading(summary)) is None:
+        return []
+    curve, noun = summary.curve, summary.noun
+
+    def gives(blocks: int, added: float) -> str:
+        gain = curve.gain(blocks, added)
+        low, high = (100 * min(1, max(0, new.accuracy + each)) for each in (gain.low, gain.high))
+        return f"{percent(new.accuracy + gain.accuracy, 0)} ({low:.0f}-{high:.0f})"
+
+    more = max(2, summary.held // 4)
+    usual = gives(more, more * curve.rows / summary.held)
+    found = [f"{more:,} more {noun}s like those held would give about {usual}."]
+    if new_blocks and rows:
+        found.insert(0, f"This batch would give about {gives(new_blocks, rows)} on new {noun}s.")
+    return found
+
+
+def unit(summary: BlockSummary | None) -> str:
+    """What a forecast counts in: blocks where they matter, and otherwise rows."""
+    return f"{summary.noun}s" if summary and summary.curve else "rows"
+
+
+def a_row(summary: BlockSummary | None) -> float:
+    """One row, in that unit."""
+    return summary.held / summary.curve.rows if summary and summary.curve else 1
+
+
+def draw(summary: BlockSummary | None, ax: Axes, most_rows: float) -> None:
+    """Add the mean over new blocks to a learning curve, where it is the figure that counts."""
+    if summary is None or summary.curve is None:
+        return
+    rows = np.linspace(summary.curve.rows, most_rows, 40)
+    best, low, high = np.array([attrs.astuple(summary.at(n / rows[0])) for n in rows]).T
+    ax.plot(rows, best, "--D", markevery=[0], color="C1", label=f"on new {summary.noun}s")
+    ax.fill_between(rows, low, high, color="C1", alpha=0.15, lw=0)
+
+
+def by_block(summary: BlockSummary | None) -> RenderableType | None:
+    """A table of the blocks held, each with its score under a model that never saw it."""
+    if summary is None or summary.new_block is None:
+        return None
+    made = table(summary.noun.capitalize(), ">Rows", ">Accuracy when held out")
+    for block in summary.new_block.blocks:
+        made.add_row(text(block.name), f"{block.rows:,}", percent(block.accuracy, 0))
+    return made
+
+
+def as_dict(summary: BlockSummary | None) -> dict[str, Any]:
+    """The keys that the JSON of a plan, a forecast and a status share."""
+    if summary is None:
+        return {"new_block": None, "blocks_matter": None, "blocks": None}
+    figures = None
+    if new := summary.new_block:
+        recalls = {label: attrs.asdict(each) for label, each in new.recalls.items()}
+        figures = {**attrs.asdict(new), "recalls": recalls}
+    about = ("source", "held", "size", "confounded", "unassessed", "worse_lately")
+    return {
+        "new_block": figures,
+        "blocks_matter": summary.matter,
+        "blocks": {name: getattr(summary, name) for name in about},
+    }
+
+
+def _finding(summary: BlockSummary, accuracy: float | None) -> Iterator[str]:
+    noun, new = summary.noun, summary.new_block
+    if summary.same:
+        if summary.matter and new:
+            yield f"This holds only in the {noun}s held. A new one gives about {new.accuracy:.0%}."
+    elif summary.matter and new:
+        if accuracy is not None and round(100 * accuracy) > round(100 * new.accuracy):
+            yield (
+                f"That is below the {accuracy:.0%} within the {_held(summary)} held, because each "
+                f"{noun} differs in ways that the model has not seen."
+            )
+        else:
+            yield f"The {_held(summary)} held differ from each other."
+        yield f"Each {noun}, held out: {_scores(new.blocks)}."
+    elif summary.matter is False:
+        figure = f": a new one gives about {new.accuracy:.0%} ({span(new, 0)})" if new else ""
+        yield f"{noun.capitalize()}s do not seem to matter{figure}."
+    elif summary.held > 1 and not summary.confounded:
+        yield f"It cannot be told yet whether {noun}s matter."
+
+
+def _scores(blocks: tuple[HeldBlock, ...]) -> str:
+    def named(some: list[HeldBlock]) -> str:
+        return ", ".join(f"{percent(each.accuracy, 0)} ({each.name})" for each in some)
+
+    scored = [each for each in blocks if each.accuracy is not None]
+    if len(scored) <= _MOST_SHOWN:
+        return named(scored)
+    scored.sort(key=lambda each: each.accuracy or 0)
+    return f"from {named(scored[:_EXTREMES])} up to {named(scored[-1:])}"
+
+
+def _held(summary: BlockSummary) -> str:
+    return counted(summary.held, summary.noun)
+
+
+def _mean(scores: list[float]) -> str:
+    return percent(sum(scores) / len(scores), 0)
