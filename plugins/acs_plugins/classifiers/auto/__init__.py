@@ -35,6 +35,7 @@ class Auto(acs.TableEstimator):
     """
 
     calibrated: ClassVar[bool] = True
+    _precision: ClassVar[type[np.floating]] = np.float64
 
     def learn(self, features: Floats, classes: Ints) -> None:
         # Where the user's zero lies after standardising. Text columns are last, and keep theirs.
@@ -50,10 +51,9 @@ class Auto(acs.TableEstimator):
         scores = np.empty((len(features), len(self.priors_)))
         with _one_thread():
             for start in range(0, len(features), step):
-                viewed = self.views_(features[start : start + step].clip(-_FARTHEST, _FARTHEST))
-                scores[start : start + step] = np.tensordot(
-                    weights, self.committee_.scores(viewed), 1
-                )
+                rows = features[start : start + step].clip(-_FARTHEST, _FARTHEST)
+                said = self.committee_.scores(self.views_(rows, self._precision))
+                scores[start : start + step] = np.tensordot(weights.astype(said.dtype), said, 1)
         return softmax(scores + np.log(self.priors_))
 
     def tuned(self) -> "Auto":
@@ -66,6 +66,9 @@ class Auto(acs.TableEstimator):
 
 @attrs.define(slots=False, eq=False, repr=False, kw_only=True)
 class _Tuned(Auto):
+    """It only guides a sampler, so single precision will do."""
+
+    _precision = np.float32
     weights: tuple[float, ...]
 
     def _weights(self, viewed: Viewed, classes: Ints) -> Floats:

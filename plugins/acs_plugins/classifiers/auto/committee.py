@@ -1,5 +1,6 @@
 """The fitted members of ``auto``, which each give every class a score."""
 
+from itertools import compress
 from typing import Self
 
 import attrs
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from acs_plugins.classifiers._classes import Ints, Reals, one_hot, softmax, thinned
 from acs_plugins.classifiers.auto import metrics
-from acs_plugins.classifiers.auto.members import RECIPES, Recipe
+from acs_plugins.classifiers.auto.members import Recipe, recipes
 from acs_plugins.classifiers.auto.regions import Halves, regional
 from acs_plugins.classifiers.auto.ridge import Ridge
 from acs_plugins.classifiers.auto.spread import Spread
@@ -64,11 +65,10 @@ class Committee:
         targets = one_hot(classes, np.float32) - 1 / len(counts)
         targets *= ((counts.mean() / counts) ** _RARITY)[classes, None]
         plain, pattern = ((Spread.learn(r, classes), r) for r in (viewed.plain, viewed.pattern))
-        kernels = []
-        for member in np.flatnonzero(wanted[:-1]):
-            recipe = RECIPES[member].suited_to(viewed.plain.shape[1])
-            view = pattern if recipe.on_pattern else plain
-            kernels.append(KernelMember.learn(recipe, *view, classes, targets))
+        kernels = [
+            KernelMember.learn(recipe, *(pattern if recipe.on_pattern else plain), classes, targets)
+            for recipe in compress(recipes(*viewed.plain.shape), wanted)
+        ]
         return cls(kernels, _discriminant(*plain, classes) if wanted[-1] else None)
 
     def scores(self, viewed: Viewed) -> Reals:

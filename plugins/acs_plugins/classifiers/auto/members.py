@@ -1,7 +1,6 @@
 """What each member of ``auto`` is, and how much is expected of it before any row is held out."""
 
 from collections.abc import Callable
-from functools import partial
 
 import attrs
 import numpy as np
@@ -11,7 +10,15 @@ from acs_plugins.classifiers.auto import metrics
 from acs_plugins.classifiers.auto.ridge import Kernel
 from acs_plugins.classifiers.auto.spread import Spread
 
+Weighting = Callable[[Spread], Reals]
+
+MEMBERS = 7  # six kernels, and then LDA
+_FEW_ROWS = 150
 _WIDEST_MANHATTAN = 1000
+# Log-odds of the members' shares, fitted to 37 public and made-up data sets.
+_IF_CORRELATED = np.array([-0.7, 0.5, 0.3, 0.9, 0.3, 0.1, -1.4])
+_IF_UNCORRELATED = np.array([1.8, -0.4, -2.6, -0.8, 1.6, -3.3, 3.7])
+_IF_SMALLEST = np.array([4.1, -1.7, -2.1, -2.3, 1.1, 0.6, 0.3])
 
 
 @attrs.frozen
@@ -19,48 +26,29 @@ class Recipe:
     """A kernel member: its view, the weights of the view's columns, and a metric to learn."""
 
     on_pattern: bool
-    weighting: Callable[[Spread], Reals]
+    weighting: Weighting
     metric: metrics.Metric | None
     kernel: Kernel
 
-    def suited_to(self, columns: int) -> "Recipe":
-        """Over very many columns, squared distances rank rows much as Manhattan distances do, and
-        take a tenth of the time."""
-        if self.kernel.distance != "manhattan" or columns <= _WIDEST_MANHATTAN:
-            return self
-        kernel = attrs.evolve(self.kernel, distance="squared")
-        return attrs.evolve(self, weighting=partial(_with_size, power=0.5), kernel=kernel)
 
-
-def _by_total(spread: Spread) -> Reals:
-    return spread.by_total
-
-
-def _by_use(spread: Spread, power: float) -> Reals:
-    return spread.by_within * spread.use**power
-
-
-def _with_size(spread: Spread, power: float = 1) -> Reals:
-    """A pattern's last column, its size, counts as a quarter of the others."""
-    weights = _by_use(spread, power / 2)
-    weights[-1] *= max(1, (len(weights) - 1) / 4) ** power
-    return weights
-
-
-RECIPES = (
-    Recipe(False, _by_total, None, Kernel("squared", 1 / 2, 0.1)),
-    Recipe(False, partial(_by_use, power=0.5), metrics.local(0.3), Kernel("squared", 1 / 6, 0.1)),
-    Recipe(False, partial(_by_use, power=0), metrics.local(0.01), Kernel("euclidean", 2, 0.01)),
-    Recipe(False, partial(_by_use, power=1), metrics.factors, Kernel("euclidean", 2, 0.08)),
-    Recipe(True, _with_size, None, Kernel("manhattan", 2, 0.3)),
-    Recipe(True, partial(_by_use, power=0), metrics.local(0.1), Kernel("euclidean", 2, 0.3)),
-)
-MEMBERS = len(RECIPES) + 1  # LDA is the last
-
-# Log-odds of the members' shares, fitted to 37 public and made-up data sets.
-_IF_CORRELATED = np.array([-0.7, 0.5, 0.3, 0.9, 0.3, 0.1, -1.4])
-_IF_UNCORRELATED = np.array([1.8, -0.4, -2.6, -0.8, 1.6, -3.3, 3.7])
-_IF_SMALLEST = np.array([4.1, -1.7, -2.1, -2.3, 1.1, 0.6, 0.3])
+def recipes(rows: int, columns: int) -> list[Recipe]:
+    """The kernel members for a table of that shape."""
+    # With plenty of rows, the common factors need less smoothing, and less weighting by use.
+    few = min(max(_FEW_ROWS / rows, 0.1), 1)
+    # Over very many columns, squared distances rank rows much as Manhattan's do, and far quicker.
+    by_column = (
+        Recipe(True, _with_size(1), None, Kernel("manhattan", 2, 0.3))
+        if columns <= _WIDEST_MANHATTAN
+        else Recipe(True, _with_size(0.5), None, Kernel("squared", 2, 0.3))
+    )
+    return [
+        Recipe(False, lambda spread: spread.by_total, None, Kernel("squared", 1 / 2, 0.1)),
+        Recipe(False, _by_use(0.5), metrics.local(0.3), Kernel("squared", 1 / 6, 0.1)),
+        Recipe(False, _by_use(0), metrics.local(0.01), Kernel("euclidean", 2, 0.01)),
+        Recipe(False, _by_use(few), metrics.factors, Kernel("euclidean", 2, 0.08 * few)),
+        by_column,
+        Recipe(True, _by_use(0), metrics.local(0.1), Kernel("euclidean", 2, 0.3)),
+    ]
 
 
 def expected_odds(shrinkage: float, columns: int, classes: int) -> Floats:
@@ -72,3 +60,18 @@ def expected_odds(shrinkage: float, columns: int, classes: int) -> Floats:
     doubt, smallness = shrinkage**2, (4 / max(columns, 2) / classes) ** 2
     odds: Floats = (1 - doubt) * _IF_CORRELATED + doubt * _IF_UNCORRELATED
     return odds + smallness * _IF_SMALLEST
+
+
+def _by_use(power: float) -> Weighting:
+    return lambda spread: spread.by_within * spread.use**power
+
+
+def _with_size(power: float) -> Weighting:
+    """A pattern's last column, its size, counts as a quarter of the others."""
+
+    def weighting(spread: Spread) -> Reals:
+        weights = _by_use(power / 2)(spread)
+        weights[-1] *= max(1, (len(weights) - 1) / 4) ** power
+        return weights
+
+    return weighting

@@ -24,20 +24,29 @@ def learned(
 
     With more columns than rows there are two matrices: the metric is found within the rows' span.
     """
-    centred, classes, columns = rows[sample], classes[sample], rows.shape[1]
-    centre = centred.mean(axis=0)
-    centred -= centre
+    chosen, columns = rows if len(sample) == len(rows) else rows[sample], rows.shape[1]
     if columns <= len(sample):
-        matrix = metric(centred.astype(np.float64), classes, columns).astype(rows.dtype)
+        centred = chosen - chosen.mean(axis=0, dtype=np.float64)
+        matrix = metric(centred, classes[sample], columns).astype(rows.dtype)
         return (matrix,), rows @ matrix
-    gram = (centred @ centred.T).astype(np.float64)
-    gram.flat[:: len(gram) + 1] += 1e-12  # for rows that are all equal
-    root, order, rank, _ = dpstrf(gram, _RESOLUTION * gram.max(), lower=True)
-    spanning, to_axes = order[:rank] - 1, _inverse(np.tril(root[:rank, :rank])).T
-    basis, along = centred[spanning].T, gram[:, spanning]
-    matrix = (to_axes @ metric(along @ to_axes, classes, columns)).astype(rows.dtype)
-    along = along + centre @ basis if len(sample) == len(rows) else rows @ basis
-    return (basis, matrix), (along @ matrix).astype(rows.dtype)
+    along = rows @ chosen.T
+    products = along[sample].astype(np.float64)
+    to_axes = _axes(products)
+    inside = (products - products.mean(axis=0)) @ to_axes
+    matrix = (to_axes @ metric(inside, classes[sample], columns)).astype(rows.dtype)
+    return (chosen.T, matrix), along @ matrix
+
+
+def _axes(products: Floats) -> Floats:
+    """From rows' inner products: mixes of those rows that are orthonormal axes of their spread."""
+    gram = products - products.mean(axis=0)
+    gram -= gram.mean(axis=1, keepdims=True)
+    root, order, rank, _ = dpstrf(gram, _RESOLUTION * products.max(), lower=True)
+    mixes = np.zeros((len(gram), max(rank, 1)))
+    if rank:
+        mixes[order[:rank] - 1] = _inverse(np.tril(root[:rank, :rank])).T
+    centred: Floats = mixes - mixes.mean(axis=0)
+    return centred
 
 
 def factors(rows: Floats, classes: Ints, columns: int) -> Floats:

@@ -11,7 +11,7 @@ from acs_plugins.classifiers.auto.ridge import Kernel, Ridge
 
 # A table is kept whole while that is quick. Past it, smaller regions make up for their number.
 _MOST_ROWS_WHOLE = 1200
-_MOST_ROWS_A_REGION = 500
+_MOST_ROWS_A_REGION = 750
 
 
 @attrs.frozen(eq=False)
@@ -32,19 +32,26 @@ class Halves:
         return scores
 
 
-def regional(
-    rows: Reals, targets: Reals, kernel: Kernel, most: int = _MOST_ROWS_WHOLE
-) -> Halves | Ridge:
-    """One fit, or for over ``most`` rows a cut across their longest axis, at the median."""
-    if len(rows) <= most:
+def regional(rows: Reals, targets: Reals, kernel: Kernel) -> Halves | Ridge:
+    """One fit, or for many rows a fit in each of some regions of equal size."""
+    regions = 1 if len(rows) <= _MOST_ROWS_WHOLE else -(-len(rows) // _MOST_ROWS_A_REGION)
+    return _divided(rows, targets, kernel, regions)
+
+
+def _divided(rows: Reals, targets: Reals, kernel: Kernel, regions: int) -> Halves | Ridge:
+    """Each cut lies across the rows' longest axis."""
+    if regions == 1:
         return Ridge.learn(rows, targets, kernel)
-    normal = _longest_axis(rows[:: len(rows) // most])
+    normal = _longest_axis(rows[:: len(rows) // _MOST_ROWS_A_REGION or 1])
     along = rows @ normal
-    below, above = (
-        regional(rows[half], targets[half], kernel, _MOST_ROWS_A_REGION)
-        for half in np.array_split(np.argsort(along, kind="stable"), 2)
+    lower = regions // 2
+    low, high = np.split(np.argsort(along, kind="stable"), [len(rows) * lower // regions])
+    return Halves(
+        normal,
+        float(along[low[-1]] + along[high[0]]) / 2,
+        _divided(rows[low], targets[low], kernel, lower),
+        _divided(rows[high], targets[high], kernel, regions - lower),
     )
-    return Halves(normal, float(np.median(along)), below, above)
 
 
 def _longest_axis(rows: Reals) -> Reals:

@@ -51,7 +51,7 @@ def distances_between(rows: Reals, distance: Distance) -> Reals:
     if distance == "manhattan":
         found = squareform(pdist(rows, "cityblock").astype(rows.dtype), checks=False)
         return found
-    found = rows @ (-2 * rows.T)
+    found = rows @ rows.T * -2 if rows.shape[1] > len(rows) else rows @ (-2 * rows.T)
     squares = found.diagonal() * (-(1 + _APART) / 2)
     found += squares[:, None]
     found += squares

@@ -93,8 +93,8 @@ class Views:
         views = cls(Softened.learn(features), pattern, Softened.learn(parted))
         return views, views._softened(features, parted, np.float32)
 
-    def __call__(self, features: Floats) -> Viewed:
-        return self._softened(features, self.pattern(features), np.float64)
+    def __call__(self, features: Floats, precision: type[np.floating] = np.float64) -> Viewed:
+        return self._softened(features, self.pattern(features), precision)
 
     def _softened(self, features: Floats, parted: Floats, precision: type[np.floating]) -> Viewed:
         return Viewed(self.softened(features, precision), self.softened_pattern(parted, precision))
