@@ -50,7 +50,9 @@ class Collection:
     def with_options(self, **changes: Any) -> Self:
         """The same rows and folds under other options."""
         options = attrs.evolve(self.problem.options, **changes)
-        return type(self)(Problem.of(self.data, options), self.data, self.folds)
+        if (key := repr(options)) not in self._variants:
+            self._variants[key] = type(self)(Problem.of(self.data, options), self.data, self.folds)
+        return self._variants[key]
 
     @property
     def model(self) -> Model:
@@ -139,6 +141,10 @@ class Collection:
                 self.model, rows, self.folds[held], jobs, probabilities=probabilities
             )
         return known
+
+    @cached_property
+    def _variants(self) -> dict[str, Self]:
+        return {}
 
     @cached_property
     def _round_of(self) -> Ints:

@@ -48,15 +48,6 @@ def mean_and_std(right: Floats, rows: Floats) -> tuple[float, float]:
     return float(accuracies.mean()), float(accuracies.std(ddof=1)) if len(accuracies) > 1 else 0.0
 
 
-@attrs.frozen
-class ExpectedCost:
-    """What mistakes cost for each row that is classified, with its 90% interval."""
-
-    value: float
-    low: float
-    high: float
-
-
 @attrs.frozen(eq=False)
 class Objective:
     """The mean of the classes' recalls: balanced, or weighted by their shares in deployment.
@@ -92,13 +83,13 @@ class Objective:
             return None
         return wilson(self.score(matrix), self.trials(independent * known) / DEPENDENCE)
 
-    def expected_cost(self, matrix: Floats, independent: Floats) -> ExpectedCost | None:
-        """Of out-of-fold predictions, at the classes' shares; None without miss costs or rows.
+    def expected_cost(self, matrix: Floats, independent: Floats) -> tuple[float, float, float]:
+        """The miss cost a row at the classes' shares, and the ends of its interval.
 
         The interval allows for the dearest miss of each class, even where none was seen.
         """
-        if self.miss_costs is None or not (known := matrix.any(axis=1)).any():
-            return None
+        assert self.miss_costs is not None
+        known = matrix.any(axis=1)
         weights, costs = self.weights(known)[known], self.miss_costs[known]
         rates = matrix[known] / matrix[known].sum(axis=1, keepdims=True)
         means, dearest = (rates * costs).sum(axis=1), costs.max(axis=1)
@@ -107,7 +98,7 @@ class Objective:
         value, pull = float(weights @ means), Z90**2 * weights * dearest / (2 * trials + 2 * Z90**2)
         half = np.sqrt(Z90**2 * weights**2 @ variances + pull.max() ** 2)
         low, high = value + pull.max() - half, value + pull.max() + half
-        return ExpectedCost(value, float(max(0, low)), float(high))
+        return value, float(max(0, low)), float(high)
 
     def precisions(self, matrix: Floats) -> Floats:
         """The share of the calls for each class that are right; NaN where it is never called."""

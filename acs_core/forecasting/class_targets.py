@@ -1,0 +1,87 @@
+"""Each class's own forecast, and what targets by class do to the verdict."""
+
+from collections.abc import Hashable, Sequence
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Floats
+from acs_core.errors import listed
+from acs_core.forecasting.needs import Need
+from acs_core.forecasting.trend import Trend
+from acs_core.history import Collection
+from acs_core.protocols import Estimate, Verdict
+
+_WORTH_HAVING = 0.01  # the least gain in a class's recall that is a reason to double the rows
+
+
+@attrs.frozen(kw_only=True)
+class ClassForecast:
+    """One class against its target.
+
+    Attributes:
+        recall: Held-out, today; None where the class has too few rows to assess.
+        at_twice: The forecast at twice the rows.
+        met: Whether the whole of today's interval clears the target.
+    """
+
+    label: Hashable
+    target: float
+    recall: Estimate | None
+    at_twice: Estimate | None = None
+    met: bool = False
+    _need: Need = Need(None, None, None, None)
+    _trend: Trend | None = attrs.field(default=None, repr=False)
+
+    @property
+    def rows_needed(self) -> int | None:
+        """The rows of all classes, in today's mix, at which the best guess meets the target."""
+        return self._need.best
+
+
+def class_forecasts(
+    history: Collection, sizes: Floats, rates: Floats, pairs: Sequence[tuple[int, int]]
+) -> tuple[ClassForecast, ...]:
+    """For the classes that have a target. ``pairs`` are those that no number of rows separates."""
+    targets = history.problem.objective.class_targets
+    if targets is None:
+        return ()
+    found, recalls = [], history.recall_estimates()
+    for c in np.flatnonzero(~np.isnan(targets)).tolist():
+        target, recall = float(targets[c]), recalls[c]
+        line = ClassForecast(label=history.classes[c], target=target, recall=recall)
+        if recall is not None and rates[-1, c].any():
+            floor = sum(rates[:, c, a + b - c].mean() for a, b in pairs if c in (a, b))
+            trials = history.trials[c]
+            trend = Trend.through(sizes, 1 - rates[:, c, c], trials, trials, floor)
+            line = attrs.evolve(
+                line,
+                at_twice=trend.at(2),
+                met=min(recall.low, trend.at(1).low) >= target,
+                need=Need.of(trend, target, len(history.data)),
+                trend=trend,
+            )
+        found.append(line)
+    return tuple(found)
+
+
+def with_class_targets(
+    verdict: Verdict, classes: Sequence[ClassForecast], target: float | None
+) -> Verdict:
+    """The stopping rule's verdict on the overall accuracy, which now needs these classes too."""
+    unmet = [each for each in classes if not each.met]
+    if not classes or (not unmet and target is not None):
+        return verdict
+    if not unmet:
+        return Verdict("target reached", "Every class with a target has its interval above it.")
+    short = [each for each in unmet if each.recall and each.recall.accuracy < each.target]
+    if not short:
+        doubt = f"Not yet sure of the target for: {listed(each.label for each in unmet)}."
+        is_going = verdict.name == "keep going" and target is not None
+        return verdict if is_going else Verdict("too little evidence", doubt)
+    under = f"Under their targets: {listed(each.label for each in short)}."
+    gain = max(each._trend.gain(2).accuracy if each._trend else 0 for each in short)
+    if gain >= _WORTH_HAVING:
+        return Verdict("keep going", under)
+    name = "too little evidence" if verdict.name == "target reached" else verdict.name
+    return Verdict(name, f"{under} Twice the rows would add little to them.")
