@@ -4,6 +4,8 @@ from .api import forecast as forecast
 from .api import plan as plan
 from .auditing.audit import Audit as Audit
 from .auditing.audit import audit as audit
+from .blocks.records import HeldBlock as HeldBlock
+from .blocks.records import NewBlock as NewBlock
 from .bound_classifier import BoundClassifier as BoundClassifier
 from .bound_classifier import classifier as classifier
 from .campaign import Campaign as Campaign

@@ -31,6 +31,8 @@ def plan(
     multiple: int = 1,
     budget: float | None = None,
     accept: Iterable[str] = (),
+    block_cost: float | None = None,
+    same_blocks: bool = False,
 ) -> Plan:
     """Say how many rows of each class to collect next.
 
@@ -53,6 +55,8 @@ def plan(
         budget: The total for the whole collection, rows held included: in rows, or with ``spend``
             in money.
         accept: Columns, or kinds of finding, that the audit's checks should set aside.
+        block_cost: The price of a new block, such as setting up a day. An unpriced row costs 1.
+        same_blocks: The model will be used only in the blocks held.
     """
     return plan_for(Collection.of(data, Options.among(locals())))
 
@@ -71,6 +75,7 @@ def forecast(
     folds: int = FOLDS,
     jobs: int = 1,
     accept: Iterable[str] = (),
+    same_blocks: bool = False,
 ) -> Forecast:
     """Say what more rows would bring, and whether to stop.
 
@@ -87,5 +92,6 @@ def forecast(
         folds: The number of folds, unless ``data`` has its own.
         jobs: Processes for the fits; -1 for all cores.
         accept: Columns, or kinds of finding, that the audit's checks should set aside.
+        same_blocks: The model will be used only in the blocks held.
     """
     return forecast_for(Collection.of(data, Options.among(locals())), batch=batch)

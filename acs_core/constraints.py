@@ -23,6 +23,7 @@ class Constraints:
         most: The most rows of each class in a batch.
         multiple: Every count is a multiple of this.
         budget: The total for the whole collection, in the unit of the batch: rows, or money.
+        block_cost: What a new block costs.
     """
 
     classes: Classes
@@ -31,11 +32,14 @@ class Constraints:
     most: Floats = attrs.field(converter=read_only)
     multiple: int
     budget: float | None
+    block_cost: float = 0
 
     @classmethod
     def of(cls, classes: Classes, options: Options) -> Self:
         """From the user's own terms."""
         multiple, cost = options.multiple, options.cost
+        if cost is None and options.block_cost is not None:
+            cost = 1
         maximum = {} if options.maximum is None else options.maximum
         least = per_class("minimum", options.minimum, classes, 0, rows=True)
         most = per_class("maximum", maximum, classes, np.inf, rows=True)
@@ -50,6 +54,7 @@ class Constraints:
             most=np.floor(most / multiple) * multiple,
             multiple=multiple,
             budget=options.budget,
+            block_cost=options.block_cost or 0,
         )
         for c in np.flatnonzero(limits.least > limits.most)[:1]:
             between = f"multiple of {multiple}" if multiple > 1 else "count"
@@ -67,13 +72,18 @@ class Constraints:
             raise AcsError("--spend needs the price of a row: give --cost CLASS=PRICE as well.")
         return self.prices
 
-    def left(self, held: Ints, by_money: bool) -> float:
-        """What the budget still allows, in whole steps: 0 once it cannot buy another."""
+    def setup(self, blocks: int, by_money: bool) -> float:
+        """What that many blocks take from a batch: nothing, where it is counted in rows."""
+        return blocks * self.block_cost * by_money
+
+    def left(self, held: Ints, by_money: bool, blocks: int = 0) -> float:
+        """What the budget allows after those rows and blocks: 0 once it cannot buy another step."""
         if self.budget is None:
             return math.inf
         costs = self.costs(by_money)
-        left = round(self.budget - float(held @ costs), 9)
-        if left < self.multiple * costs.min(initial=np.inf, where=self.most > 0):
+        left = round(self.budget - float(held @ costs) - self.setup(blocks, by_money), 9)
+        step = self.multiple * costs.min(initial=np.inf, where=self.most > 0)
+        if left < step + self.setup(1, by_money):
             return 0
         return left if by_money else left // self.multiple * self.multiple
 
@@ -81,6 +91,8 @@ class Constraints:
         """Name the conflict if no batch of ``amount`` can meet the limits."""
         costs = self.costs(by_money)
         batch = f"{amount:g} to spend" if by_money else f"a batch of {amount:g}"
+        if setup := self.setup(1, by_money):
+            batch, amount = f"{batch}, less {setup:g} for a block,", amount - setup
         if not self.most.any():
             raise AcsError("No class is available: every one is unavailable or capped at 0.")
         if amount > MOST_BATCH * costs.min():
@@ -91,7 +103,9 @@ class Constraints:
             raise AcsError(f"A batch of {amount:g} is no multiple of {self.multiple}. Use {near}.")
         if (needed := self.least @ costs) > amount + 1e-9:
             steps = f", in multiples of {self.multiple}," if self.multiple > 1 else ""
-            raise AcsError(f"The minimums{steps} come to {needed:g}, which is more than {batch}.")
+            raise AcsError(
+                f"The minimums{steps} come to {needed:g}, which is more than {batch.rstrip(',')}."
+            )
         if not by_money and self.most.sum() < amount:
             raise AcsError(
                 f"The maximums of the available classes come to {self.most.sum():g} rows, "

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from acs_core.arrays import Floats, Ints, Mask, read_only
+from acs_core.blocks.specimens import Specimens
+from acs_core.blocks.study import BlockStudy
 from acs_core.data import Data
 from acs_core.evaluation import objective
 from acs_core.evaluation.intervals import independent_rows, wilson
@@ -128,7 +130,21 @@ class Collection:
 
     def left(self) -> float:
         """What the budget still allows, in rows or money: 0 once it is spent."""
-        return self.problem.constraints.left(self.counts(), self.problem.by_money)
+        blocks = len(self.blocks.layout or ()) if self.problem.options.block_cost else 0
+        return self.problem.constraints.left(self.counts(), self.problem.by_money, blocks)
+
+    @cached_property
+    def blocks(self) -> BlockStudy:
+        """Whether blocks matter, and what a new one would score."""
+        return BlockStudy(self.problem, self.data, self.predictions)
+
+    @cached_property
+    def specimens(self) -> Specimens | None:
+        """What the rows are worth, where they are readings of specimens."""
+        return Specimens.of(self.data)
+
+    def new_block_predictions(self) -> Ints:
+        return self.blocks.held_out.copy()
 
     def _out_of_fold(self, held: Mask, probabilities: bool = False) -> HeldOut:
         known = self._held_out.get(count := int(held.sum()))

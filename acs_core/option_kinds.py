@@ -195,6 +195,12 @@ def _amount(title: str, value: Any) -> Any:
     return value
 
 
+def _price(title: str, value: Any) -> Any:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1e15:
+        raise AcsError(f"{title} must be a number from 0 to 1e15, not {value!r}.")
+    return value
+
+
 def _switch(title: str, value: Any) -> bool:
     if value not in (True, False):
         raise AcsError(f"{title} must be true or false, not {value!r}.")
@@ -214,6 +220,7 @@ NAME = Kind(str, _unchecked)  # of a plugin, which the registry checks
 NUMBER = Kind(float, _unchecked)  # whose range only the plugin knows
 NAMES = Kind(tuple, _names)
 AMOUNT = Kind(float, _amount)
+PRICE = Kind(float, _price)
 SWITCH = Kind(bool, _switch)
 ACCURACY = Kind(str, checked_accuracy, read_accuracy)
 BY_CLASS = Kind(tuple, _by_class, _read_by_class)

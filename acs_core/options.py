@@ -107,6 +107,13 @@ class Options:
         "accepted findings",
         "A column, or a kind of finding, that the audit should set aside. May be repeated.",
     )
+    same_blocks: bool = _option(
+        False,
+        kinds.SWITCH,
+        GOAL,
+        "use in the same blocks",
+        "The model will be used only in the blocks held, such as the same devices.",
+    )
 
     method: str = _option(
         defaults.METHOD, kinds.NAME, METHOD, "method", "The sampler; `acs plugins` lists them."
@@ -156,6 +163,13 @@ class Options:
         LAB,
         "cost",
         "The price of a row, as CLASS=PRICE; others cost 1. May be repeated.",
+    )
+    block_cost: float | None = _option(
+        None,
+        kinds.PRICE,
+        LAB,
+        "block cost",
+        "The price of a new block: setting up a day, reaching a site. An unpriced row costs 1.",
     )
     unavailable: Iterable[Hashable] = _option(
         (),

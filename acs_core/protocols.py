@@ -79,6 +79,9 @@ class History(Protocol):
     def recalls(self, round: int = -1) -> Floats:
         """Each class's out-of-fold recall after that round, or NaN where there is none."""
 
+    def new_block_predictions(self) -> Ints:
+        """Each row's class as predicted without its whole block, or -1 where there is none."""
+
     def scaled(self) -> Floats:
         """The features as standardised numbers, shape (rows, columns), for measuring distances."""
 
@@ -128,11 +131,23 @@ class Request(Protocol):
         """The most rows that can be had: 0 for an unavailable class, infinite with no limit."""
 
     @property
+    def worth(self) -> Floats:
+        """The rows held, counted as new rows: many readings of a few specimens count for less."""
+
+    @property
+    def blocks_matter(self) -> bool | None:
+        """Whether a new block scores differently: False with no blocks, None if not yet known."""
+
+    @property
+    def new_blocks(self) -> int:
+        """Over how many new blocks the batch will be spread. ``spend`` has paid for them."""
+
+    @property
     def rng(self) -> np.random.Generator:
         """The only source of randomness that a sampler may use."""
 
     def towards(self, mix: ArrayLike) -> Floats:
-        """The shares that bring the totals, after this batch, nearest to proportions of ``mix``."""
+        """The shares that bring ``worth``, after this batch, nearest to proportions of ``mix``."""
 
 
 @attrs.frozen(eq=False)
@@ -140,12 +155,14 @@ class Advice:
     """Shares with a few words for each class on why, which the report shows.
 
     ``explain`` may stand in for ``reasons``. It is given the final counts, after limits and
-    rounding, and is called only where the reasons are shown.
+    rounding, and is called only where the reasons are shown. ``least`` is the fewest rows of each
+    class, which rounding keeps as far as the lab's limits allow.
     """
 
     shares: ArrayLike
     reasons: Sequence[str] = ()
     explain: Callable[[Ints], Sequence[str]] | None = None
+    least: ArrayLike = 0
 
 
 @attrs.frozen

@@ -6,6 +6,8 @@ import attrs
 import numpy as np
 
 from acs_core.auditing.screening import Screening, screen
+from acs_core.blocks.records import BlockSummary
+from acs_core.blocks.verdict import on_new_blocks
 from acs_core.defaults import STOPPING_RULE
 from acs_core.errors import PluginError
 from acs_core.extension.registry import registry
@@ -30,11 +32,13 @@ def forecast_for(
     *,
     batch: int | None = None,
     curve: LearningCurve | None = None,
+    blocks: BlockSummary | None = None,
     screened: Screening | None = None,
 ) -> Forecast:
     """``assess``, with the audit's cheap checks. No verdict rests on an inflated accuracy."""
     screened = screened or screen(history, measure=True)
-    found = attrs.evolve(assess(history, batch=batch, curve=curve), warnings=screened.warnings)
+    found = assess(history, batch=batch, curve=curve, blocks=blocks)
+    found = attrs.evolve(found, warnings=screened.warnings)
     if screened.objection is None:
         return found
     verdict: VerdictName = "too little evidence" if history.left() else "budget spent"
@@ -46,12 +50,14 @@ def assess(
     *,
     batch: int | None = None,
     curve: LearningCurve | None = None,
+    blocks: BlockSummary | None = None,
     rule: StoppingRuleSpec | None = None,
 ) -> Forecast:
-    """By the problem's rule, or another. Given the history's ``curve``, nothing is fitted."""
+    """By the problem's rule, or another. Given ``curve`` and ``blocks``, nothing is fitted."""
     problem, rows, classes = history.problem, len(history.data), history.classes
     rule, target = rule or stopping_rule(problem.options), problem.options.target
     curve = measure(history) if curve is None else curve
+    blocks = blocks or history.blocks.summary
     trend, measured, pairs, specimens = None, [], [], np.zeros(len(classes))
     verdict = Verdict("too little evidence", "Two classes need at least two specimens each.")
     if len(curve.trained):
@@ -77,6 +83,7 @@ def assess(
                 history=history, rows=rows, target=target, specimens=specimens, trend=trend
             ),
         )
+        verdict = on_new_blocks(verdict, blocks, problem)
     if not history.left() and verdict.name != "target reached":
         verdict = Verdict("budget spent", f"The budget allows no more rows. {verdict.reason}")
     return Forecast(
@@ -92,6 +99,7 @@ def assess(
         rule=rule.name,
         classifier=history.model.name,
         trend=trend,
+        blocks=blocks,
     )
 
 

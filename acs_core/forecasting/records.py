@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 import attrs
 
 from acs_core.arrays import Floats, read_only
+from acs_core.blocks.records import BlockSummary, NewBlock
 from acs_core.errors import positive
 from acs_core.forecasting.trend import HORIZON, Trend
 from acs_core.history import Collection
@@ -63,6 +64,17 @@ class Forecast(Result):
     warnings: tuple[str, ...] = ()
     _trend: Trend | None = attrs.field(repr=False)
     _inflated: bool = False  # a serious finding stands
+    _blocks: BlockSummary | None = attrs.field(default=None, repr=False)
+
+    @property
+    def blocks_matter(self) -> bool | None:
+        """Whether a new block scores differently; None where it cannot be told."""
+        return self._blocks.matter if self._blocks else None
+
+    @property
+    def new_block(self) -> NewBlock | None:
+        """The accuracy on a new block, where two or more are held."""
+        return self._blocks.new_block if self._blocks else None
 
     @property
     def today(self) -> Estimate | None:
@@ -83,22 +95,32 @@ class Forecast(Result):
     def rows_needed(self) -> int | None:
         """The rows at which the best guess meets the target: those held, if it does today.
 
-        None without a target, or where ten times the rows are not enough.
+        None without a target, or where ten times the rows are not enough. Where blocks matter, the
+        mean over new blocks must meet it, and the rows come in blocks like those held.
         """
         return self._first(lambda trend, size: trend.at(size).accuracy)
 
     @property
     def rows_to_confirm(self) -> int | None:
         """Like ``rows_needed``, for the whole interval to clear the target."""
-        return self._first(Trend.shown)
+        return self._first(lambda trend, size: trend.shown(size))
 
     @property
     def out_of_reach(self) -> bool:
         """Whether, at ten times the rows, even the top of the interval is below the target."""
-        return self.target is not None and self.at(HORIZON * self.rows or 1).high < self.target
+        return self.target is not None and self._far.high < self.target
 
-    def _first(self, figure: Callable[[Trend, float], float]) -> int | None:
-        trend, totals = self._trend, range(self.rows, HORIZON * self.rows + 1)
+    @property
+    def _deciding(self) -> Trend | BlockSummary | None:
+        """The curve that must meet the target."""
+        return self._blocks if self._blocks and self._blocks.curve else self._trend
+
+    @property
+    def _far(self) -> Estimate:
+        return self._deciding.at(HORIZON) if self._deciding else self.at(1)
+
+    def _first(self, figure: Callable[[Trend | BlockSummary, float], float]) -> int | None:
+        trend, totals = self._deciding, range(self.rows, HORIZON * self.rows + 1)
         if trend is None or self.target is None:
             return None
         place = bisect_left(totals, self.target, key=lambda rows: figure(trend, rows / self.rows))

@@ -7,6 +7,8 @@ import numpy as np
 
 from acs_core.arrays import Ints
 from acs_core.auditing.screening import Screening, screen
+from acs_core.blocks.records import BlockSummary, NewBlock
+from acs_core.blocks.spread import confounding
 from acs_core.constraints import Constraints
 from acs_core.errors import AcsError, listed
 from acs_core.evaluation.objective import Objective
@@ -29,6 +31,8 @@ class ClassPlan:
         count: How many rows to collect.
         prior: Its share in deployment, with ``priors``.
         precision: With ``priors``, the fraction of calls for it that are right in deployment.
+        specimens: With groups, how many specimens its rows are from.
+        new_specimens: With groups, how many new ones to find for ``count`` rows.
     """
 
     label: Hashable
@@ -40,6 +44,8 @@ class ClassPlan:
     why: str
     prior: float | None
     precision: float | None
+    specimens: int | None = None
+    new_specimens: int | None = None
 
 
 @attrs.frozen(kw_only=True)
@@ -49,7 +55,8 @@ class Plan(Result):
     Attributes:
         balanced: Held-out balanced accuracy; None until two classes can be assessed.
         in_field: With ``priors``, held-out accuracy at the deployment shares.
-        cost: With ``cost``, the price of the batch.
+        cost: With ``cost``, the price of the batch, its new blocks included.
+        new_blocks: Over how many new blocks to spread the batch: 1 or more.
         fallbacks: Each rule that was used because the one before it could not work.
         notes: Anything else that changed the plan.
         warnings: What may make the figures mislead.
@@ -69,6 +76,18 @@ class Plan(Result):
     fallbacks: tuple[Fallback, ...]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    new_blocks: int = 1
+    _blocks: BlockSummary | None = None
+
+    @property
+    def blocks_matter(self) -> bool | None:
+        """Whether a new block scores differently; None where it cannot be told."""
+        return self._blocks.matter if self._blocks else None
+
+    @property
+    def new_block(self) -> NewBlock | None:
+        """The accuracy on a new block, where two or more are held."""
+        return self._blocks.new_block if self._blocks else None
 
     @property
     def counts(self) -> dict[Hashable, int]:
@@ -94,13 +113,15 @@ def plan_for(history: Collection, screened: Screening | None = None) -> Plan:
     amount, notes = _amount(history)
     screened = screened or screen(history)
     decision = decide(history, amount)
+    setup = limits.setup(decision.new_blocks, by_money=True)
+    price = None if limits.prices is None else float(decision.counts @ limits.prices) + setup
     if problem.by_money:
-        notes += _unspent(limits, decision.counts, amount)
+        notes += _unspent(limits, decision.counts, amount - setup)
     return Plan(
         classes=_lines(history, decision),
         balanced=history.accuracy(Objective()),
         in_field=None if priors is None else history.accuracy(Objective(priors)),
-        cost=None if limits.prices is None else round(float(decision.counts @ limits.prices), 9),
+        cost=None if price is None else round(price, 9),
         method=problem.options.method,
         classifier=history.model.name,
         label=history.data.label,
@@ -108,7 +129,10 @@ def plan_for(history: Collection, screened: Screening | None = None) -> Plan:
         folds=len(np.unique(history.folds)),
         fallbacks=decision.fallbacks,
         notes=(*notes, *_undivided(history)),
-        warnings=screened.warnings,
+        warnings=screened.warnings
+        + confounding(history.blocks, decision.counts, decision.new_blocks),
+        new_blocks=decision.new_blocks,
+        blocks=history.blocks.summary,
     )
 
 
@@ -125,6 +149,7 @@ def _amount(history: Collection) -> tuple[float, tuple[str, ...]]:
     left = history.left()
     if not left:
         used = history.counts() @ limits.costs(by_money)
+        used += limits.setup(len(history.blocks.layout or ()), by_money)
         raise AcsError(
             f"The budget of {limits.budget:g} is spent: the rows held come to {used:g}. "
             "Raise --budget to plan more."
@@ -134,7 +159,7 @@ def _amount(history: Collection) -> tuple[float, tuple[str, ...]]:
         notes.append(
             f"The batch is cut from {asked:g} to {left:g}, which is all the budget allows."
         )
-    if limits.prices is not None and not by_money:
+    if options.cost is not None and not by_money:
         notes.append("Costs steer a plan only with --spend. With --batch they are just added up.")
     limits.check(min(asked, left), by_money)
     return min(asked, left), tuple(notes)
@@ -169,7 +194,7 @@ def _lines(history: Collection, decision: BatchDecision) -> tuple[ClassPlan, ...
     matrix, held, objective = history.confusion(), history.counts(), history.problem.objective
     mistakes, priors = matrix - np.diag(matrix.diagonal()), objective.priors
     recalls, reasons = history.recall_estimates(), decision.reasons()
-    precisions = objective.precisions(matrix)
+    precisions, specimens = objective.precisions(matrix), history.specimens
     return tuple(
         ClassPlan(
             label=label,
@@ -181,6 +206,8 @@ def _lines(history: Collection, decision: BatchDecision) -> tuple[ClassPlan, ...
             why=reasons[c],
             prior=None if priors is None else float(priors[c]),
             precision=None if priors is None or np.isnan(precisions[c]) else float(precisions[c]),
+            specimens=int(specimens.held[c]) if specimens else None,
+            new_specimens=int(specimens.to_find(decision.counts)[c]) if specimens else None,
         )
         for c, label in enumerate(history.classes)
     )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from acs_core.arrays import Floats, Ints, read_only
-from acs_core.constraints import Constraints
+from acs_core.blocks.spread import blocks_to_buy
 from acs_core.defaults import WITH_NO_ROWS, WITH_NO_SHARES
 from acs_core.errors import PluginError
 from acs_core.extension.registry import registry
@@ -31,6 +31,7 @@ class SamplerRequest:
     costs: Floats = attrs.field(converter=read_only)
     priors: Floats = attrs.field(converter=read_only)
     most: Floats
+    new_blocks: int
     rng: np.random.Generator
 
     @property
@@ -43,10 +44,18 @@ class SamplerRequest:
         given = self.history.problem.objective.class_targets
         return np.full(len(self.priors), np.nan) if given is None else given.copy()
 
+    @property
+    def worth(self) -> Floats:
+        specimens = self.history.specimens
+        return (specimens.worth if specimens else self.history.counts()).astype(np.float64)
+
+    @property
+    def blocks_matter(self) -> bool | None:
+        return self.history.blocks.steers
+
     def towards(self, mix: ArrayLike) -> Floats:
-        held = self.history.counts().astype(np.float64)
         amount = self.batch if self.spend is None else self.spend
-        return fill(np.asarray(mix, np.float64), held, amount, self.costs, self.most)
+        return fill(np.asarray(mix, np.float64), self.worth, amount, self.costs, self.most)
 
 
 @attrs.frozen(eq=False)
@@ -57,14 +66,22 @@ class BatchDecision:
     counts: Ints
     reasons: Callable[[], tuple[str, ...]]  # on request: a simulation never shows them
     fallbacks: tuple[Fallback, ...]
+    new_blocks: int
 
 
-def decide(history: Collection, amount: float, sampler: SamplerSpec | None = None) -> BatchDecision:
-    """Ask the problem's sampler, or another, and turn its shares into counts for ``amount``."""
+def decide(
+    history: Collection, amount: float, sampler: SamplerSpec | None = None, new_blocks: int = 0
+) -> BatchDecision:
+    """Ask the problem's sampler, or another, and turn its shares into counts for ``amount``.
+
+    Money first pays for the new blocks, whose number is chosen unless it is given.
+    """
     problem, classes = history.problem, len(history.classes)
     limits, by_money, priors = problem.constraints, problem.by_money, problem.objective.priors
     sampler = sampler or registry().samplers.get(problem.options.method)
     costs = limits.costs(by_money)
+    new_blocks = new_blocks or blocks_to_buy(history.blocks, amount)
+    amount -= limits.setup(new_blocks, by_money)
     request = SamplerRequest(
         history=history,
         batch=max(1, int(amount / costs.mean())),
@@ -72,11 +89,13 @@ def decide(history: Collection, amount: float, sampler: SamplerSpec | None = Non
         costs=costs,
         priors=np.full(classes, 1 / classes) if priors is None else priors,
         most=limits.most,
+        new_blocks=new_blocks,
         rng=np.random.default_rng([problem.seed, len(history.data)]),
     )
-    shares, explain, fallbacks = _ask(sampler, request)
+    shares, asked, explain, fallbacks = _ask(sampler, request)
     held = history.counts()
-    least = _with_starter_quotas(history, limits, amount, costs)
+    lowest = _raised(limits.least, asked, history, amount, costs)
+    least = _raised(lowest, _starter_quotas(history, amount, costs), history, amount, costs)
     counts = allocate(
         shares, held, amount, costs=costs, least=least, most=limits.most, multiple=limits.multiple
     )
@@ -85,7 +104,7 @@ def decide(history: Collection, amount: float, sampler: SamplerSpec | None = Non
     def reasons() -> tuple[str, ...]:
         holds = {
             "unavailable": limits.most == 0,
-            "starter quota": least > limits.least,
+            "starter quota": least > lowest,
             "at its maximum": (counts == limits.most) & (counts < wanted),
             "at its minimum": (counts == limits.least) & (counts > wanted),
             "fills the batch": (counts > wanted + limits.multiple) | ((counts > 0) & (shares == 0)),
@@ -93,13 +112,13 @@ def decide(history: Collection, amount: float, sampler: SamplerSpec | None = Non
         }
         return tuple(np.select(list(holds.values()), list(holds), explain(counts)).tolist())
 
-    return BatchDecision(shares, counts, reasons, fallbacks)
+    return BatchDecision(shares, counts, reasons, fallbacks, new_blocks)
 
 
 def _ask(
     sampler: SamplerSpec, request: SamplerRequest, fallbacks: tuple[Fallback, ...] = ()
-) -> tuple[Floats, Callable[[Ints], list[str]], tuple[Fallback, ...]]:
-    """Shares that sum to 1, the reasons, and each rule that was fallen back on."""
+) -> tuple[Floats, Floats, Callable[[Ints], list[str]], tuple[Fallback, ...]]:
+    """Shares that sum to 1, the fewest rows, the reasons, and each rule that was fallen back on."""
     classes = len(request.history.classes)
     answer: ArrayLike | Advice | Fallback
     if len(request.history.data) or fallbacks or sampler.name in (WITH_NO_ROWS, WITH_NO_SHARES):
@@ -112,7 +131,9 @@ def _ask(
         shares = _checked(advice, sampler.name, classes)
         if shares.any():
             shares /= shares.max()
-            return shares / shares.sum(), partial(_reasons, advice, sampler.name), fallbacks
+            with blamed(f"sampler {sampler.name!r}"):
+                least = np.broadcast_to(np.asarray(advice.least, np.float64), classes)
+            return shares / shares.sum(), least, partial(_reasons, advice, sampler.name), fallbacks
         answer = Fallback(WITH_NO_SHARES, "every class's share was zero")
     if answer.method in {sampler.name, *(each.method for each in fallbacks)}:
         raise PluginError(f"The sampler {sampler.name!r} falls back in a circle.")
@@ -138,18 +159,26 @@ def _checked(advice: Advice, name: str, classes: int) -> Floats:
     raise PluginError(f"The sampler {name!r} returned {fault}.")
 
 
-def _with_starter_quotas(
-    history: Collection, limits: Constraints, amount: float, costs: Floats
-) -> Floats:
-    """The lab's minimums, raised for classes that have too few rows to be assessed.
+def _starter_quotas(history: Collection, amount: float, costs: Floats) -> Floats:
+    """Rows for the classes that have too few to be assessed.
 
     No sampler has evidence on such a class. Its quota is at most an even part of the batch.
     """
     if (assessable := history.assessable()).all():
-        return limits.least
+        return np.zeros(len(costs))
     wanted = np.ceil(np.minimum(_STARTER_ROWS - history.trials, amount / costs.sum()))
-    wanted = np.where(assessable, 0, np.minimum(wanted, limits.most))
-    least = limits.least.copy()
+    return np.where(assessable, 0, wanted)
+
+
+def _raised(
+    least: Floats, wanted: Floats, history: Collection, amount: float, costs: Floats
+) -> Floats:
+    """``least``, raised towards ``wanted`` as far as the batch allows, smallest class first."""
+    limits = history.problem.constraints
+    wanted = np.minimum(np.ceil(wanted / limits.multiple) * limits.multiple, limits.most)
+    if (raised := np.fmax(least, wanted)) @ costs <= amount:
+        return raised
+    least = least.copy()
     while (short := np.flatnonzero(least < wanted)).size:
         neediest = short[(history.counts() + least)[short].argmin()]
         if least @ costs + costs[neediest] * limits.multiple > amount:

@@ -14,6 +14,7 @@ from rich.text import Text
 from acs_core.errors import listed
 from acs_core.forecasting.records import Forecast
 from acs_core.forecasting.trend import HORIZON
+from acs_core.reports import blocks
 from acs_core.reports.console import counted, percent, span, table, text
 
 if TYPE_CHECKING:
@@ -23,8 +24,8 @@ _STYLES = {"target reached": "bold green", "plateau": "bold yellow", "budget spe
 _MOST_PAIRS = 8
 
 
-def render(outlook: Forecast) -> RenderableType:
-    """The report."""
+def render(outlook: Forecast, new_blocks: int = 0) -> RenderableType:
+    """The report. The next batch, if there is one, is spread over ``new_blocks``."""
     verdict = Text.assemble(
         "Verdict: ",
         (outlook.verdict, _STYLES.get(outlook.verdict, "bold")),
@@ -33,13 +34,17 @@ def render(outlook: Forecast) -> RenderableType:
     )
     if outlook.today is None or outlook._inflated:
         return verdict
+    notes = [text(note) for note in (*_target(outlook), *_classes(outlook))]
+    on_blocks = list(blocks.lines(outlook._blocks, outlook.today.accuracy))
+    if ahead := blocks.outlook(outlook._blocks, new_blocks, outlook.batch or 0):
+        return Group(verdict, "", *on_blocks, "", *map(text, ahead), *notes)
     sizes = table("", ">Rows", f">{_measure(outlook)}", ">90% interval")
     for when, rows in _sizes(outlook).items():
         said = outlook.at(rows)
         sizes.add_row(when.capitalize(), f"{rows:,}", percent(said.accuracy), span(said))
     source = f"Read off the held-out learning curve of {outlook.classifier}."
-    notes = [text(note) for note in (*_target(outlook), *_classes(outlook))]
-    return Group(verdict, "", sizes, text(source, "dim"), *([text(""), *notes] if notes else []))
+    below = [text(""), *notes] if notes else []
+    return Group(verdict, "", sizes, text(source, "dim"), *on_blocks, *below)
 
 
 def _measure(outlook: Forecast) -> str:
@@ -58,22 +63,25 @@ def _target(outlook: Forecast) -> Iterator[str]:
     target = f"The target of {100 * outlook.target:g}%"
     needed, confirmed = outlook.rows_needed, outlook.rows_to_confirm
     if needed is None:
-        far = outlook.at(HORIZON * outlook.rows)
+        far, more = outlook._far, blocks.unit(outlook._blocks)
         yield (
             f"{target} {'looks' if outlook.out_of_reach else 'may be'} out of reach: {HORIZON} "
-            f"times the rows would give about {percent(far.accuracy, 0)} ({span(far, 0)})."
+            f"times the {more} would give about {percent(far.accuracy, 0)} ({span(far, 0)})."
         )
         return
-    sure = _roughly(confirmed) if confirmed else f"over {HORIZON * outlook.rows:,}"
+    unit, scale = blocks.unit(outlook._blocks), blocks.a_row(outlook._blocks)
+    most = round(HORIZON * outlook.rows * scale)
+    sure = _roughly(confirmed * scale) if confirmed else f"over {most:,}"
     if needed == outlook.rows:
-        yield f"{target} may be met already. To be sure of it takes {sure} rows in all."
+        yield f"{target} may be met already. To be sure of it takes {sure} {unit} in all."
     else:
-        yield f"{target} needs {_roughly(needed)} rows in all, and {sure} to be sure of it."
+        enough = f"{_roughly(needed * scale)} {unit} in all"
+        yield f"{target} needs {enough}, and {sure} to be sure of it."
 
 
-def _roughly(rows: int) -> str:
+def _roughly(rows: float) -> str:
     """Rounded up to two figures, which is already more than is known."""
-    step = 10 ** max(0, len(str(rows)) - 2)
+    step = 10 ** max(0, len(str(int(rows))) - 2)
     return f"roughly {math.ceil(rows / step) * step:,}"
 
 
@@ -103,6 +111,7 @@ def as_dict(outlook: Forecast) -> dict[str, Any]:
         "rows": outlook.rows,
         "today": outlook.today and attrs.asdict(outlook.today),
         "outlook": as_records(outlook),
+        **blocks.as_dict(outlook._blocks),
         "in_field": outlook.in_field,
         "target": outlook.target,
         "rows_needed": outlook.rows_needed,
@@ -138,6 +147,7 @@ def draw(outlook: Forecast, ax: Axes) -> None:
     ax.plot(outlook.rows, outlook.today.accuracy, "D", color="C0", label="today", clip_on=False)
     ax.plot(rows[ahead], best[ahead], "--", color="C0", label="forecast")
     ax.fill_between(rows, low, high, ahead, color="C0", alpha=0.15, lw=0, label="90% interval")
+    blocks.draw(outlook._blocks, ax, last)
     if outlook.target is not None:
         ax.axhline(outlook.target, color="C2", linestyle=":", label="target")
     ax.set_xlim(0, last)

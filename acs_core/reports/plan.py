@@ -10,7 +10,9 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table
 from rich.text import Text
 
-from acs_core.planning.plan import ClassPlan, Plan
+from acs_core.planning.plan import Plan
+from acs_core.protocols import Estimate
+from acs_core.reports import blocks
 from acs_core.reports.console import counted, percent, span, table, text
 
 if TYPE_CHECKING:
@@ -24,14 +26,16 @@ def render(plan: Plan, *, accuracy: bool = True) -> RenderableType:
     held = sum(line.held for line in plan.classes)
     price = "" if plan.cost is None else f", at a cost of {plan.cost:,.10g}"
     rounds = f" from {counted(plan.rounds, 'round')}" if plan.rounds > 1 else ""
+    where = blocks.where(plan._blocks, plan.new_blocks, plan.counts)
     return Group(
         text(f"Collect {counted(sum(plan.counts.values()), 'row')} next{price}", "bold"),
+        *([text(where, "bold")] if where else []),
         text(f"{counted(held, 'row')} held{rounds}. Label column: {plan.label}.", "dim"),
         text(f"Method: {plan.method}. Classifier: {plan.classifier}.", "dim"),
         *(text(note, "yellow") for note in _notes(plan)),
         "",
         _classes(plan),
-        *(("", *_accuracy(plan)) if accuracy else ()),
+        *(("", *_with_blocks(plan)) if accuracy else ()),
         *_field(plan),
     )
 
@@ -53,14 +57,20 @@ class _Fitted(Table):
 
 
 def _classes(plan: Plan) -> Table:
-    lines = table("Class", ">Collect", ">Held", "Recall (90%)", "Taken for", "Why", kind=_Fitted)
-    lines.columns[3].no_wrap = True
+    grouped, new = plan.classes[0].specimens is not None, blocks.leading(plan._blocks)
+    recall = f"Recall, new\n{blocks.unit(plan._blocks)} (90%)" if new else "Recall (90%)"
+    counts = [">Collect", ">Held", *[">Specimens\nheld + new"] * grouped]
+    lines = table("Class", *counts, recall, "Taken for", "Why", kind=_Fitted)
+    lines.columns[-3].no_wrap = True
     for line in plan.classes:
         lines.add_row(
             text(line.label),
             text(f"{line.count:,}", "bold green" if line.count else "dim"),
             text(f"{line.held:,}"),
-            _recall(line),
+            *([text(f"{line.specimens:,} + {line.new_specimens:,}")] if grouped else []),
+            _recall(new.recalls.get(line.label), "seen in one")
+            if new and line.recall
+            else _recall(line.recall),
             text("" if line.taken_for is None else line.taken_for),
             text(line.why),
         )
@@ -70,22 +80,36 @@ def _classes(plan: Plan) -> Table:
 def _fit(lines: Table, width: int) -> None:
     """Where room is short, close the gaps, then wrap the reasons, and only then fold names."""
     *widths, why = (
-        max(cell.cell_len for cell in (column.header, *column.cells) if isinstance(cell, Text))
+        max(
+            part.cell_len
+            for cell in (column.header, *column.cells)
+            if isinstance(cell, Text)
+            for part in cell.split(allow_blank=True)
+        )
         for column in lines.columns
     )
     gaps = len(widths)
     if sum(widths) + why + 2 * gaps > width:
         lines.padding = (0, 0, 0, 0)
     spare = width - gaps - _NARROWEST_WHY - sum(widths)
-    lines.columns[0].no_wrap = spare + widths[4] >= widths[0] // 2
-    lines.columns[4].no_wrap = spare >= 0
+    lines.columns[0].no_wrap = spare + widths[-1] >= widths[0] // 2
+    lines.columns[-2].no_wrap = spare >= 0
 
 
-def _recall(line: ClassPlan) -> Text:
-    if line.recall is None:
-        return text("too few to assess", "dim")
-    interval = span(line.recall, 0).removesuffix("%")
-    return Text.assemble(f"{percent(line.recall.accuracy, 0):>4} ", (interval, "dim"))
+def _recall(recall: Estimate | None, lacking: str = "too few to assess") -> Text:
+    if recall is None:
+        return text(lacking, "dim")
+    interval = span(recall, 0).removesuffix("%")
+    return Text.assemble(f"{percent(recall.accuracy, 0):>4} ", (interval, "dim"))
+
+
+def _with_blocks(plan: Plan) -> Iterator[RenderableType]:
+    """Where blocks matter, the figure for a new one stands in for the ordinary accuracy."""
+    if not blocks.leading(plan._blocks):
+        yield from _accuracy(plan)
+    within = plan.in_field or plan.balanced
+    yield from blocks.lines(plan._blocks, within.accuracy if within else None)
+    yield from map(text, blocks.outlook(plan._blocks, plan.new_blocks, sum(plan.counts.values())))
 
 
 def _accuracy(plan: Plan) -> Iterator[RenderableType]:
@@ -135,6 +159,8 @@ def as_records(plan: Plan) -> list[dict[str, Any]]:
             "why": line.why,
             "prior": line.prior,
             "precision": line.precision,
+            "specimens": line.specimens,
+            "new_specimens": line.new_specimens,
         }
         for line in plan.classes
     ]
@@ -148,6 +174,8 @@ def as_dict(plan: Plan) -> dict[str, Any]:
         "low": plan.balanced and plan.balanced.low,
         "high": plan.balanced and plan.balanced.high,
         "in_field": plan.in_field and attrs.asdict(plan.in_field),
+        **blocks.as_dict(plan._blocks),
+        "new_blocks": plan.new_blocks,
         "cost": plan.cost,
         "method": plan.method,
         "classifier": plan.classifier,
