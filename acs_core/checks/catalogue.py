@@ -172,10 +172,28 @@ _AUDIT = (
     Check("one-row-class", common.one_row_class, "A class may have a single row."),
     Check("empty-class", common.empty_class, "A class in request.data.classes may have no rows."),
 )
+_READER = (
+    Check(
+        "damaged-files",
+        common.valid_answers,
+        "Raise acs.AcsError, with the cause, for a file that is empty or in another format.",
+    ),
+)
+_FEATURE_SET = (
+    Check(
+        "valid-features",
+        common.valid_answers,
+        "Give finite numbers or NaN for a recording of any length and any channels.",
+        vital=True,
+    ),
+    Check("determinism", common.determinism, "Seed what you draw, and keep nothing."),
+)
 CHECKS = {
     "classifier": _CLASSIFIER,
     "sampler": _SAMPLER,
     "stopping rule": _STOPPING_RULE,
     "audit": _AUDIT,
+    "reader": _READER,
+    "feature set": _FEATURE_SET,
 }
 """By kind, in the order to run them."""

@@ -20,9 +20,11 @@ from acs_core.checks.subjects import (
 )
 from acs_core.errors import AcsError, unknown
 from acs_core.extension.audit import AuditSpec
+from acs_core.extension.recordings import FeatureSetSpec, ReaderSpec
 from acs_core.extension.registry import Spec, registry
 from acs_core.extension.specs import ClassifierSpec, SamplerSpec
 from acs_core.progress import listening, track
+from acs_core.recordings.check_subjects import FeatureSetSubject, ReaderSubject
 
 _LIBRARIES = {"acs_core", "attr", "cloudpickle", "joblib", "numpy", "scipy", "sklearn"}
 _LOAD_MEND = "Mend that, then see that `acs plugins` lists its methods."
@@ -83,6 +85,10 @@ def _outcomes(spec: Spec) -> Iterator[Outcome]:
 
 
 def _subject(spec: Spec) -> Subject:
+    if isinstance(spec, ReaderSpec):
+        return ReaderSubject(spec)
+    if isinstance(spec, FeatureSetSpec):
+        return FeatureSetSubject(spec)
     if isinstance(spec, AuditSpec):
         return AuditSubject(spec)
     if isinstance(spec, ClassifierSpec):

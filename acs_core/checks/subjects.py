@@ -23,6 +23,7 @@ from acs_core.history import Collection
 from acs_core.models.model import Model
 from acs_core.options import Options
 from acs_core.planning.step import decide
+from acs_core.recordings.check_subjects import as_recordings
 
 _BATCH = 12
 _TARGETS = (None, 0.3, 0.6, 0.99)
@@ -140,7 +141,8 @@ class AuditSubject:
     spec: AuditSpec
 
     def answer(self, data: Data, *, pickled: bool = False) -> Array:
-        found = run_check(self.spec, first_request(data, thorough=True))
+        rows = as_recordings(data) if self.spec.takes == "recordings" else data
+        found = run_check(self.spec, first_request(rows, thorough=True))
         return np.array([repr([(each.columns, each.rows) for each in found])])
 
 

@@ -1,12 +1,14 @@
-from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
 
 import acs_core as acs
 from acs_core.checks.catalogue import CHECKS
+from acs_core.extension.registry import registry
 
-BUILT_IN = [point.name for point in distribution("acs-core").entry_points.select(group="acs")]
+BUILT_IN = [
+    name for shelf in registry().shelves for name, by in shelf.sources.items() if by == "acs-core"
+]
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
