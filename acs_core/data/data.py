@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from acs_core.arrays import Array, Floats, Ints, read_only
-from acs_core.data import frames
+from acs_core.data import frames, spatial
 from acs_core.data.recordings import Recordings
 from acs_core.errors import AcsError, AcsWarning, listed, unknown, whole
 from acs_core.io.recordings import RecordingOptions
@@ -172,6 +172,8 @@ class Data:
             raise AcsError(f"Some labels differ only in type: {listed(map(repr, classes))}.")
         code = {each: position for position, each in enumerate(classes)}
         roles = {name: getattr(table, name) for name in _ROLES}
+        if table.blocks is None and table.coordinates is not None:
+            roles["blocks"] = spatial.areas(table.coordinates)
         return cls(
             columns=table.columns,
             classes=classes,

@@ -19,6 +19,7 @@ from acs_core.io.tables.loading import labelled
 from acs_core.io.tables.options import ReadOptions, Roles, flag
 from acs_core.io.tables.records import LabelledTable
 from acs_core.io.tables.source import Source
+from acs_core.io.tables.spelling import LABEL_NAME
 from acs_core.io.tables.table import Table
 from acs_core.recordings import channels, files, folders, tables
 from acs_core.recordings.logs import is_named
@@ -126,7 +127,7 @@ def _folder(
             "with a column that holds each file's path."
         )
     table, roles, strays = folders.index(name, sources, roles, options, layout)
-    roles, ignore = _channel_keys(table, roles)
+    roles, ignore = _channel_keys(table, roles, is_made=True)
     rows = labelled(table, roles)
     names = table.cells(0)
     return _from_files(
@@ -183,14 +184,24 @@ def _listed_in(
     return _from_files(rows, name, sources, options, layout, ignore, [])
 
 
-def _channel_keys(table: Table, roles: Roles) -> tuple[Roles, list[str]]:
-    """Part what is to be ignored into the table's columns, and the rest, which are channels."""
+def _channel_keys(table: Table, roles: Roles, is_made: bool = False) -> tuple[Roles, list[str]]:
+    """Part what is to be ignored into the table's columns, and the rest, which are channels.
+
+    A table that ``is_made`` from paths begins with the files' names, and has no known positions.
+    """
     keys = [
         piece.strip()
         for key in map(str, roles.ignore)
         for piece in ([key] if key in table.columns else key.split(","))
     ]
-    own = [key for key in keys if any(is_named(name, [key]) for name in table.columns)]
+    names = [name for name in table.columns[is_made:] if not LABEL_NAME.fullmatch(name)]
+    own = [
+        key
+        for key in keys
+        if key in table.columns
+        or any(is_named(name, [key]) for name in names)
+        or (key.lstrip("-").isdecimal() and not is_made)
+    ]
     return attrs.evolve(roles, ignore=tuple(own)), [key for key in keys if key not in own]
 
 
@@ -238,7 +249,7 @@ def _set(
     names = [each.name or f"recording {row}" for row, (each, _) in enumerate(pairs)]
     fields = [{folders.FILE: n, "class": str(p[1])} for n, p in zip(names, pairs, strict=True)]
     table, roles = folders.as_table(str(path), fields, spec.summary, roles, options)
-    roles, ignore = _channel_keys(table, roles)
+    roles, ignore = _channel_keys(table, roles, is_made=True)
     rows = tables.part(labelled(table, roles), range(len(pairs)), [])
     recordings = {row: attrs.evolve(pairs[row][0], name=name) for row, name in enumerate(names)}
     notes = [Diagnostic("recording-note", note) for note in dict.fromkeys(file._notes)]

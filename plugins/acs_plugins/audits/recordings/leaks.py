@@ -6,10 +6,10 @@ Each is judged by how often a recording's nearest neighbour in it has the same c
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from acs_plugins.audits._shared import Floats, Ints, ignoring, is_named, numbered, quoted, tail
 from scipy.spatial.distance import cdist
 
 import acs_core as acs
+from acs_plugins.audits._shared import Floats, Ints, ignoring, is_named, numbered, quoted, tail
 
 _ROOM = (
     r"temp\w*|humid\w*|hum|rh|pressure|press|baro\w*|altitude|ambient|room|dew ?point|battery|vbat"

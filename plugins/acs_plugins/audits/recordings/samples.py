@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from acs_plugins.audits._shared import Floats, number, quoted
 
 import acs_core as acs
+from acs_plugins.audits._shared import Floats, number, quoted
 
 _CODES = (
     *(sign * (10.0**n - 1) for sign in (1, -1) for n in range(3, 10)),
