@@ -13,6 +13,7 @@ from acs_plugins.classifiers._classes import Floats, Ints, softmax
 from acs_plugins.classifiers.auto.committee import Committee
 from acs_plugins.classifiers.auto.stacking import member_weights
 from acs_plugins.classifiers.auto.views import Viewed, Views
+from acs_plugins.classifiers.series import SeriesAuto
 
 _SCORES_AT_ONCE = 2**18
 _FARTHEST = 1e6  # standard deviations, so that no square overflows
@@ -77,8 +78,5 @@ class _Tuned(Auto):
 
 @acs.hookimpl
 def acs_classifiers() -> list[acs.ClassifierSpec]:
-    return [
-        acs.ClassifierSpec(
-            "auto", "Kernel ridge on learned metrics, stacked with LDA", Auto, version="2"
-        )
-    ]
+    summary = "Kernel ridge on learned metrics, stacked with LDA"
+    return [acs.ClassifierSpec("auto", summary, Auto, for_recordings=SeriesAuto, version="2")]
