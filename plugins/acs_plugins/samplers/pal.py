@@ -22,11 +22,11 @@ _MOST_ROWS = 3000  # of a larger table, a sample stands for the rest
 _MOST_STEPS = 50  # a larger batch is chosen several rows at a time
 
 
-def pal(request: acs.Request) -> acs.Advice:
+def pal(request: acs.Request, sigma: float | None = None, points: int = _POINTS) -> acs.Advice:
     held = request.history.counts()
-    counts = _kernel_counts(request)
+    counts = _kernel_counts(request, sigma, points)
     density = counts / np.maximum(counts.sum(axis=0), 1e-300)
-    density *= np.repeat(len(held) * request.priors[held > 0], _POINTS)[:, None]
+    density *= np.repeat(len(held) * request.priors[held > 0], points)[:, None]
     steps = min(request.batch, _MOST_STEPS)
     step = (request.spend or request.batch) / steps / request.costs
     taken = np.zeros(len(held))
@@ -66,18 +66,20 @@ def gain(counts: Floats) -> Floats:
     return best
 
 
-def _kernel_counts(request: acs.Request) -> Floats:
+def _kernel_counts(request: acs.Request, sigma: float | None, each: int) -> Floats:
     """k, of shape (points, classes), at the points drawn from each class that has rows."""
     from scipy.spatial.distance import cdist
 
     history, rng, held = request.history, request.rng, request.history.counts()
     kept = history.subsample(max(_MOST_ROWS // len(held), _POINTS), rng)[0]
+    lacking = ~np.isin(history.truth, history.truth[kept])  # all in a given fold that was left out
+    kept = np.append(kept, np.flatnonzero(lacking))
     rows, classes = history.scaled()[kept], np.eye(len(held))[history.truth[kept]]
     rows = (rows - rows.min(axis=0)) / np.maximum(np.ptp(rows, axis=0), 1e-300)
-    sources = np.concatenate([rng.choice(np.flatnonzero(c), _POINTS) for c in classes.T[held > 0]])
+    sources = np.concatenate([rng.choice(np.flatnonzero(c), each) for c in classes.T[held > 0]])
     apart = cdist(rows[sources], rows)
     nearest = apart.min(axis=1, initial=np.sqrt(rows.shape[1]), where=apart > 0)
-    sigma = np.median(nearest) / np.sqrt(2)
+    sigma = max(sigma, 1e-100) if sigma else np.median(nearest) / np.sqrt(2)
     # A point lies about σ from its row, in any number of dimensions.
     points = rng.normal(rows[sources], sigma / np.sqrt(rows.shape[1]))
     kernels = np.exp(-cdist(points, rows, "sqeuclidean") / (2 * sigma**2))
@@ -87,4 +89,9 @@ def _kernel_counts(request: acs.Request) -> Floats:
 
 @acs.hookimpl
 def acs_samplers() -> list[acs.SamplerSpec]:
-    return [acs.SamplerSpec("pal", "PAL-ACS: more of the classes where a label gains most", pal)]
+    summary = "PAL-ACS: more of the classes where a label gains most"
+    parameters = {
+        "sigma": acs.Parameter("The bandwidth", float, 0, 1000),
+        "points": acs.Parameter("The points a class", int, 1, 200),
+    }
+    return [acs.SamplerSpec("pal", summary, pal, parameters=parameters)]
