@@ -43,11 +43,12 @@ class BlockLayout:
         given = data.rounds if data.blocks is None else data.blocks
         if given is None or not len(data):
             return None
-        names, first, block = np.unique(given, return_index=True, return_inverse=True)
+        names, block = np.unique(given, return_inverse=True)
         began = np.full(len(names), len(data))
         np.minimum.at(began, block, numbered(data.rounds, len(data)))
-        by_value = names.dtype.kind in "iufM"
-        order = np.lexsort((np.arange(len(names)) if by_value else first, began))
+        # Shorter text first puts "day 2" before "day 10".
+        lengths = [len(name) if isinstance(name, str) else 0 for name in names.tolist()]
+        order = np.lexsort((lengths, began))
         source: BlockSource = "block" if data.coordinates is None else "coordinates"
         return cls(
             source="round" if data.blocks is None else source,

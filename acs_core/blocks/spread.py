@@ -11,7 +11,7 @@ from acs_core.problem import Problem
 
 _MOST_NEW_BLOCKS = 1000
 _ENOUGH_TO_JUDGE = 4  # blocks, from which the figures for a new one hold
-_NOT_WORTH_A_BLOCK = 0.002  # of accuracy
+_NOT_WORTH_A_BLOCK = 0.002  # of accuracy, and at most a tenth of what the batch gains
 
 
 def blocks_to_buy(study: BlockStudy, amount: float) -> int:
@@ -55,7 +55,7 @@ def _most_blocks(problem: Problem, amount: float) -> int:
 def _fewest_as_good(curve: BlockCurve, rows: Floats) -> int:
     """``rows`` is the batch with one new block, with two, and so on."""
     gains = np.array([curve.gain(n, each).accuracy for n, each in enumerate(rows.tolist(), 1)])
-    return 1 + int(np.argmax(gains >= gains.max() - _NOT_WORTH_A_BLOCK))
+    return 1 + int(np.argmax(gains >= gains.max() - min(_NOT_WORTH_A_BLOCK, abs(gains.max()) / 10)))
 
 
 def dealt(counts: Ints, blocks: int) -> Ints:

@@ -53,10 +53,10 @@ class BlockStudy:
             return False if enough and not layout.confounded else None
         if layout.confounded:
             return True
-        if self._scores is None:
+        if self._scores is None or self.new_block is None:
             return None
         new, same = self._scores
-        loss = same.accuracy() - self._fit(layout, new, same).mean().accuracy
+        loss = same.accuracy() - self.new_block.accuracy
         return loss > _LOSS or uneven(new) or self._folds_are_blocks
 
     @property
@@ -69,26 +69,25 @@ class BlockStudy:
         """All that is known; None where there are no blocks and no rounds."""
         if (layout := self.layout) is None:
             return None
-        data, known = self.data, np.zeros(layout.classes, bool)
-        located = data.coordinates is not None and data.blocks is not None
+        data, located = self.data, self.data.coordinates
         summary = BlockSummary(
             source=layout.source,
             held=len(layout),
-            size=spatial.size_of(data.coordinates, layout.block) if located else None,
+            size=None if located is None else spatial.size_of(located, layout.block),
             matter=self.matter,
             same=self.problem.options.same_blocks,
             confounded=layout.confounded,
         )
-        if self._scores is not None:
-            new, known = self._scores[0], self._scores[0].known
-            figures = self._new_block(layout, *self._scores)
+        if self._scores is not None and self.new_block is not None:
+            new, error = self._scores[0], 1 - self.new_block.accuracy
             summary = attrs.evolve(
                 summary,
-                new_block=figures,
+                new_block=self.new_block,
                 worse_lately=worse_lately(new) if self.matter and layout.in_time else 0,
-                curve=self._curve(layout, new, 1 - figures.accuracy) if self.steers else None,
+                curve=self._curve(layout, new, error) if self.steers else None,
             )
-        lacking = np.flatnonzero(layout.counts.any(axis=0) & ~known & ~layout.repeated)
+        known = layout.repeated if self._scores is None else self._scores[0].known
+        lacking = np.flatnonzero(layout.counts.any(axis=0) & ~known)
         return attrs.evolve(summary, unassessed=tuple(data.classes[c] for c in lacking))
 
     @cached_property
@@ -109,12 +108,14 @@ class BlockStudy:
         new, same = (self._scored(self.layout, each, scored) for each in (self.held_out, within))
         return (new, same) if min(new.scored.sum(), new.known.sum()) > 1 else None
 
-    def _fit(self, layout: BlockLayout, new: BlockScores, same: BlockScores) -> NewBlockFit:
+    @cached_property
+    def new_block(self) -> NewBlock | None:
+        """None until two blocks, and two classes, can be scored."""
+        if self.layout is None or self._scores is None:
+            return None
+        layout, (new, same) = self.layout, self._scores
         trained, redundancy = 1 - 1 / layout.most_folds, difference.redundancy(self._features)
-        return NewBlockFit.of(new, same, trained, redundancy)
-
-    def _new_block(self, layout: BlockLayout, new: BlockScores, same: BlockScores) -> NewBlock:
-        fit = self._fit(layout, new, same)
+        fit = NewBlockFit.of(new, same, trained, redundancy)
         own = dict(zip(np.flatnonzero(new.scored), new.by_block().tolist(), strict=True))
         return NewBlock(
             **attrs.asdict(fit.one_block()),

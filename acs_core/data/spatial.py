@@ -6,9 +6,9 @@ from acs_core.arrays import Array, Floats, Ints
 from acs_core.errors import AcsError
 
 _EARTH_KM = 6371.0
-_FEWEST_AREAS, _MOST_AREAS = 4, 10  # fewer say little of a new one; more are too near each other
+_FEWEST_AREAS, _MOST_AREAS = 8, 10  # fewer say little of a new one; more lie too close together
 _MOST_SITES = 1000  # of more, a sample draws the borders
-_CLEARLY_APART = 0.8  # a silhouette at which two or three clusters are left whole
+_CLEARLY_APART = 0.75  # a silhouette at which fewer clusters are left whole
 _AS_GOOD = 0.03  # of silhouette: among cuts as good as the best, the smallest areas are taken
 
 
@@ -63,14 +63,13 @@ def _clusters(sites: Floats) -> Ints:
     from scipy.cluster.hierarchy import fcluster, ward
     from sklearn.metrics import silhouette_score
 
-    if len(sites) <= _FEWEST_AREAS:
+    if len(sites) < 3:
         return np.arange(len(sites))
-    tree, cuts = ward(sites), []
+    tree, cuts = ward(sites), [(0.0, np.arange(len(sites)))] * (len(sites) <= _MOST_AREAS)
     for count in range(2, min(_MOST_AREAS, len(sites) - 1) + 1):
         cut = fcluster(tree, count, "maxclust") - 1
         apart = silhouette_score(sites, cut) if cut.any() else -1
         if count >= _FEWEST_AREAS or apart >= _CLEARLY_APART:
             cuts.append((apart, cut))
     best = max(apart for apart, _ in cuts)
-    chosen: Ints = [cut for apart, cut in cuts if apart >= best - _AS_GOOD][-1].astype(np.intp)
-    return chosen
+    return max((cut for apart, cut in cuts if apart >= best - _AS_GOOD), key=np.max).astype(np.intp)

@@ -1,13 +1,14 @@
 """Balanced: whatever brings the totals nearest to equal, or to the shares in deployment."""
 
 import acs_core as acs
+from acs_plugins.samplers._blocks import across_blocks
 
 
 def balanced(request: acs.Request) -> acs.Advice:
     shares = request.towards(request.priors)
     aim = "to match the priors" if request.priors.std() > 1e-12 else "to even the totals"
-    return acs.Advice(
-        shares, explain=lambda counts: [aim if count else "others need more" for count in counts]
+    return across_blocks(
+        request, shares, lambda counts: [aim if count else "others need more" for count in counts]
     )
 
 

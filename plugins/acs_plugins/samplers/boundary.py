@@ -14,6 +14,7 @@ from functools import partial
 import numpy as np
 
 import acs_core as acs
+from acs_plugins.samplers._blocks import across_blocks
 from acs_plugins.samplers._reasons import by_confusion
 from acs_plugins.samplers._votes import Floats, Votes
 
@@ -42,7 +43,7 @@ def boundary(request: acs.Request) -> acs.Advice | acs.Fallback:
     scale = (separable * even @ request.costs) / (separable * best @ request.costs + 1e-300)
     mix = (1 - separable) * even + separable * best * scale
     explain = partial(by_confusion, request, mix / even, separable < 0.25)
-    return acs.Advice(request.towards(mix), explain=explain)
+    return across_blocks(request, request.towards(mix), explain)
 
 
 def _errors(votes: Votes, priors: Floats, flat: Floats, shift: float, sure: Floats) -> Floats:

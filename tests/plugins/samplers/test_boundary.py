@@ -57,5 +57,5 @@ def test_with_one_row_a_class_it_says_that_it_fell_back():
 
 
 def test_the_reasons_name_the_price_where_it_decided():
-    plan = acs.plan(clouds([0, 2], 20), spend=30, cost={"a": 10}, classifier="lda")
+    plan = acs.plan(clouds([0, 2], 20, rounds=4), spend=30, cost={"a": 10}, classifier="lda")
     assert plan.classes[0].why == "high cost"
