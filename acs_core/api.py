@@ -33,6 +33,10 @@ def plan(
     accept: Iterable[str] = (),
     block_cost: float | None = None,
     same_blocks: bool = False,
+    class_targets: Mapping[Any, float] | None = None,
+    each_class: float | None = None,
+    miss_cost: Mapping[Any, float] | None = None,
+    merge: Mapping[str, Iterable[Hashable]] | None = None,
 ) -> Plan:
     """Say how many rows of each class to collect next.
 
@@ -57,6 +61,10 @@ def plan(
         accept: Columns, or kinds of finding, that the audit's checks should set aside.
         block_cost: The price of a new block, such as setting up a day. An unpriced row costs 1.
         same_blocks: The model will be used only in the blocks held.
+        class_targets: The recall that each named class needs. The plan steers to those short.
+        each_class: The recall that every other class needs.
+        miss_cost: The cost of missing a class, or of a pair (true, called). Other misses cost 1.
+        merge: Classes to treat as one, by the new name.
     """
     return plan_for(Collection.of(data, Options.among(locals())))
 
@@ -76,6 +84,11 @@ def forecast(
     jobs: int = 1,
     accept: Iterable[str] = (),
     same_blocks: bool = False,
+    class_targets: Mapping[Any, float] | None = None,
+    each_class: float | None = None,
+    miss_cost: Mapping[Any, float] | None = None,
+    merge: Mapping[str, Iterable[Hashable]] | None = None,
+    cost: PerClass | None = None,
 ) -> Forecast:
     """Say what more rows would bring, and whether to stop.
 
@@ -93,5 +106,7 @@ def forecast(
         jobs: Processes for the fits; -1 for all cores.
         accept: Columns, or kinds of finding, that the audit's checks should set aside.
         same_blocks: The model will be used only in the blocks held.
+        class_targets, each_class, miss_cost, merge: As in ``plan``.
+        cost: The price of a row, by class, for the money that a target needs.
     """
     return forecast_for(Collection.of(data, Options.among(locals())), batch=batch)

@@ -1,6 +1,7 @@
 """``acs plan``."""
 
 import warnings
+from pathlib import Path
 from typing import Any
 
 from acs_core.cli import options, problem_options
@@ -18,6 +19,7 @@ def command(
     /,
     *,
     forecast: bool = False,
+    plot: Path | None = None,
     json: options.Json = False,
     chosen: Flags = _USUAL,
     reading: TableOptions = NO_OPTIONS,
@@ -28,11 +30,16 @@ def command(
 
     Args:
         forecast: Also say what more rows would bring, and when to stop. A target implies it.
+        plot: Draw the plan, and any forecast, to this .png, .svg or .pdf file.
     """
-    from acs_core.forecasting.plan_with_forecast import plan_with_forecast
+    from acs_core.forecasting.plan_with_forecast import PlanWithForecast, plan_with_forecast
     from acs_core.history import Collection
     from acs_core.planning.plan import plan_for
 
+    if plot:
+        from acs_core.reports import plots, rule_plots
+
+        plots.check_path(plot)
     with working():
         with warnings.catch_warnings(action="ignore", category=AcsWarning):  # said below
             data = reading.load(table)
@@ -42,4 +49,7 @@ def command(
         result = plan_with_forecast(history) if judged else plan_for(history)
     for warning in result.warnings:
         warn(warning)
+    if plot:
+        parts = [result.plan, result.forecast] if isinstance(result, PlanWithForecast) else [result]
+        plots.save(rule_plots.figure([each for each in parts if each]), plot)
     show(result, json)

@@ -72,6 +72,15 @@ class Objective:
         known = ~np.isnan(found)
         return float(min(1, self.weights(known)[known] @ found[known])) if known.any() else np.nan
 
+    def if_merged(self, matrix: Floats, one: int, other: int) -> float:
+        """The score of the same predictions, were those two classes one."""
+        into = np.eye(len(matrix))
+        into[other] = into[one]
+        if self.priors is None:
+            return self.score(into.T @ matrix @ into)
+        shares = matrix * (self.priors / np.maximum(matrix.sum(axis=1), 1e-300))[:, None]
+        return plain_accuracy(into.T @ shares @ into)
+
     def trials(self, independent: Floats) -> float:
         """How many independent rows the score is worth, given that of each class in it."""
         known = independent > 0

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Floats
+from acs_core.blocks.records import NewBlock
 from acs_core.errors import listed
 from acs_core.forecasting.needs import Need
 from acs_core.forecasting.trend import Trend
@@ -20,7 +21,8 @@ class ClassForecast:
     """One class against its target.
 
     Attributes:
-        recall: Held-out, today; None where the class has too few rows to assess.
+        recall: Held-out today, on new blocks where they matter; None where the class has too
+            few rows to assess.
         at_twice: The forecast at twice the rows.
         met: Whether the whole of today's interval clears the target.
     """
@@ -30,13 +32,13 @@ class ClassForecast:
     recall: Estimate | None
     at_twice: Estimate | None = None
     met: bool = False
-    _need: Need = Need(None, None, None, None)
+    _need: Need | None = None
     _trend: Trend | None = attrs.field(default=None, repr=False)
 
     @property
     def rows_needed(self) -> int | None:
         """The rows of all classes, in today's mix, at which the best guess meets the target."""
-        return self._need.best
+        return self._need.best if self._need else None
 
 
 def class_forecasts(
@@ -63,6 +65,20 @@ def class_forecasts(
             )
         found.append(line)
     return tuple(found)
+
+
+def on_new_block(classes: Sequence[ClassForecast], new: NewBlock) -> tuple[ClassForecast, ...]:
+    """The recalls on new blocks in place of those within blocks. They have no curve."""
+    pairs = ((each, new.recalls.get(each.label)) for each in classes)
+    return tuple(
+        ClassForecast(
+            label=each.label,
+            target=each.target,
+            recall=recall,
+            met=each.met and recall is not None and recall.low >= each.target,
+        )
+        for each, recall in pairs
+    )
 
 
 def with_class_targets(

@@ -1,6 +1,7 @@
 """A forecast: what more rows would bring, and whether to stop."""
 
-from typing import get_args
+from collections.abc import Callable, Hashable
+from typing import Any, get_args
 
 import attrs
 import numpy as np
@@ -8,10 +9,16 @@ import numpy as np
 from acs_core.auditing.screening import Screening, screen
 from acs_core.blocks.records import BlockSummary
 from acs_core.blocks.verdict import on_new_blocks
-from acs_core.defaults import STOPPING_RULE
+from acs_core.defaults import CLASSIFIER, STOPPING_RULE
 from acs_core.errors import PluginError
 from acs_core.extension.registry import registry
 from acs_core.extension.specs import StoppingRuleSpec
+from acs_core.forecasting.class_targets import (
+    ClassForecast,
+    class_forecasts,
+    on_new_block,
+    with_class_targets,
+)
 from acs_core.forecasting.learning_curve import LearningCurve, measure
 from acs_core.forecasting.pairs import inseparable
 from acs_core.forecasting.records import Forecast, StoppingEvidence
@@ -19,7 +26,8 @@ from acs_core.forecasting.trend import Trend
 from acs_core.history import Collection
 from acs_core.models.model import blamed
 from acs_core.options import Options
-from acs_core.protocols import Verdict, VerdictName
+from acs_core.planning.stakes import stakes_warnings
+from acs_core.protocols import Estimate, Verdict, VerdictName
 
 
 def stopping_rule(options: Options) -> StoppingRuleSpec:
@@ -34,13 +42,21 @@ def forecast_for(
     curve: LearningCurve | None = None,
     blocks: BlockSummary | None = None,
     screened: Screening | None = None,
+    remember: Callable[[str, Callable[[], Any]], Any] = lambda name, compute: compute(),
 ) -> Forecast:
-    """``assess``, with the audit's cheap checks. No verdict rests on an inflated accuracy."""
+    """``assess``, with the audit's cheap checks. No verdict rests on an inflated accuracy.
+
+    ``remember`` may keep, by name, the plain data that further fits give.
+    """
     screened = screened or screen(history, measure=True)
     found = assess(history, batch=batch, curve=curve, blocks=blocks)
-    found = attrs.evolve(found, warnings=screened.warnings)
+    found = attrs.evolve(found, warnings=screened.warnings + stakes_warnings(history))
     if screened.objection is None:
-        return found
+        is_far = found._need is not None and found.rows_needed is None
+        if not is_far or history.problem.options.classifier == CLASSIFIER:
+            return found
+        figures = remember("default classifier", lambda: _with_default(history))
+        return attrs.evolve(found, with_default=figures and Estimate(*figures))
     verdict: VerdictName = "too little evidence" if history.left() else "budget spent"
     return attrs.evolve(found, verdict=verdict, reason=screened.objection, inflated=True)
 
@@ -59,6 +75,7 @@ def assess(
     curve = measure(history) if curve is None else curve
     blocks = blocks or history.blocks.summary
     trend, measured, pairs, specimens = None, [], [], np.zeros(len(classes))
+    by_class: tuple[ClassForecast, ...] = ()
     verdict = Verdict("too little evidence", "Two classes need at least two specimens each.")
     if len(curve.trained):
         rates = curve.rates()
@@ -83,7 +100,11 @@ def assess(
                 history=history, rows=rows, target=target, specimens=specimens, trend=trend
             ),
         )
-        verdict = on_new_blocks(verdict, blocks, problem)
+        by_class = class_forecasts(history, sizes, rates, pairs)
+        verdict = on_new_blocks(with_class_targets(verdict, by_class, target), blocks, problem)
+    recalls = dict(zip(classes, history.recall_estimates(), strict=True))
+    if blocks and blocks.curve and blocks.new_block:
+        by_class, recalls = on_new_block(by_class, blocks.new_block), {**blocks.new_block.recalls}
     if not history.left() and verdict.name != "target reached":
         verdict = Verdict("budget spent", f"The budget allows no more rows. {verdict.reason}")
     return Forecast(
@@ -100,7 +121,34 @@ def assess(
         classifier=history.model.name,
         trend=trend,
         blocks=blocks,
+        held_out=history.accuracy(),
+        classes=by_class,
+        if_merged=tuple(problem.objective.if_merged(history.confusion(), *pair) for pair in pairs),
+        classes_held=len(classes),
+        row_price=_row_price(history, blocks),
+        under_target=_under(recalls, target) if not by_class else (),
     )
+
+
+def _under(recalls: dict[Hashable, Estimate | None], target: float | None) -> tuple[Hashable, ...]:
+    return tuple(c for c, each in recalls.items() if each and each.accuracy < (target or 0))
+
+
+def _row_price(history: Collection, blocks: BlockSummary | None) -> float | None:
+    limits = history.problem.constraints
+    if limits.prices is None or not len(history.data):
+        return None
+    setups = limits.setup(blocks.held, by_money=True) if blocks and blocks.curve else 0
+    return (float(history.counts() @ limits.prices) + setups) / len(history.data)
+
+
+def _with_default(history: Collection) -> list[float] | None:
+    """Today's figure for the default classifier: on new blocks, where those decide."""
+    other = history.with_options(classifier=CLASSIFIER, parameter=None)
+    summary = other.blocks.summary if history.blocks.matter else None
+    found = summary.new_block.mean if summary and summary.curve and summary.new_block else None
+    found = found or other.accuracy()
+    return found and list(attrs.astuple(found))
 
 
 def _ask(rule: StoppingRuleSpec, evidence: StoppingEvidence) -> Verdict:

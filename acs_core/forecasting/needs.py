@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 import attrs
 
+from acs_core.blocks.records import BlockSummary
 from acs_core.forecasting.trend import HORIZON, Trend
 
 # The range's ends are where these parts of the accuracy's interval reach the target. A forecast
@@ -30,9 +31,10 @@ class Need:
     least: int | None
     most: int | None
     to_confirm: int | None
+    out_of_reach: bool = False  # even the top of the interval is under the target by then
 
     @classmethod
-    def of(cls, trend: Trend, target: float, held: int) -> "Need":
+    def of(cls, trend: Trend | BlockSummary, target: float, held: int) -> "Need":
         """For one accuracy or recall."""
 
         def first(figure: Callable[[float], float]) -> int | None:
@@ -50,7 +52,8 @@ class Need:
         most = towards(-_DOWNWARDS)
         if most is not None and trend.at(1).low < target:
             most = math.ceil(_MARGIN * most) if _MARGIN * most <= HORIZON * held else None
-        return cls(towards(0), towards(_UPWARDS), most, first(trend.shown))
+        far = trend.at(HORIZON).high < target
+        return cls(towards(0), towards(_UPWARDS), most, first(trend.shown), far)
 
     @classmethod
     def of_all(cls, needs: Iterable["Need"]) -> "Need":

@@ -1,13 +1,14 @@
 """What a forecast gives to the user, and to a stopping rule."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 
 import attrs
 
 from acs_core.arrays import Floats, read_only
 from acs_core.blocks.records import BlockSummary, NewBlock
 from acs_core.errors import positive
+from acs_core.forecasting.class_targets import ClassForecast
+from acs_core.forecasting.needs import Need, Range
 from acs_core.forecasting.trend import HORIZON, Trend
 from acs_core.history import Collection
 from acs_core.protocols import Estimate, VerdictName
@@ -45,6 +46,11 @@ class Forecast(Result):
         measured: The learning curve's points, as (rows trained on, held-out accuracy).
         inseparable: The pairs of classes that more rows will not separate, the most mixed first.
         unassessed: The classes with too few rows to be in the accuracy.
+        held_out: Today's accuracy by cross-validation, as a plan gives it. ``today`` is the
+            learning curve's, which is smoothed over several sizes.
+        classes: Each class that has a target of its own.
+        if_merged: For each inseparable pair, about what ``held_out`` would be with the two as one.
+        with_default: Where a target is far, the held-out accuracy of the default classifier.
         warnings: What may make the figures mislead.
     """
 
@@ -62,7 +68,14 @@ class Forecast(Result):
     rule: str
     classifier: str
     warnings: tuple[str, ...] = ()
+    held_out: Estimate | None = None
+    classes: tuple[ClassForecast, ...] = ()
+    if_merged: tuple[float, ...] = ()
+    with_default: Estimate | None = None
     _trend: Trend | None = attrs.field(repr=False)
+    _classes_held: int = 0
+    _row_price: float | None = None  # in today's mix, with its part of a block's cost
+    _under_target: tuple[Hashable, ...] = ()  # classes whose recall is under the overall target
     _inflated: bool = False  # a serious finding stands
     _blocks: BlockSummary | None = attrs.field(default=None, repr=False)
 
@@ -93,22 +106,52 @@ class Forecast(Result):
 
     @property
     def rows_needed(self) -> int | None:
-        """The rows at which the best guess meets the target: those held, if it does today.
+        """The rows at which the best guess meets every target: those held, if it does today.
 
         None without a target, or where ten times the rows are not enough. Where blocks matter, the
         mean over new blocks must meet it, and the rows come in blocks like those held.
         """
-        return self._first(lambda trend, size: trend.at(size).accuracy)
+        return self._need.best if self._need else None
+
+    @property
+    def rows_range(self) -> Range | None:
+        """Where ``rows_needed`` will lie four times in five; None without a target.
+
+        It has no upper end where that would be over ten times the rows.
+        """
+        need = self._need
+        return need and Range(need.least or HORIZON * self.rows, need.most)
+
+    @property
+    def cost_range(self) -> Range | None:
+        """With prices, the further money that ``rows_range`` comes to."""
+        if self._row_price is None or (rows := self.rows_range) is None:
+            return None
+        low, high = (
+            None if end is None else round((end - self.rows) * self._row_price, 9)
+            for end in (rows.low, rows.high)
+        )
+        return Range(low or 0, high)
 
     @property
     def rows_to_confirm(self) -> int | None:
         """Like ``rows_needed``, for the whole interval to clear the target."""
-        return self._first(lambda trend, size: trend.shown(size))
+        return self._need.to_confirm if self._need else None
 
     @property
     def out_of_reach(self) -> bool:
-        """Whether, at ten times the rows, even the top of the interval is below the target."""
-        return self.target is not None and self._far.high < self.target
+        """Whether, at ten times the rows, even the top of an interval is below its target."""
+        return self._need is not None and self._need.out_of_reach
+
+    @property
+    def _overall_need(self) -> Need | None:
+        curve = self._deciding
+        return Need.of(curve, self.target, self.rows) if curve and self.target else None
+
+    @property
+    def _need(self) -> Need | None:
+        needs = [self._overall_need, *(each._need for each in self.classes)]
+        return Need.of_all(filter(None, needs)) if any(needs) else None
 
     @property
     def _deciding(self) -> Trend | BlockSummary | None:
@@ -118,10 +161,3 @@ class Forecast(Result):
     @property
     def _far(self) -> Estimate:
         return self._deciding.at(HORIZON) if self._deciding else self.at(1)
-
-    def _first(self, figure: Callable[[Trend | BlockSummary, float], float]) -> int | None:
-        trend, totals = self._deciding, range(self.rows, HORIZON * self.rows + 1)
-        if trend is None or self.target is None:
-            return None
-        place = bisect_left(totals, self.target, key=lambda rows: figure(trend, rows / self.rows))
-        return totals[place] if place < len(totals) else None

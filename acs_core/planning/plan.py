@@ -14,6 +14,7 @@ from acs_core.errors import AcsError, listed
 from acs_core.evaluation.objective import Objective
 from acs_core.extension.registry import registry
 from acs_core.history import Collection
+from acs_core.planning.stakes import MissCost, miss_cost_of, stakes_warnings
 from acs_core.planning.step import BatchDecision, decide
 from acs_core.protocols import Estimate, Fallback
 from acs_core.results import Result
@@ -57,6 +58,7 @@ class Plan(Result):
         in_field: With ``priors``, held-out accuracy at the deployment shares.
         cost: With ``cost``, the price of the batch, its new blocks included.
         new_blocks: Over how many new blocks to spread the batch: 1 or more.
+        miss_cost: With miss costs, what the held-out mistakes cost.
         fallbacks: Each rule that was used because the one before it could not work.
         notes: Anything else that changed the plan.
         warnings: What may make the figures mislead.
@@ -77,6 +79,7 @@ class Plan(Result):
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     new_blocks: int = 1
+    miss_cost: MissCost | None = None
     _blocks: BlockSummary | None = None
 
     @property
@@ -130,8 +133,10 @@ def plan_for(history: Collection, screened: Screening | None = None) -> Plan:
         fallbacks=decision.fallbacks,
         notes=(*notes, *_undivided(history)),
         warnings=screened.warnings
+        + stakes_warnings(history)
         + confounding(history.blocks, decision.counts, decision.new_blocks),
         new_blocks=decision.new_blocks,
+        miss_cost=miss_cost_of(history),
         blocks=history.blocks.summary,
     )
 

@@ -53,7 +53,8 @@ def _given_up(history: Collection) -> Iterator[Diagnostic]:
     lost = (now < _LOW_RECALL) & (alike - now >= np.maximum(_LEAST_LOSS, _LEAST_PART_LOST * alike))
     if lost.any():
         falls = [
-            f"{history.classes[c]} from {alike[c]:.0%} to {now[c]:.0%}" for c in np.flatnonzero(lost)
+            f"{history.classes[c]} from {alike[c]:.0%} to {now[c]:.0%}"
+            for c in np.flatnonzero(lost)
         ]
         yield Diagnostic(
             "class-given-up",

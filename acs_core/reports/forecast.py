@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -13,38 +12,52 @@ from rich.text import Text
 
 from acs_core.errors import listed
 from acs_core.forecasting.records import Forecast
-from acs_core.forecasting.trend import HORIZON
-from acs_core.reports import blocks
+from acs_core.reports import blocks, targets
 from acs_core.reports.console import counted, percent, span, table, text
+from acs_core.shell import quote
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_STYLES = {"target reached": "bold green", "plateau": "bold yellow", "budget spent": "bold yellow"}
+_STYLES = {
+    "target reached": "bold green",
+    **dict.fromkeys(("plateau", "budget spent", "target out of reach"), "bold yellow"),
+}
 _MOST_PAIRS = 8
 
 
 def render(outlook: Forecast, new_blocks: int = 0) -> RenderableType:
     """The report. The next batch, if there is one, is spread over ``new_blocks``."""
-    verdict = Text.assemble(
-        "Verdict: ",
-        (outlook.verdict, _STYLES.get(outlook.verdict, "bold")),
-        ". ",
-        text(outlook.reason),
-    )
-    if outlook.today is None or outlook._inflated:
+    name, reason = headline(outlook)
+    verdict = Text.assemble("Verdict: ", (name, _STYLES.get(name, "bold")), ". ", text(reason))
+    if outlook.today is None or outlook.held_out is None or outlook._inflated:
         return verdict
-    notes = [text(note) for note in (*_target(outlook), *_classes(outlook))]
-    on_blocks = list(blocks.lines(outlook._blocks, outlook.today.accuracy))
+    below = [*targets.by_class(outlook), *map(text, notes(outlook))]
+    on_blocks = list(blocks.lines(outlook._blocks, outlook.held_out.accuracy))
     if ahead := blocks.outlook(outlook._blocks, new_blocks, outlook.batch or 0):
-        return Group(verdict, "", *on_blocks, "", *map(text, ahead), *notes)
-    sizes = table("", ">Rows", f">{_measure(outlook)}", ">90% interval")
+        return Group(verdict, "", *on_blocks, "", *map(text, ahead), *below)
+    today = Text.assemble(
+        f"{_measure(outlook)} today ",
+        (percent(outlook.held_out.accuracy), "bold"),
+        f" (90% interval {span(outlook.held_out)}), held out.",
+    )
+    sizes = table(f"Learning curve of {outlook.classifier}", ">Rows", ">Forecast", ">90% interval")
     for when, rows in _sizes(outlook).items():
-        said = outlook.at(rows)
-        sizes.add_row(when.capitalize(), f"{rows:,}", percent(said.accuracy), span(said))
-    source = f"Read off the held-out learning curve of {outlook.classifier}."
-    below = [text(""), *notes] if notes else []
-    return Group(verdict, "", sizes, text(source, "dim"), *on_blocks, *below)
+        said, label = outlook.at(rows), "The curve at the rows held" if when == "today" else when
+        sizes.add_row(label.capitalize(), f"{rows:,}", percent(said.accuracy), span(said))
+    return Group(verdict, today, *on_blocks, "", sizes, *(["", *below] if below else []))
+
+
+def headline(outlook: Forecast) -> tuple[str, str]:
+    """The verdict and its reason. Going on is not advised for a target that is out of reach."""
+    if outlook.verdict == "budget spent" or outlook._inflated or not outlook.out_of_reach:
+        return outlook.verdict, outlook.reason
+    return "target out of reach", targets.out_of_reach(outlook)
+
+
+def notes(outlook: Forecast) -> list[str]:
+    """What the targets need, and the classes that stand in their way."""
+    return [*targets.needs(outlook), *_classes(outlook)]
 
 
 def _measure(outlook: Forecast) -> str:
@@ -57,40 +70,16 @@ def _sizes(outlook: Forecast) -> dict[str, int]:
     return dict(sorted(sizes.items(), key=lambda size: size[1]))
 
 
-def _target(outlook: Forecast) -> Iterator[str]:
-    if outlook.target is None or outlook.verdict == "target reached":
-        return
-    target = f"The target of {100 * outlook.target:g}%"
-    needed, confirmed = outlook.rows_needed, outlook.rows_to_confirm
-    if needed is None:
-        far, more = outlook._far, blocks.unit(outlook._blocks)
-        yield (
-            f"{target} {'looks' if outlook.out_of_reach else 'may be'} out of reach: {HORIZON} "
-            f"times the {more} would give about {percent(far.accuracy, 0)} ({span(far, 0)})."
-        )
-        return
-    unit, scale = blocks.unit(outlook._blocks), blocks.a_row(outlook._blocks)
-    most = round(HORIZON * outlook.rows * scale)
-    sure = _roughly(confirmed * scale) if confirmed else f"over {most:,}"
-    if needed == outlook.rows:
-        yield f"{target} may be met already. To be sure of it takes {sure} {unit} in all."
-    else:
-        enough = f"{_roughly(needed * scale)} {unit} in all"
-        yield f"{target} needs {enough}, and {sure} to be sure of it."
-
-
-def _roughly(rows: float) -> str:
-    """Rounded up to two figures, which is already more than is known."""
-    step = 10 ** max(0, len(str(int(rows))) - 2)
-    return f"roughly {math.ceil(rows / step) * step:,}"
-
-
 def _classes(outlook: Forecast) -> Iterator[str]:
     if outlook.unassessed:
         yield f"Too few rows to assess, and left out of the accuracy: {listed(outlook.unassessed)}."
     if pairs := outlook.inseparable:
         yield "More rows will not separate these; another measurement or classifier might:"
-        yield from (f"  {one} and {other}" for one, other in pairs[:_MOST_PAIRS])
+        for (one, other), merged in zip(pairs[:_MOST_PAIRS], outlook.if_merged, strict=False):
+            flag = quote(f"{one},{other}={one}+{other}")
+            gives = "" if blocks.leading(outlook._blocks) else f" would give about {merged:.0%}"
+            mend = f": --merge {flag}{gives}" if outlook._classes_held > 2 else ""
+            yield f"  {one} and {other}{mend}"
         if len(pairs) > _MOST_PAIRS:
             yield f"  and {counted(len(pairs) - _MOST_PAIRS, 'more pair')}"
 
@@ -110,14 +99,20 @@ def as_dict(outlook: Forecast) -> dict[str, Any]:
         "reason": outlook.reason,
         "rows": outlook.rows,
         "today": outlook.today and attrs.asdict(outlook.today),
+        "held_out": outlook.held_out and attrs.asdict(outlook.held_out),
         "outlook": as_records(outlook),
         **blocks.as_dict(outlook._blocks),
         "in_field": outlook.in_field,
         "target": outlook.target,
         "rows_needed": outlook.rows_needed,
+        "rows_range": outlook.rows_range and attrs.asdict(outlook.rows_range),
+        "cost_range": outlook.cost_range and attrs.asdict(outlook.cost_range),
+        "classes": targets.as_records(outlook),
+        "with_default": outlook.with_default and attrs.asdict(outlook.with_default),
         "rows_to_confirm": outlook.rows_to_confirm,
         "out_of_reach": outlook.out_of_reach,
         "inseparable": [list(pair) for pair in outlook.inseparable],
+        "if_merged": list(outlook.if_merged),
         "unassessed": list(outlook.unassessed),
         "measured": [{"rows": rows, "accuracy": accuracy} for rows, accuracy in outlook.measured],
         "rule": outlook.rule,

@@ -36,6 +36,7 @@ def render(plan: Plan, *, accuracy: bool = True) -> RenderableType:
         "",
         _classes(plan),
         *(("", *_with_blocks(plan)) if accuracy else ()),
+        *_miss_cost(plan),
         *_field(plan),
     )
 
@@ -135,6 +136,16 @@ def _accuracy(plan: Plan) -> Iterator[RenderableType]:
     )
 
 
+def _miss_cost(plan: Plan) -> Iterator[RenderableType]:
+    if cost := plan.miss_cost:
+        noun = blocks.unit(plan._blocks) if blocks.leading(plan._blocks) else None
+        yield text(
+            f"Mistakes cost {cost.value:.3g} a row (90% interval {cost.low:.2g}-{cost.high:.2g})"
+            f"{f' within the {noun} held' if noun else ''}; {cost.ignoring:.3g} if the model "
+            "ignored the miss costs."
+        )
+
+
 def _field(plan: Plan) -> Iterator[RenderableType]:
     if plan.in_field is None:
         return
@@ -177,6 +188,7 @@ def as_dict(plan: Plan) -> dict[str, Any]:
         **blocks.as_dict(plan._blocks),
         "new_blocks": plan.new_blocks,
         "cost": plan.cost,
+        "miss_cost": plan.miss_cost and attrs.asdict(plan.miss_cost),
         "method": plan.method,
         "classifier": plan.classifier,
         "label": plan.label,

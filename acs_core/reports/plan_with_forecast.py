@@ -9,7 +9,7 @@ from acs_core.reports import blocks, forecast, plan
 
 
 def render(briefing: PlanWithForecast) -> RenderableType:
-    """The report. Its one figure for today is the forecast's, which the verdict rests on."""
+    """The report. The forecast gives today's accuracy."""
     above: list[RenderableType] = (
         [plan.render(briefing.plan, accuracy=False), ""] if briefing.plan else []
     )
