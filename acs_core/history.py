@@ -37,10 +37,10 @@ class Collection:
     _held_out: dict[int, HeldOut] = attrs.Factory(dict)  # by the number of rows held
 
     @classmethod
-    def of(cls, data: Data, options: Options) -> Self:
+    def of(cls, data: Data, options: Options, settings: dict[str, Any] | None = None) -> Self:
         """The problem that ``options`` pose for ``data``, with its folds dealt."""
         rows = rows_for(data, options)
-        problem = Problem.of(rows, options)
+        problem = Problem.of(rows, options, settings)
         folds = problem.splitter.deal(rows)
         # A campaign's folds are kept, but the user did not give them: they stand for nothing.
         return cls(problem, attrs.evolve(rows, folds=None) if rows._dealt else rows, folds)

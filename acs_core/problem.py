@@ -1,6 +1,7 @@
 """``Problem``: all that a plan, a forecast, a simulation or a campaign is asked about its rows."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
 import attrs
 
@@ -33,8 +34,8 @@ class Problem:
     constraints: Constraints
 
     @classmethod
-    def of(cls, rows: Data, options: Options) -> Self:
-        """``rows`` are as ``rows_for`` gives them."""
+    def of(cls, rows: Data, options: Options, settings: Mapping[str, Any] | None = None) -> Self:
+        """``rows`` are as ``rows_for`` gives them; ``settings`` are the classifier's other ones."""
         constraints = Constraints.of(rows.classes, options)
         priors = None if options.priors is None else priors_of(options.priors, rows.classes)
         costs = miss_costs_of(options.miss_cost, rows.classes) if options.miss_cost else None
@@ -42,6 +43,7 @@ class Problem:
             options.classifier,
             rows,
             parameter=options.parameter,
+            options=settings,
             priors=priors,
             miss_costs=costs,
             seed=options.seed,
