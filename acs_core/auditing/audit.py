@@ -111,7 +111,8 @@ def audit_of(
     check_learnable(history.data)
     if suspects is not None:
         whole("The number of suspects", suspects, 0, MOST_SUSPECTS)
-    effects, ranked = Effects(history), []
+    effects = Effects(history)
+    ranked: list[Sequence[Suspect]] = []
 
     def ranking(findings: Sequence[Finding]) -> Sequence[Suspect]:
         if not ranked:

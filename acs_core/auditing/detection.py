@@ -35,10 +35,15 @@ class Detected:
 
 def check_accept(names: Iterable[str], data: Data) -> None:
     """Refuse what is neither a column nor a kind of finding."""
-    known = [*registry().audits.specs, *data.columns]
+    known = [*registry().audits.specs, *_names(data)]
     for name in names:
         if name not in known:
             raise unknown("feature column or kind of finding", name, known)
+
+
+def _names(data: Data) -> tuple[str, ...]:
+    """What a finding may be about."""
+    return (*(() if data.recordings is None else data.recordings.channels), *data.columns)
 
 
 def detect(
@@ -56,7 +61,7 @@ def detect(
     accepted: list[Finding] = []
     failures = []
     request = first_request(data, thorough, history.problem.seed, lambda: suspects(findings))
-    form = "table" if getattr(data, "recordings", None) is None else "recordings"
+    form = "table" if data.recordings is None else "recordings"
     specs = sorted(registry().audits.specs.values(), key=lambda spec: (spec.order, spec.name))
     for spec in specs if data._values.size else ():
         if spec.takes not in (form, "any") or not (thorough or spec.cheap):
@@ -109,8 +114,7 @@ def _fault(finding: Any, request: AuditRequest) -> str | None:
     if not isinstance(finding, Finding):
         return f"must give acs.Finding objects, not {finding!r}"
     remedy, rows = finding.remedy, len(request.data)
-    channels = getattr(getattr(request.data, "recordings", None), "channels", ())
-    for name in sorted({*finding.columns, *remedy.ignore} - {*request.data.columns, *channels}):
+    for name in sorted({*finding.columns, *remedy.ignore} - set(_names(request.data))):
         return f"names the column {name!r}, which is no feature"
     if not all(0 <= row < rows for row in finding.rows + remedy.drop):
         return f"must number rows from 0 to {rows - 1}"

@@ -111,9 +111,11 @@ def _mended(history: Collection, remedies: Sequence[Remedy]) -> Mended:
         data = attrs.evolve(data, groups=groups, folds=None)
         folds = problem.splitter.deal(data)
     ignored = {name for each in remedies for name in each.ignore}
-    channels = getattr(getattr(data, "recordings", None), "channels", ())
-    kept = [name for name in channels or data.columns if name not in ignored]
-    if ignored and problem.model.spec is None and not channels:
+    parts = data.columns
+    if data.recordings is not None and ignored <= {*data.recordings.channels, *data._other_columns}:
+        parts = (*data.recordings.channels, *data._other_columns)
+    kept = [name for name in parts if name not in ignored]
+    if ignored and problem.model.spec is None and data.recordings is None:
         # A user's own pipeline may name the columns, so they stay, with their rows shuffled.
         shuffled = np.random.default_rng(problem.seed).permutation(data._values)
         values = np.where(np.isin(data.columns, kept), data._values, shuffled)
@@ -123,7 +125,10 @@ def _mended(history: Collection, remedies: Sequence[Remedy]) -> Mended:
     rows = np.setdiff1d(np.arange(len(data)), [row for each in remedies for row in each.drop])
     rows = rows.astype(np.intp)
     data = data.take(rows)
-    guesses = {} if kept else {len(rows): HeldOut(np.full(len(rows), data._codes[0]))}
+    guesses = {}
+    if not kept:
+        shares = np.full((len(rows), len(data.classes)), 1 / len(data.classes))
+        guesses[len(rows)] = HeldOut(np.full(len(rows), data._codes[0]), shares)
     return Mended(Collection(Problem.of(data, problem.options), data, folds[rows], guesses), rows)
 
 

@@ -45,7 +45,8 @@ def _draw(audit: Audit, ax: Axes, keys: Ints, names: Sequence[object], title: st
     for key in np.unique(keys).tolist():
         handles.append(
             ax.scatter(
-                *scores[keys == key].T,
+                scores[keys == key, 0],
+                scores[keys == key, 1],
                 s=size,
                 color=colours(key % 10),
                 marker=_MARKERS[(key + key // 10) % len(_MARKERS)],
@@ -58,16 +59,22 @@ def _draw(audit: Audit, ax: Axes, keys: Ints, names: Sequence[object], title: st
     if len(labels) > _MOST_IN_A_KEY:
         title, handles, labels = f"{title} ({len(labels):,} of them)", [], []
     if audit.suspects:
-        ringed = scores[[each.row for each in audit.suspects]].T
-        handles.append(ax.scatter(*ringed, s=size + 70, facecolors="none", edgecolors="k"))
+        x, y = scores[[each.row for each in audit.suspects]].T
+        handles.append(ax.scatter(x, y, s=size + 70, facecolors="none", edgecolors="k"))
         labels.append("suspect label")
     for each in audit.suspects[:_MOST_NAMED]:
         name = literal(each.id or f"row {each.row + 1}")
         where = tuple(scores[each.row])
         ax.annotate(name, where, (6, 6), textcoords="offset points", fontsize="x-small")
     if handles:
-        where = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-        ax.legend(handles, labels, frameon=False, fontsize="small", **where)
+        ax.legend(
+            handles,
+            labels,
+            frameon=False,
+            fontsize="small",
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+        )
     first, second = audit._map.explained
     ax.set_xlabel(f"Principal component 1 ({first:.0%} of the variance)")
     ax.set_ylabel(f"Principal component 2 ({second:.0%})")

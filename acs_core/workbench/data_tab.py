@@ -30,6 +30,7 @@ _WELCOME = (
 _ROLES = {
     "label": ("Label", "The column that holds the classes."),
     "group": ("Specimen", "Marks repeated readings of one object."),
+    "block": ("Block", "The day, device or place of each row."),
     "round": ("Round", "When each row was collected, for Plan."),
 }
 _NEXT = "Next: Ranking (F4) finds the best column, Plan (F5) what to collect"

@@ -40,7 +40,11 @@ class PlanTab(FormTab):
         self._batch = TypedOption(DECLARED["batch"], button("Plan", "plan", main=True), self._more)
         self._method = PluginOption(DECLARED["method"])
         self._classifier = PluginOption(DECLARED["classifier"])
-        made = {"batch": self._batch, "method": self._method, "classifier": self._classifier}
+        made: dict[str, TypedOption | SwitchOption | PluginOption] = {
+            "batch": self._batch,
+            "method": self._method,
+            "classifier": self._classifier,
+        }
         self._fields = {
             name: made.get(name) or _field(DECLARED[name])
             for name in (*_FIRST, *DECLARED)

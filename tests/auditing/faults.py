@@ -12,6 +12,21 @@ import numpy as np
 import acs_core as acs
 
 FAULTS = {}
+# Files in ../shared, each with its label, the kind of finding, and the columns to be named.
+SHARED_FAULTS = [
+    ("faults/recording_column.csv", None, "specimen", ["filename"]),
+    ("faults/long_table.csv", None, "long-table", ["sample"]),
+    ("faults/coordinates.csv", None, "coordinates", ["longitude", "latitude"]),
+    ("faults/run_order_gaps.csv", None, "counter", ["injection_order"]),
+    ("faults/label_source.csv", "loss", "label-source", ["loss per day"]),
+    ("faults/id_hides_duplicates.csv", None, "row-name", ["Patient ID"]),
+    ("faults/id_hides_duplicates.csv", None, "near-copies", []),
+    ("faults/below_detection.csv", None, "missing-by-class", ["m1"]),
+    ("faults/outlier-x1000.csv", None, "wild-cell", ["x0"]),
+    ("faults/nodata_int32.csv", None, "no-data-code", ["b1", "b2", "b3"]),
+    ("blocks/frogs.csv", "Species", "label-source", ["Family", "Genus"]),
+    ("blocks/frogs.csv", "Species", "specimen", ["RecordID"]),
+]
 
 
 def table(labels, rng, noise=3, **columns):
@@ -138,6 +153,12 @@ def copies_behind_an_id(rng):
     of = np.repeat(np.arange(30), 3)
     names = [f"P{row:02}" for row in range(90)]
     return table(by_turns(of), rng, 0, v7=names, **readings(rng, of, 30, 0.05))
+
+
+@fault("neighbouring-rows", True)
+def loose_replicates(rng):
+    of = np.repeat(np.arange(30), 4)
+    return table(by_turns(of), rng, 0, **readings(rng, of, 20, 0.9))
 
 
 @fault("missing-by-class", False)

@@ -41,6 +41,19 @@ def distinct(values: Floats) -> Ints:
     return counts
 
 
+def are_whole(values: Floats) -> Mask:
+    """The columns with no fraction in them."""
+    return np.asarray(~(values > np.floor(values)).any(axis=0))
+
+
+def between_classes(values: Floats, truth: Ints) -> Floats:
+    """The share of each column's variance that lies between the classes. Each must vary."""
+    classes = numbered(truth)
+    sums = np.eye(classes.max() + 1)[classes].T @ standardised(values)
+    shares: Floats = (sums**2 / np.bincount(classes)[:, None]).sum(axis=0) / len(truth)
+    return shares
+
+
 def crossed(keys: Ints, truth: Ints) -> Ints:
     """The number of rows of each key (down) and class (across)."""
     width = truth.max() + 1

@@ -63,7 +63,9 @@ def _by_values(values: Floats) -> list[int]:
     decimals = _decimals(values)
     is_fine = (high <= 180) & (decimals >= _DECIMALS)
     degrees = np.flatnonzero(is_fine & (high > 2))
-    if len(degrees) > 2 or (is_fine & (high > 1.5)).sum() > 2 or (decimals[degrees] > 7).any():
+    others = (decimals >= _DECIMALS) & ~np.isin(np.arange(len(high)), degrees)
+    are_bands = others.sum() >= 4 and high[others].max() <= 1.5  # reflectances and indices
+    if len(degrees) > 2 or (others.any() and not are_bands) or (decimals[degrees] > 7).any():
         # The readings have many decimals too, so only a very narrow span tells.
         degrees = np.flatnonzero(is_fine & (high > 2) & (span < high / 40))
     metres = np.flatnonzero(is_local & (low > 1e5) & (high < 1e7))

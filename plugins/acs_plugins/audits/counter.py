@@ -25,20 +25,21 @@ _UNIX_TIME = (9e8, 2.2e9)  # seconds: the years 1998 to 2039
 def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     columns = shared.numeric(request)
     values = request.values[:, columns]
-    if len(values) < shared.FEWEST_ROWS or not len(columns):
-        return
+    if len(values) < shared.FEWEST_ROWS or not len(columns) or len(request.measured) < 2:
+        return  # a table's only feature is meant as a measurement
     gaps, steps = np.diff(np.sort(values / 4, axis=0), axis=0), np.diff(values / 4, axis=0) * 4
     known, level = (~np.isnan(gaps)).sum(axis=0), _CHANCE / len(columns)
     usual = np.sort(gaps, axis=0)[known // 2, np.arange(len(columns))]
     near = ((gaps > 0.6 * usual) & (gaps < 1.6 * usual)).sum(axis=0)
-    is_even = (bdtrc(near - 1, known, _EVEN_BY_CHANCE) < level) | (near == len(gaps))
-    is_whole = ~(values % 1 > 0).any(axis=0) & ((gaps > 0).sum(axis=0) > 4)
+    is_even = (near == len(gaps)) | (bdtrc(near - 1, known, _EVEN_BY_CHANCE) < level)
+    is_whole = shared.are_whole(values) & ((gaps > 0).sum(axis=0) > 4)
     is_unique = ((gaps > 0).sum(axis=0) >= 0.95 * known) & (known >= 0.8 * len(gaps))
     rises = np.maximum((steps > 0).mean(axis=0), (steps < 0).mean(axis=0)) >= 0.95
     restarts = is_whole & ((steps == 1).mean(axis=0) >= 0.75)
     # Where many columns rise together, they are readings that drift or were sorted.
     rises &= (rises.sum() <= max(2, len(columns) / 4)) & (len(values) >= 12)
-    for j in np.flatnonzero(is_unique | restarts):
+    is_large = np.fmin.reduce(values) > _UNIX_TIME[0]
+    for j in np.flatnonzero(restarts | (is_unique & (is_even | is_whole | rises | is_large))):
         name, cells = request.data.columns[columns[j]], values[:, j]
         if is_even[j] or restarts[j]:
             sign = "its values go up in even steps"
@@ -46,7 +47,7 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
             sign = "its values are times in seconds since 1970"
         elif is_whole[j] and _never_repeats(cells, level, alone=is_whole.sum() <= 2 < len(columns)):
             sign = "its values are whole numbers that do not repeat"
-        elif rises[j] and np.nanmin(cells) >= 0 and _is_flat(cells):
+        elif rises[j] and _is_clock(cells):
             sign = "it follows the order of the rows"
         elif (is_whole[j] or rises[j]) and shared.is_named(name, _NAMES + "|time" * int(rises[j])):
             sign = "its name says so, and its values do not repeat"
@@ -89,7 +90,15 @@ def _never_repeats(values: Floats, level: float, alone: bool) -> bool:
     return bool(alone and not ties and is_dense and first >= 0 and is_flat)
 
 
-def _is_flat(values: Floats, thinner: float = 1.9) -> bool:
+def _is_clock(values: Floats) -> bool:
+    """Whether rising values are a time, rather than a reading that the table was sorted by."""
+    first, span = np.nanmin(values), np.nanmax(values) - np.nanmin(values)
+    if 0 <= first < 0.15 * span or first > 100 * span:  # since the start, or by the calendar
+        return _is_flat(values, 2.2)
+    return bool(first > 0) and len(values) >= 30 and _is_flat(values, 1.3)
+
+
+def _is_flat(values: Floats, thinner: float) -> bool:
     """Whether values are as dense near their ends as in the middle. Readings thin out."""
     gaps = np.diff(np.sort(values[~np.isnan(values)]))
     gaps, ends = np.minimum(gaps, 8 * np.median(gaps)), max(2, len(gaps) // 8)  # a night's pause

@@ -30,7 +30,7 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
         return
     # Any further column may by chance mend the few rows that the best one gets wrong.
     most = _cuts.extra_changes(values, truth).min(initial=len(truth)) / _CHANGES_A_TERM
-    best = np.sort(np.argsort(-_between(values, truth))[:_CANDIDATES])
+    best = np.sort(np.argsort(-shared.between_classes(values, truth))[:_CANDIDATES])
     found = _categories(request)
     for search in (_largest, _weighted_sum, _thresholds) if len(best) > 1 else ():
         if not found and (hit := search(values[:, best], truth)) and len(hit[0]) <= most:
@@ -43,13 +43,6 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
             columns=names,
             remedy=acs.Remedy(advice=advice, flags=shared.ignoring(names), ignore=names),
         )
-
-
-def _between(values: Floats, truth: Ints) -> Floats:
-    """The share of each column's variance that lies between the classes."""
-    sums = np.eye(truth.max() + 1)[truth].T @ shared.standardised(values)
-    shares: Floats = (sums**2 / np.bincount(truth)[:, None]).sum(axis=0) / len(truth)
-    return shares
 
 
 def _categories(request: acs.AuditRequest) -> tuple[list[int], str] | None:

@@ -24,7 +24,11 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
         return
     kinds = shared.distinct(request.values[:, columns])
     is_coarse = kinds <= min(4 * len(np.unique(request.truth)), len(request.data) / 4)
-    if told := [names[j] for j in columns[is_coarse & (kinds > 1)] if _restates(request, j)]:
+    coarse = columns[is_coarse & (kinds > 1)]
+    follows = shared.between_classes(request.values[:, coarse], request.truth) > 0.5
+    if told := [
+        names[j] for j in coarse[follows | request.is_text[coarse]] if _restates(request, j)
+    ]:
         verb = "follow" if told[1:] else "follows"
         message = f"{shared.quoted(told)} {verb} from the label, or the label from"
         yield _finding(f"{message} {'them' if told[1:] else 'it'}.", told)
@@ -70,7 +74,8 @@ def _restates(request: acs.AuditRequest, column: int) -> bool:
     usual = np.bincount(together.argmax(axis=0), sizes)
     is_coarser = (together.max(axis=0) >= _KEPT * sizes).all() and len(usual[usual >= 5]) > 1
     # Feathers mark birds honestly, so a yes or no is named only in a full audit.
-    return bool(is_coarser and (len(together) > 2 or request.is_text[column] or request.thorough))
+    is_many = len(usual[usual > 0]) > 2
+    return bool(is_coarser and (is_many or request.is_text[column] or request.thorough))
 
 
 @acs.hookimpl

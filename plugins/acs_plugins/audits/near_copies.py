@@ -29,9 +29,9 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     data, truth = request.data, request.truth
     if data.groups is not None or data.folds is not None or len(data) < shared.FEWEST_ROWS:
         return
-    values = request.values[:, shared.numeric(request)]
+    values = request.values[:, request.measured]
     # A few coarse columns repeat by chance.
-    if np.log(np.maximum(shared.distinct(values[:, :50]), 1)).sum() < 2 * np.log(len(data)):
+    if np.log(np.maximum(shared.distinct(values[:, :50]), 1)).sum() < 2 * np.log(len(data)) + 3:
         return
     points, probes = shared.standardised(values), request.rng().permutation(len(data))[:_PROBES]
     near, distances = _neighbours(points, probes)
@@ -70,6 +70,7 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
             together=connected_components(links, directed=False)[1],
         ),
         may_inflate=leaks,
+        sets_aside=bool(leaks),
     )
 
 

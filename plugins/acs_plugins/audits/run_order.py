@@ -20,6 +20,11 @@ _FOLLOWS = 0.7  # a rank correlation with the order at which a feature mostly te
 
 def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     data, columns = request.data, shared.numeric(request)
+    if len(data) < shared.FEWEST_ROWS:
+        return
+    steps = np.diff(request.values[:, columns] / 2, axis=0)
+    if (((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)) & ((steps != 0).mean(0) > 0.5)).any():
+        return  # the table is sorted by a reading, so its order is not that of the runs
     rows = np.arange(len(data))
     if data.groups is not None:  # a specimen's other readings are no independent evidence
         rows = np.sort(np.unique(data.groups, return_index=True)[1])
@@ -27,7 +32,8 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     spans = [np.ones(len(data), bool)]
     spans += [rounds == each for each in range(rounds.max() + 1)] if rounds.any() else []
     limit = -ndtri(_FALSE_ALARMS / 2 / max(1, len(columns) * len(spans)))
-    steady, drifting = None, {}
+    steady = None
+    drifting: dict[str, None] = {}
     for span in spans:
         some = rows[span[rows]]
         if not len(columns) or not _come_in_runs(request.truth[some]):

@@ -132,6 +132,12 @@ def _is_a_name(request: acs.AuditRequest, column: int, keys: Ints) -> bool:
         return True
     if len(sizes) < 2 * classes:
         return False
+    is_most_of_a_class = sizes > 0.6 * together.sum(axis=0)[owners]
+    if (
+        not request.is_text[column]
+        and sizes[is_most_of_a_class | (sizes < 2)].sum() > len(keys) / 4
+    ):
+        return False  # as with counts: many zeros, and large values that seldom repeat
     is_listed = np.count_nonzero(np.diff(keys)) < 1.1 * len(sizes)  # one after another
     if len(sizes) >= 6 and np.bincount(sizes)[2:].max() >= 0.8 * len(sizes):
         return True  # as many readings of each
@@ -139,9 +145,15 @@ def _is_a_name(request: acs.AuditRequest, column: int, keys: Ints) -> bool:
         cells = map(str, request.data.features[:, column])
         has_digits = np.mean([bool(re.search(r"\d", cell)) for cell in cells]) > 0.8
         return bool(has_digits or is_listed or len(sizes) >= 4 * classes or np.median(sizes) <= 5)
-    changes = np.count_nonzero(np.diff(owners)) / (len(owners) - 1)
-    if changes > 0.6 * (1 - shared.chance_of_a_match(owners)) and (sizes > 1).mean() > 0.5:
-        return True  # the next value has another class, as no reading would
+    owners = owners[sizes > 1]
+    by_chance = (len(owners) - 1) * (1 - shared.chance_of_a_match(owners))
+    if np.count_nonzero(np.diff(owners)) > max(classes + 1, 0.6 * by_chance):
+        # The next value has another class, as no reading would. A wide table has many tries.
+        repeats, chance = len(keys) - len(sizes), shared.chance_of_a_match(request.truth)
+        agree = repeats - (len(keys) - together.max(axis=1).sum())
+        return shared.tail(agree, repeats, chance) < 1e-3 / len(request.data.columns)
+    if len(sizes) < 6:
+        return False
     is_count = is_whole and np.nanmin(values) in (0, 1) and np.nanmax(values) <= len(sizes)
     return bool(is_listed and (is_count or np.any(np.diff(keys) < 0))) or _are_alike(
         request, column, keys

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 import acs_core as acs
 from acs_plugins.audits import _shared as shared
@@ -18,18 +19,18 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
         return
     is_copy = same.mean(axis=1) > 0.9 if len(columns) > 2 else np.zeros(len(same), bool)
     stuck: dict[int, range] = {}
-    for j in np.flatnonzero(same[~is_copy].sum(axis=0) >= _SHORTEST - 1):
+    is_fine = shared.distinct(request.values[:, columns]) >= min(30, len(data) / 5)
+    is_run = sliding_window_view(same & ~is_copy[:, None], _SHORTEST - 1, axis=0).all(axis=2)
+    for j in np.flatnonzero(is_fine & is_run.any(axis=0)):
         edges = np.flatnonzero(np.diff(np.r_[False, same[:, j] & ~is_copy, False]))
         start, last = edges.reshape(-1, 2)[np.diff(edges)[::2].argmax()]
         values, length = request.values[:, columns[j]], last - start + 1
-        if length < _SHORTEST or len(np.unique(values)) < min(30, (len(data) - length) / 3):
-            continue
         # How often it repeats elsewhere, and among the classes of those rows.
         outside = np.delete(np.arange(len(data)), range(start, last + 1))
         mates = outside[np.isin(request.truth[outside], request.truth[start : last + 1])]
         usual = max(
             (same[:, j].sum() - length + 2) / (len(outside) + 1),
-            ((values[mates] == values[start]).sum() + 0.5) / (len(mates) + 5),
+            ((values[mates] == values[start]).sum() + 0.5) / (len(mates) + 1),
         )
         if usual < 0.5 and usual ** (length - 1) * same.size < _CHANCE:
             stuck[columns[j]] = range(start, last + 1)
@@ -37,8 +38,8 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
         return
     names, values = [data.columns[j] for j in stuck], request.values.copy()
     rng = request.rng()
-    for j, rows in stuck.items():
-        values[rows, j] = rng.choice(np.delete(values[:, j], rows), len(rows))
+    for column, rows in stuck.items():
+        values[rows, column] = rng.choice(np.delete(values[:, column], rows), len(rows))
     first, rows = next(iter(stuck.items()))
     yield acs.Finding(
         f"{names[0]!r} is stuck at {shared.number(request.values[rows[0], first])} for "

@@ -12,6 +12,7 @@ from acs_plugins.audits._shared import FEWEST_ROWS, Floats, Ints, Mask, number, 
 
 _SPANS = 8  # from the median, in spans of the middle 80% of the column
 _GAP = 5  # times as far from the median as the farthest tame value
+_TAIL = 5
 _USUAL = 0.1  # with wild cells in more of the rows than this, they are the table's nature
 
 
@@ -26,11 +27,14 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     )
     with np.errstate(over="ignore"):
         far = np.abs(values - middle) / np.where(high > low, high - low, np.inf)
+    if not request.thorough:  # a long tail reaches farther
+        has_tail = (low >= 0) & (high - middle > 1.3 * (middle - low)) & (low < high / 3)
+        far = np.where(has_tail, far / _TAIL, far)
     wild = np.zeros(request.values.shape, bool)
     for j in np.flatnonzero((far > _SPANS).any(axis=0) & (known >= FEWEST_ROWS)):
         wild[:, columns[j]] = _beyond_a_gap(np.nan_to_num(far[:, j]), few[j], request.truth)
     hit = wild.any(axis=1)
-    if not hit.any() or (hit.sum() > max(3, _USUAL * len(hit)) and not request.thorough):
+    if not hit.any() or (hit.sum() > max(3, _USUAL * len(wild)) and not request.thorough):
         return
     far = np.where(wild[:, columns], far, 0)
     rows = np.argsort(-far.max(axis=1), kind="stable")[: hit.sum()]
