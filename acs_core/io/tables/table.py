@@ -136,7 +136,7 @@ class Table:
 
     def require(self, column: int, what: str, is_missing: ArrayLike) -> None:
         """Refuse a column that has to be filled in, at the first row where it is not."""
-        for row in np.flatnonzero(is_missing):
+        for row in np.flatnonzero(is_missing).tolist():
             raise TableError(
                 f"{self.where(row, column)}: the {what} is missing. "
                 "Fill it in; blanks are never filled down."
