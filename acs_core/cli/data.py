@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-import attrs
 from cyclopts import Parameter
 
-from acs_core.cli import options
+from acs_core.cli import options, recordings
 from acs_core.cli.output import show, warn, working
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
 
@@ -15,20 +14,23 @@ def command(
     /,
     *,
     rows: Annotated[int, Parameter(help="Also show this many rows, as they were read.")] = 0,
+    plot: recordings.Plot = None,
+    save: recordings.Save = None,
     json: options.Json = False,
     reading: TableOptions = NO_OPTIONS,
 ) -> None:
-    """Show what was understood of a file.
+    """Show what was understood of a file, or of a folder of recordings.
 
     Example: acs data landsat-start --rows 3
     """
-    from acs_core.datasets import example_named, load_table
-    from acs_core.io.tables.survey import survey
+    from acs_core.recordings.survey import survey_rows
 
     with working():
-        found = survey(table, reading.roles(), reading.read_options(), rows, load_table)
-    if example := example_named(table):
-        found = attrs.evolve(found, credit=example.about)
+        found = survey_rows(table, reading.roles(), reading.read_options(), reading.layout(), rows)
+        if plot:
+            recordings.plot_recordings(found, plot)
+    if save:
+        recordings.save_example(table, save)
     for warning in found.warnings:
         warn(warning)
     show(found, json)

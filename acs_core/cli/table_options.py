@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import attrs
 from cyclopts import Group, Parameter
 
+from acs_core.io.recordings import RecordingOptions
 from acs_core.io.tables.options import ReadOptions, Roles
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 _GROUPS = {
     Roles: Group.create_ordered("Columns, by name or 0-based position"),
     ReadOptions: Group.create_ordered("Reading the file (`acs data` shows what was understood)"),
+    RecordingOptions: Group.create_ordered("Recordings"),
 }
 _TYPED_AS = {tuple: tuple[str, ...], bool: bool, int: int}  # by the default's type; otherwise text
 
@@ -57,6 +59,11 @@ class TableOptions:
     def read_options(self) -> ReadOptions:
         """What overrides the reader's decisions."""
         return ReadOptions(**{name: getattr(self, name) for name in attrs.fields_dict(ReadOptions)})
+
+    def layout(self) -> RecordingOptions:
+        """Where the recordings are."""
+        names = attrs.fields_dict(RecordingOptions)
+        return RecordingOptions(**{name: getattr(self, name) for name in names})
 
     def load(self, table: str) -> Data:
         """Read the table as these options say."""

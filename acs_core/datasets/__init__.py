@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import attrs
 
-from acs_core.datasets import landsat, vapours
+from acs_core.datasets import days, landsat, vapours
 from acs_core.io.tables.loading import labelled
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.reading import read_table
@@ -25,12 +25,15 @@ class Example:
     block: str | None = None
 
 
+_SYNTHETIC = "Synthetic: generated, not measured"
 EXAMPLES = {
     "landsat": Example(landsat.CREDIT, landsat.whole),
     "landsat-start": Example(
         f"A sample in three rounds of {landsat.CREDIT}", landsat.start, "round"
     ),
-    "synthetic-vapours": Example("Synthetic: generated, not measured", vapours.table),
+    "synthetic-vapours": Example(_SYNTHETIC, vapours.table),
+    "synthetic-days": Example(_SYNTHETIC, days.start, block="day"),
+    "synthetic-days-pool": Example(_SYNTHETIC, days.whole, block="day"),
 }
 
 

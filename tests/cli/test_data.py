@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 import acs_core as acs
 from acs_core.cli.table_options import TableOptions
+from acs_core.io.recordings import RecordingOptions
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.records import Roles
 
@@ -131,5 +132,6 @@ def test_a_cp1252_console_and_a_closed_pipe_end_quietly(file):
 
 def test_every_keyword_of_load_is_a_flag():
     keywords = {*attrs.fields_dict(Roles), *attrs.fields_dict(ReadOptions)}
+    keywords |= set(attrs.fields_dict(RecordingOptions))
     assert set(attrs.fields_dict(TableOptions)) == keywords
     assert TableOptions().read_options() == ReadOptions()

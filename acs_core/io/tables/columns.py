@@ -25,7 +25,9 @@ from acs_core.io.tables.spelling import (
 )
 from acs_core.io.tables.table import Table, quoted
 
-_DECORATED = re.compile(r"[$€£~]? ?[-+]?\d+(:\d\d){0,2}(?P<fraction>[.,]\d+)? ?(?![-_/:.\d])\S{0,6}")
+_DECORATED = re.compile(
+    r"[$€£~]? ?[-+]?\d+(:\d\d){0,2}(?P<fraction>[.,]\d+)? ?(?![-_/:.\d])\S{0,6}"
+)
 _MOST_GRADES = 12
 
 
