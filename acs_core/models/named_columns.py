@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import attrs
 import numpy as np
 
 from acs_core.data import Data
@@ -24,12 +23,6 @@ def resolve_columns(estimator: Any, data: Data) -> None:
     else:  # a vote, a stack or a union
         for _, part in getattr(estimator, "estimators", getattr(estimator, "transformer_list", ())):
             resolve_columns(part, data)
-
-
-def number_columns(estimator: Any, columns: Sequence[str]) -> None:
-    """The same, where only the names are known."""
-    data = Data.from_arrays(np.zeros((1, len(columns))), [0])
-    resolve_columns(estimator, attrs.evolve(data, columns=tuple(columns)))
 
 
 def _positions(chosen: Any, data: Data) -> Any:
