@@ -80,7 +80,7 @@ class BlockLayout:
         """Whether class and block cannot be told apart: no class shares a block with another, or
         at most one class was seen in a second block."""
         alone = bool(((self.counts > 0).sum(axis=1) == 1).all())
-        return len(self) > 1 and (alone or self.repeated.sum() < 2)
+        return len(self) > 1 and (alone or int(self.repeated.sum()) < 2)
 
     @cached_property
     def crossed(self) -> bool:
