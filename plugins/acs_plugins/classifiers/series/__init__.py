@@ -27,9 +27,13 @@ _KERNELS: dict[str, list[tuple[Kernel, float]]] = {
     "response": [("linear", 0.1)],
     "patterns": [("linear", 0.01)],
     "placed patterns": [("linear", 0.01)],
+    "crossings": [("linear", 0.01)],
+    "contests": [("linear", 0.01)],
     "intervals": [("linear", 0.01)],
     "spectrum": [("euclidean", 1e-3)],
 }
+# The share that a view is expected to earn, over the usual. Few rows cannot show what is best.
+_EXPECTED = {"patterns": 3.0, "crossings": 3.0, "contests": 3.0, "spectrum": 0.5}
 _MOST_ROWS_A_PART = 600  # more are fitted in parts and averaged, so time grows in step with them
 _LEAST_OF_A_CLASS = 10  # in each part, or else all of its rows
 _pools = cache(ThreadpoolController)
@@ -45,6 +49,7 @@ def _one_thread() -> AbstractContextManager[object]:
 class _Member:
     """A kernel on one view, with or without the rows' other features."""
 
+    view: str
     columns: tuple[int, int]
     kernel: Kernel
     ridge: float
@@ -118,7 +123,7 @@ class SeriesAuto(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for name, columns in self.grid_.columns():
             for kernel, ridge in _KERNELS[name]:
                 for with_others in (False, True)[: 1 + (self.encoder_ is not None)]:
-                    yield _Member((columns.start, columns.stop), kernel, ridge, with_others)
+                    yield _Member(name, (columns.start, columns.stop), kernel, ridge, with_others)
 
     def _fit_part(
         self, recordings: acs.Recordings, classes: Ints, folds: Ints | None
@@ -138,7 +143,9 @@ class SeriesAuto(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             for each in self.members_
         ]
         if self.weights_ is None:
-            weights = member_weights(np.array([fit.held_out for fit in fits]), classes, folds)
+            held_out = np.array([fit.held_out for fit in fits])
+            expected = np.array([_EXPECTED.get(each.view, 1.0) for each in self.members_])
+            weights = member_weights(held_out, expected, classes, folds)
             kept = np.flatnonzero(weights)
             self.weights_, self.members_ = weights[kept], tuple(self.members_[m] for m in kept)
             fits = [fits[m] for m in kept]

@@ -46,7 +46,7 @@ class Grid:
         frames = int(np.clip(_power(80 * usual / rate, 2), 16, _MOST_FRAMES))
         sizes = np.quantile(recordings.computed(_sizes), 0.75, axis=0)
         middle = float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
-        units = tuple(_power(middle, 2**16) * _power(size / middle or 1, 16) for size in sizes)
+        units = tuple(_power(middle, 4) * _power(size / middle or 1, 16) for size in sizes)
         has_bands = first.sound or usual >= _LONG
         return cls(0 if first.sound else int(max(steps, 2)), frames * has_bands, rate, units)
 
@@ -82,7 +82,7 @@ def _of_curves(curves: Samples, alike: bool) -> Iterator[tuple[str, Samples]]:
     # A stronger sample multiplies every channel's rise from its start, and leaves this alone.
     rises = resampled(curves, min(steps, 32)) - resampled(curves, min(steps, 20))[..., :1]
     yield "response", rises / (np.sqrt((rises**2).mean(axis=(1, 2), keepdims=True)) + 1e-30)
-    yield from zip(("patterns", "placed patterns"), patterns(curves, alike), strict=True)
+    yield from patterns(curves, alike).items()
     yield "intervals", interval_quantiles(curves)
 
 
@@ -99,7 +99,7 @@ def _spectrum(samples: Samples, bins: int) -> Samples:
 def _sizes(recordings: Sequence[acs.Recording]) -> Samples:
     """Each channel's spread, or a little of its level where it is flat."""
     filled = (np.nan_to_num(each.filled()) for each in recordings)
-    return np.array([each.std(axis=1) + 1e-3 * np.abs(each.mean(axis=1)) for each in filled])
+    return np.array([[c.std() if np.ptp(c) else 1e-3 * abs(c[0]) for c in each] for each in filled])
 
 
 def _power(value: float, base: int) -> float:

@@ -10,21 +10,21 @@ _PICKINESS = 0.75
 _LEAST_SHARE = 0.01  # of the best member's, below which one is not worth keeping
 
 
-def member_weights(held_out: Floats, classes: Ints, folds: Ints | None) -> Floats:
+def member_weights(held_out: Floats, expected: Floats, classes: Ints, folds: Ints | None) -> Floats:
     """From scores of shape (members, rows, classes), weights that sum them to log-probabilities.
 
-    Each member is first made as sharp as suits it. Its share is then exp(−log-loss / √rows), so
-    that a few rows keep many members and many rows keep the best.
+    Each member is first made as sharp as suits it. Its ``expected`` share is then multiplied by
+    exp(−log-loss / √rows), so that a few rows keep many members and many rows keep the best.
     """
     units = np.arange(len(classes)) if folds is None else folds
     # A class that is left out whole cannot be right.
     known = np.bincount(np.unique([classes, units], axis=1)[0])[classes] > 1
     if not known.any():
-        return np.full(len(held_out), 5 / len(held_out))
+        return 5 * expected / float(expected.sum())
     held_out, classes = held_out[:, known], classes[known]
     sharpness, losses = np.array([_sharpened(scores, classes) for scores in held_out]).T
-    shares = np.exp(-_PICKINESS * (losses - losses.min()) / np.sqrt(len(classes)))
-    weights = np.where(shares < _LEAST_SHARE, 0, shares) * sharpness
+    shares = expected * np.exp(-_PICKINESS * (losses - losses.min()) / np.sqrt(len(classes)))
+    weights = np.where(shares < _LEAST_SHARE * shares.max(), 0, shares) * sharpness
     weights /= weights.sum()
     scaled: Floats = weights * _sharpened(np.tensordot(weights, held_out, 1), classes)[0]
     return scaled
