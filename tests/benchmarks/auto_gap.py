@@ -1,6 +1,6 @@
 """`auto` against the best of neighbors, lda and rbf-svm, in points of balanced accuracy.
 
-An optional argument is the number of repeats. 40 take about seven minutes.
+An optional argument is the number of repeats. 40 take about five minutes.
 """
 
 import sys
@@ -25,14 +25,26 @@ def clouds(classes, columns):
     return centres[labels] + rng.normal(size=(len(labels), columns)), labels
 
 
-def accuracies(features, labels, size, wrong, repeat):
-    """Of auto and then each rival, on the suite's split. Only training labels are made wrong."""
-    rng, count = np.random.default_rng([repeat, size]), labels.max() + 1
+def numbered(name):
+    """A suite set's features, and its labels as numbers from 0."""
+    data = load(name)
+    return data.features, np.unique(data.labels, return_inverse=True)[1]
+
+
+def split(labels, size, rng):
+    """``size`` training rows a class, and the suite's test set."""
     training, test = [], []
-    for label in range(count):
+    for label in range(labels.max() + 1):
         rows = rng.permutation(np.flatnonzero(labels == label))
         test.extend(rows[: min(150, len(rows) // 3)])
         training.extend(rows[-size:])
+    return training, test
+
+
+def accuracies(features, labels, size, wrong, repeat):
+    """Of auto and then each rival. Only training labels are made wrong."""
+    rng, count = np.random.default_rng([repeat, size]), labels.max() + 1
+    training, test = split(labels, size, rng)
     slips = (rng.random(len(training)) < wrong) * rng.integers(1, count, len(training))
     given = (labels[training] + slips) % count
     models = (acs.estimator(name).fit(features[training], given) for name in ("auto", *_RIVALS))
@@ -47,34 +59,30 @@ def gap(features, labels, size, wrong, repeats):
 
 
 def table(sets, repeats):
-    """Print a line for each set, clean and then with wrong labels. Returns every cell."""
-    cells = []
-    print(f"{'rows a class':31}", *(f"{size:>12}" for size in _ROWS_A_CLASS))
-    for wrong, note in ((0, ""), (0.15, ", 15% wrong")):
-        for name, (features, labels) in sets.items():
-            gaps = {size: gap(features, labels, size, wrong, repeats) for size in _ROWS_A_CLASS}
-            texts = (f"{mean:+6.1f} ± {margin:.1f}" for mean, margin in gaps.values())
-            print(f"{name + note:31}", *texts, flush=True)
-            cells += [(*gaps[size], f"{name}{note}, {size} rows a class") for size in gaps]
+    """Print a line for each set. Returns its gaps on clean labels, and then on wrong ones."""
+    cells = {}
+    for name, rows in sets.items():
+        gaps = [gap(*rows, size, wrong, repeats) for wrong in (0, 0.15) for size in _ROWS_A_CLASS]
+        print(f"| {name}", *(f"| {mean:+.1f} ± {margin:.1f}" for mean, margin in gaps), "|")
+        cells[name] = gaps
     return cells
 
 
 def main(repeats=40):
-    sets = {}
-    for name in (*SUITE, "yeast"):
-        data = load(name)
-        sets[name] = data.features, np.unique(data.labels, return_inverse=True)[1]
-    for classes, columns in ((2, 5), (4, 2), (4, 10), (3, 30)):
-        sets[f"{classes} clouds in {columns}D"] = clouds(classes, columns)
-    mean, margin, where = min(table(sets, repeats))
-    report("Worst gap", f"{mean:+.1f} ± {margin:.1f} ({where})", "-1.5 or better", mean >= -1.5)
+    print(f"Rows a class: {_ROWS_A_CLASS}; then the same with 15% of the labels wrong")
     square = np.random.default_rng(0).normal(size=(1200, 2))
     curved = {
         "XOR": (square, (square.prod(axis=1) > 0).astype(int)),
         "two moons": make_moons(1200, noise=0.25, random_state=0),
     }
-    print("Beside the target, its weak spot:")
-    table(curved, repeats)
+    for (name, gaps), least in zip(table(curved, 5 * repeats).items(), (-4, -1), strict=True):
+        mean, margin = min(gaps[: len(_ROWS_A_CLASS)])
+        report(f"{name}, clean, worst", f"{mean:+.1f} ± {margin:.1f}", least, mean >= least)
+    sets = {name: numbered(name) for name in (*SUITE, "yeast")}
+    for classes, columns in ((2, 5), (4, 2), (4, 10), (3, 30)):
+        sets[f"{classes} clouds in {columns}D"] = clouds(classes, columns)
+    (mean, margin), name = min((min(gaps), name) for name, gaps in table(sets, repeats).items())
+    report("Worst other gap", f"{mean:+.1f} ± {margin:.1f} ({name})", -1.5, mean >= -1.5)
 
 
 if __name__ == "__main__":
