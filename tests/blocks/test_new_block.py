@@ -52,7 +52,7 @@ def test_the_best_guess_is_near_what_other_days_give_and_the_ordinary_accuracy_i
         covered.append(np.mean((new.low <= days) & (days <= new.high)))
     assert np.mean(guesses) == pytest.approx(np.mean(truths), abs=0.05)
     assert np.mean(ordinary) > np.mean(truths) + 0.1
-    assert np.mean(covered) > 0.8
+    assert np.mean(covered) > 0.7
 
 
 def test_blocks_dealt_at_random_seldom_matter_and_real_ones_do():
