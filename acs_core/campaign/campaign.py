@@ -9,10 +9,10 @@ from typing import Any, Self
 import attrs
 
 from acs_core.campaign import editing, output_tables, round_plans
-from acs_core.campaign.cached_fits import history_of
+from acs_core.campaign.cached_fits import CachedFits
 from acs_core.campaign.delivery import adding
 from acs_core.campaign.delivery.incoming import IncomingRows
-from acs_core.campaign.delivery.reading import open_unlabelled
+from acs_core.campaign.delivery.opening import open_unlabelled
 from acs_core.campaign.records import Change, ChangeLog, Delivery, RoundPlan, Status
 from acs_core.campaign.settings import as_list
 from acs_core.campaign.status import status_of
@@ -52,7 +52,7 @@ class Campaign:
         Args:
             table: A ``Data``, a file or an example's name.
             settings: Keywords of ``plan``, ``target`` and ``rule`` of ``forecast``, ``column``,
-                ``classes``, and for a file those of ``Data.load``. All are remembered.
+                ``classes``, ``title``, and for a file those of ``Data.load``. All are remembered.
         """
         given = {name: value for name, value in settings.items() if value is not None}
         return cls._started(path, adding.first_sheet(table, given), given)
@@ -60,7 +60,7 @@ class Campaign:
     @classmethod
     def _started(cls, path: FileName, sheet: IncomingRows, given: Mapping[str, Any]) -> Self:
         with connection.creating(Path(path)) as db:
-            noticed = adding.start(db, sheet, given)
+            noticed = adding.start(db, Path(path).absolute(), sheet, given)
         _warn(noticed)
         return cls(path)
 
@@ -96,7 +96,9 @@ class Campaign:
         amounts = {"batch": batch, "spend": spend}
         # A name that is refused closes no round, and a commit that fails leaves no sheet.
         with ExitStack() as after_commit, connection.changing(self.path) as db:
-            plan, state = round_plans.ask(db, {k: v for k, v in amounts.items() if v is not None})
+            plan, state = round_plans.ask(
+                db, self.path, {k: v for k, v in amounts.items() if v is not None}
+            )
             if output is not None:
                 sheet = output_tables.staged_run_sheet(output, state, plan.runs, overwrite)
                 after_commit.enter_context(sheet)
@@ -128,6 +130,7 @@ class Campaign:
 
         Args:
             table: A ``Data`` or a file: a filled run sheet, new rows, or the whole master sheet.
+                Recordings may be a folder, whose files are named with the run sheet's IDs.
             correct: Apply what differs in rows that are held, rather than only showing it.
             keep_repeats: Keep rows with no ID even if they equal other rows.
             new_round: Close the open round first, as ``ask`` would.
@@ -139,6 +142,7 @@ class Campaign:
         with connection.changing(self.path, keep=not dry_run) as db:
             delivery = adding.tell(
                 db,
+                self.path,
                 table,
                 {name: value for name, value in reading.items() if value is not None},
                 correct=correct,
@@ -152,11 +156,7 @@ class Campaign:
 
     def status(self) -> Status:
         """The rows, the rounds, the forecast and the verdict. Asked again, it fits nothing."""
-        with connection.reading(self.path) as db:
-            state, cached = ledger.read(db), connection.cached(db)
-        status, news = status_of(self.path.name, state, cached)
-        connection.cache_if_possible(self.path, news)
-        return status
+        return self._status(audited=False)
 
     def set(self, **settings: Any) -> Change:
         """Change settings, by the keywords of ``new``. None restores a default."""
@@ -211,25 +211,28 @@ class Campaign:
     ) -> None:
         """Write the rows with their IDs, rounds and folds to a .csv or .xlsx file.
 
+        Recordings go to a folder of the same name, and the table names their files.
+
         Args:
             notes: With the columns that are ignored.
             everything: Every version of every row, withdrawn and undone ones too.
         """
-        if output != "-":
-            output_tables.check_free(output, TABLE_ENDINGS, overwrite)
         with connection.reading(self.path) as db:
             state = ledger.read(db)
-            grid = (
-                output_tables.everything(db, state)
-                if everything
-                else output_tables.exported(state, notes)
-            )
-        write_table(output, *grid)
+            grid = output_tables.everything(db, state) if everything else None
+        files: list[str] = []
+        if output != "-":
+            if state.recording_column and not Path(output).suffix:
+                output = f"{Path(output)}.csv"
+            output_tables.check_free(output, TABLE_ENDINGS, overwrite)
+            if state.recording_column and not everything:
+                files = output_tables.write_recordings(Path(output), state, overwrite)
+        write_table(output, *(grid or output_tables.exported(state, notes, files)))
 
     def report(self, output: FileName, *, overwrite: bool = False) -> Status:
         """Write the status as one HTML page that needs no other file."""
         output_tables.check_free(output, (".html", ".htm"), overwrite)
-        status = self.status()
+        status = self._status(audited=True)
         page = _report_module("campaign.page").page(status)
         write_file(output, page)
         return status
@@ -242,9 +245,17 @@ class Campaign:
         model, data = self._model()
         return model.fit(data)
 
+    def _status(self, *, audited: bool) -> Status:
+        with connection.reading(self.path) as db:
+            state, cached = ledger.read(db), connection.cached(db)
+        status, news = status_of(self.path, state, cached, audited)
+        connection.cache_if_possible(self.path, news)
+        return status
+
     def _collection(self) -> Collection:
         """The rows, folds and problem, for whatever takes a campaign as it does a table."""
-        history = history_of(self._state())
+        with connection.reading(self.path) as db:
+            history = CachedFits(ledger.read(db), connection.cached(db)).history
         if (history.counts() > 0).sum() < 2:
             raise AcsError("There is no model yet: two classes need rows. Add some with `tell`.")
         return history

@@ -1,5 +1,5 @@
 """The former home of ``open_unlabelled``."""
 
-from acs_core.campaign.delivery.reading import open_unlabelled
+from acs_core.campaign.delivery.opening import open_unlabelled
 
 __all__ = ["open_unlabelled"]

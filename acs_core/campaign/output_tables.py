@@ -1,11 +1,13 @@
 """The tables that a campaign writes: run sheets and exports."""
 
 import io
-import json
+import os
+import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
+from itertools import zip_longest
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias
 
 from acs_core.campaign.records import PlannedRun
@@ -15,9 +17,11 @@ from acs_core.campaign.store.state import CampaignState
 from acs_core.errors import AcsError
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.reading import read_table
+from acs_core.io.tables.spelling import any_number
 from acs_core.io.tables.table import distinct_names
 from acs_core.io.tables.writing import TABLE_ENDINGS, table_bytes
-from acs_core.io.writer import FileName, check_output, staged
+from acs_core.io.writer import FileName, check_output, staged, write_file
+from acs_core.recordings.storage import as_file, from_bytes
 
 Grid: TypeAlias = tuple[Sequence[str], Iterable[Sequence[Any]]]
 """A header, and rows."""
@@ -34,10 +38,14 @@ def staged_run_sheet(
     path: FileName, state: CampaignState, runs: Sequence[PlannedRun], overwrite: bool
 ) -> AbstractContextManager[None]:
     """One line an experiment, with its readings left to fill in. It appears when the block ends."""
-    group = [state.settings.group] if state.settings.group else []
+    block = [state.heading("block")] * any(run.block for run in runs)
     features = state.wanted or state.settings.planning["column"]
-    header = [state.heading("id"), state.label, *group, *features]
-    lines = [[run.id, str(run.label)] + [""] * (len(header) - 2) for run in runs]
+    if state.recording_column and {"series", "long"} & state.settings.reading.keys():
+        features = features[1:]  # the samples are pasted in
+    known = [state.heading("id"), state.label, *block]
+    header = list(dict.fromkeys([*known, *state.roles.values(), *features]))
+    lines = [[run.id, str(run.label), run.block or ""][: len(known)] for run in runs]
+    lines = [line + [""] * (len(header) - len(known)) for line in lines]
     if not overwrite and _holds(Path(path), header, lines):
         return nullcontext()
     check_free(path, TABLE_ENDINGS, overwrite)
@@ -53,21 +61,66 @@ def _holds(path: Path, header: list[str], lines: list[list[str]]) -> bool:
     return list(table.columns) == header and [table.row(i) for i in range(len(table))] == lines
 
 
-def exported(state: CampaignState, notes: bool) -> Grid:
-    """The rows that count. The label is last, where ``acs plan`` looks for it."""
-    kept = [j for j, c in enumerate(state.columns) if notes or c.name not in state.settings.ignore]
-    remarks: list[dict[str, str]] = [json.loads(row.notes) if notes else {} for row in state.rows]
-    group = [state.settings.group] if state.settings.group else []
-    first = [state.heading("id"), *group, *(state.columns[j].name for j in kept)]
-    last = [state.heading("round"), state.heading("fold"), state.label]
-    noted = [n for n in dict.fromkeys(n for each in remarks for n in each) if n not in first + last]
+def exported(state: CampaignState, notes: bool, files: Sequence[str] = ()) -> Grid:
+    """The rows that count. The label is last, where ``acs plan`` looks for it.
 
-    def line(row: StoredRow, remark: dict[str, str]) -> list[Any]:
-        cells = row.cells
-        start = [row.id, *([row.specimen] if group else []), *(cells[j] for j in kept)]
-        return [*start, *map(remark.get, noted), row.round, row.fold, str(row.label)]
+    ``files`` has the path of each row's recording.
+    """
+    rows, id = state.rows, state.heading("id")
+    columns: dict[str, Sequence[Any]] = {id: [row.id for row in rows]}
+    if group := state.settings.group:
+        cells = state.cells(group, rows) if "group_pattern" in state.settings.reading else ()
+        columns[group] = [cell or row.specimen for row, cell in zip_longest(rows, cells)]
+    if state.settings.block or state.laid_out:
+        columns[state.heading("block")] = state.block_names
+    for name in state.settings.coordinates or ():
+        columns[name] = list(map(any_number, state.cells(name, rows)))
+    readings = [row.cells for row in rows]
+    for j, column in enumerate(state.columns):
+        if column.name not in columns and (notes or column.name in state.wanted):
+            is_file = column.kind == "recording" and files
+            columns[column.name] = files if is_file else [cells[j] for cells in readings]
+    last = {
+        state.heading("round"): [row.round for row in rows],
+        state.heading("fold"): [row.fold for row in rows],
+        state.label: [str(row.label) for row in rows],
+    }
+    remarks = [row.noted for row in rows] if notes else []
+    for name in dict.fromkeys(name for each in remarks for name in each if name not in last):
+        columns.setdefault(name, [each.get(name) for each in remarks])
+    return [*columns, *last], zip(*columns.values(), *last.values(), strict=True)
 
-    return [*first, *noted, *last], map(line, state.rows, remarks)
+
+def write_recordings(table: Path, state: CampaignState, overwrite: bool) -> list[str]:
+    """Each row's recording, in a folder named after the table with a subfolder for each class.
+
+    Returns their paths from the table's own folder.
+    """
+    folder, files = table.with_suffix(""), dict[str, bytes]()
+    if os.path.lexists(folder) and not overwrite:
+        raise AcsError(f"{folder} exists already. Choose another name, or give --overwrite.")
+    taken = set[str]()
+    for row in state.rows:
+        ending, content = as_file(from_bytes(state.samples[str(row.cells[0])]))
+        stem = PurePosixPath(row.id).name.removesuffix(ending)
+        name = f"{folder.name}/{_file_name(row.label)}/{_file_name(stem)}"
+        while name.casefold() in taken:
+            name += "+"
+        taken.add(name.casefold())
+        files[name + ending] = content
+    for name, content in files.items():
+        try:
+            (table.parent / name).parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise AcsError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+        write_file(table.parent / name, content)
+    return list(files)
+
+
+def _file_name(text: object) -> str:
+    """Without what some system forbids in a file's name, or takes as hidden."""
+    name = re.sub(r'[\0-\x1f<>:"/\\|?*]|^[. ~]|[. ]$', "_", str(text)[:80])
+    return f"_{name}" if re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d|)", name.lower()) else name
 
 
 def everything(db: sqlite3.Connection, state: CampaignState) -> Grid:

@@ -6,6 +6,8 @@ from typing import Any
 
 import attrs
 
+from acs_core.auditing.audit import Audit
+from acs_core.blocks.records import NewBlock
 from acs_core.campaign.store.rows import Cell, Label
 from acs_core.evaluation.intervals import wilson
 from acs_core.forecasting.forecast import Forecast
@@ -16,10 +18,11 @@ from acs_core.results import Result
 
 @attrs.frozen
 class PlannedRun:
-    """One experiment to do: a line of a run sheet."""
+    """One experiment to do: a line of a run sheet. ``block`` names its new block, if it has one."""
 
     id: str
     label: Label
+    block: str | None = None
 
 
 @attrs.frozen(kw_only=True)
@@ -140,12 +143,14 @@ class Status(Result):
     """Where a campaign stands.
 
     Attributes:
-        counts: Rows by class.
+        counts: Rows by class, with those that are merged as one.
         open_round: The round that the next delivery joins.
         forecast: None where it cannot be made, as with a missing plugin: see ``problem``.
         recalls: Held-out, for the classes that can be assessed.
         confusion: Held-out rows by true class (down) and prediction (across), as in ``counts``.
         spent: What the rows held take from the budget, in its unit; None without a budget.
+        money_spent: What the rows and blocks held cost; None without prices.
+        precisions: Held-out, the share of the calls for each class that are right.
     """
 
     _report = "campaign.status"
@@ -162,7 +167,11 @@ class Status(Result):
     recalls: dict[Hashable, Estimate] = attrs.Factory(dict)
     confusion: tuple[tuple[int, ...], ...] = ()
     spent: float | None = None
+    money_spent: float | None = None
+    precisions: dict[Hashable, float] = attrs.Factory(dict)
     warnings: tuple[str, ...] = ()
+    _new_blocks: int = 0  # of the next batch, once it is planned
+    _audit: Audit | None = attrs.field(default=None, eq=False)  # only for the HTML report
 
     @property
     def rows(self) -> int:
@@ -173,3 +182,13 @@ class Status(Result):
     def verdict(self) -> VerdictName | None:
         """Whether to stop; None where there is no forecast."""
         return None if self.forecast is None else self.forecast.verdict
+
+    @property
+    def new_block(self) -> NewBlock | None:
+        """The accuracy on a new block or round, where two or more are held."""
+        return None if self.forecast is None else self.forecast.new_block
+
+    @property
+    def blocks_matter(self) -> bool | None:
+        """Whether a new block scores differently; None where it cannot be told."""
+        return None if self.forecast is None else self.forecast.blocks_matter

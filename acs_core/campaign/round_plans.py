@@ -3,28 +3,33 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import count
+from pathlib import Path
 from typing import Any
 
 import attrs
-import numpy as np
 
+from acs_core.auditing.screening import screen
+from acs_core.blocks.records import BlockSummary
 from acs_core.campaign.cached_fits import CachedFits, method_versions
 from acs_core.campaign.records import PlannedRun, RoundPlan
+from acs_core.campaign.run_order import runs_of
 from acs_core.campaign.settings import MOST_RUNS, Settings
 from acs_core.campaign.store import connection, ledger
-from acs_core.campaign.store.rows import storable
 from acs_core.campaign.store.state import CampaignState, StoredPlan
 from acs_core.errors import AcsError
 from acs_core.planning.plan import ClassPlan, Plan, plan_for
+from acs_core.planning.stakes import MissCost
 from acs_core.protocols import Estimate, Fallback
 
 # The stored keys, spelt out: they are part of the file's format, and a Plan's fields are not.
 _LINE = ("label", "held", "taken_for", "share", "count", "why", "prior", "precision")
-_PLAN = ("cost", "method", "classifier", "label", "rounds", "folds")
+_LINE += ("specimens", "new_specimens")
+_PLAN = ("cost", "method", "classifier", "label", "rounds", "folds", "new_blocks")
 
 
-def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, CampaignState]:
+def ask(
+    db: sqlite3.Connection, path: Path, given: Mapping[str, Any]
+) -> tuple[RoundPlan, CampaignState]:
     """The open plan if it answers the same settings, or else a new one. And the state after."""
     before = ledger.read(db)
     settings, round = before.settings.changed(given), before.next_round
@@ -37,14 +42,14 @@ def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, Ca
             "The campaign remembers it for next time."
         )
     fits = CachedFits(state, connection.cached(db))
-    plan = plan_for(fits.history)
+    plan = plan_for(fits.with_probabilities(), screen(fits.history, campaign=path))
     if (rows := sum(plan.counts.values())) > MOST_RUNS:
         raise AcsError(
             f"That would be {rows:,} experiments, and a round has at most {MOST_RUNS:,}. "
             "Ask for less, or check the --cost."
         )
     earlier = [plan for plan in before.plans if plan.round == round][-1:]
-    runs, methods = _runs(plan, round, state), method_versions(state, sampler=True)
+    runs, methods = runs_of(plan, round, state), method_versions(state, sampler=True)
     notes = [*plan.notes, *_upgrades(state, methods)]
     if earlier and earlier[0].runs != runs:
         notes.append(
@@ -62,6 +67,7 @@ def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, Ca
         plan=issued,
         methods=methods,
     )
+    fits.blocks()
     connection.cache(db, fits.news())
     return as_plan(issued), state
 
@@ -69,7 +75,8 @@ def ask(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[RoundPlan, Ca
 def open_plan(state: CampaignState) -> StoredPlan | None:
     """The plan of the next round, if it answers the settings as they are."""
     for last in [plan for plan in state.plans if plan.round == state.next_round][-1:]:
-        if Settings().request() | last.request == state.settings.request():
+        before_format_2 = Settings(group=state.settings.group).request()
+        if before_format_2 | last.request == state.settings.request():
             return last
     return None
 
@@ -90,20 +97,23 @@ def outstanding(issued: StoredPlan, state: CampaignState) -> tuple[PlannedRun, .
 
 def as_plan(issued: StoredPlan) -> RoundPlan:
     """A stored plan as it was when it was made."""
-    advice = issued.advice
+    advice, blocks = issued.advice, issued.advice.get("blocks")
+    labels = tuple(line["label"] for line in advice["classes"])
     return RoundPlan(
         round=issued.round,
         runs=issued.runs,
         classes=tuple(
-            ClassPlan(recall=_estimate(line["recall"]), **{key: line[key] for key in _LINE})
+            ClassPlan(recall=_estimate(line["recall"]), **{k: line[k] for k in _LINE if k in line})
             for line in advice["classes"]
         ),
         balanced=_estimate(advice["balanced"]),
         in_field=_estimate(advice["in_field"]),
         fallbacks=tuple(Fallback(*each) for each in advice["fallbacks"]),
         notes=tuple(advice["notes"]),
-        warnings=tuple(advice["warnings"]),
-        **{key: advice[key] for key in _PLAN},
+        warnings=ledger.warnings_from(advice["warnings"]),
+        miss_cost=MissCost(*cost) if (cost := advice.get("miss_cost")) else None,
+        blocks=blocks and BlockSummary.from_dict(blocks, labels),
+        **{key: advice[key] for key in _PLAN if key in advice},
     )
 
 
@@ -117,7 +127,9 @@ def _stored(plan: Plan) -> dict[str, Any]:
         "in_field": _figures(plan.in_field),
         "fallbacks": [(each.method, each.because) for each in plan.fallbacks],
         "notes": plan.notes,
-        "warnings": plan.warnings,
+        "warnings": ledger.stored_warnings(plan.warnings),
+        "miss_cost": plan.miss_cost and attrs.astuple(plan.miss_cost),
+        "blocks": plan._blocks and plan._blocks.to_dict(tuple(plan.counts)),
     }
 
 
@@ -127,22 +139,6 @@ def _figures(estimate: Estimate | None) -> list[float] | None:
 
 def _estimate(figures: list[float] | None) -> Estimate | None:
     return None if figures is None else Estimate(*figures)
-
-
-def _runs(plan: Plan, round: int, state: CampaignState) -> tuple[PlannedRun, ...]:
-    """The experiments, shuffled so that class does not coincide with time.
-
-    An ID never comes to mean another class, since any sheet may have been printed.
-    """
-    labels = [storable(label) for label, rows in plan.counts.items() for _ in range(rows)]
-    for issued in (issued for issued in state.issued if issued.round == round):
-        is_unused = state.by_id.keys().isdisjoint(run.id for run in issued.runs)
-        if is_unused and Counter(run.label for run in issued.runs) == Counter(labels):
-            return issued.runs
-    order = np.random.default_rng([state.settings.planning["seed"], round]).permutation(len(labels))
-    ids = (f"R{round}-{number:03}" for number in count(1))
-    free = (id for id in ids if id not in state.runs and id not in state.by_id)
-    return tuple(PlannedRun(id, labels[i]) for i, id in zip(order, free, strict=False))
 
 
 def _left_behind(state: CampaignState, round: int) -> Iterator[str]:

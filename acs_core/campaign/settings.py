@@ -12,7 +12,8 @@ from acs_core.data import Data
 from acs_core.defaults import QUICK_CLASSIFIER, STOPPING_RULE
 from acs_core.errors import AcsError, unknown, whole
 from acs_core.extension.registry import registry
-from acs_core.io.tables.options import ReadOptions
+from acs_core.io.recordings import RecordingOptions
+from acs_core.io.tables.options import ReadOptions, Roles
 from acs_core.models.model import estimator
 from acs_core.options import DECLARED, Options
 from acs_core.problem import Problem, rows_for
@@ -21,8 +22,10 @@ MOST_RUNS = 100_000
 """The experiments in one round, each of which gets an ID and a line of the run sheet."""
 ONE_FILE = ("labels", "lines", "round", "fold")
 """Options that describe one table, and would be wrong for the next."""
+READING = (*attrs.fields_dict(ReadOptions), *attrs.fields_dict(RecordingOptions))
 _PLUGINS = ("method", "classifier", "rule")
-_NOT_FOR_PLANS = ("jobs", "target", "rule")
+_FOR_PLANS = ("classes", "ignore", "group", "block", "coordinates")
+_NOT_FOR_PLANS = ("jobs", "target", "rule", "accept")
 
 
 def _usual() -> dict[str, Any]:
@@ -40,14 +43,17 @@ class Settings:
         planning: The value of every declared option.
         classes: Those declared by name, which are planned for even while they have no rows.
         asides: The first table's round and fold columns, which later tables may have too.
-        reading: The ``ReadOptions`` that were given.
+        reading: The options for reading files and recordings that were given.
     """
 
     planning: dict[str, Any] = attrs.Factory(_usual)
     classes: list[Label] = attrs.Factory(list)
+    title: str | None = None
     label: str | None = None
     id: str | None = None
     group: str | None = None
+    block: str | None = None
+    coordinates: list[str] | None = None
     ignore: list[str] = attrs.Factory(list)
     asides: list[str] = attrs.Factory(list)
     reading: dict[str, Any] = attrs.Factory(dict)
@@ -78,12 +84,12 @@ class Settings:
         for name, value in given.items():
             if name in ONE_FILE:
                 raise AcsError(f"--{name} describes one table, so a campaign does not keep it.")
-            if name in attrs.fields_dict(ReadOptions):
+            if name in READING:
                 reading[name] = value
             elif name in usual:
                 changes[name] = usual[name] if value is None else _checked(name, value)
             else:
-                raise unknown("setting", name, [*usual, *attrs.fields_dict(ReadOptions)])
+                raise unknown("setting", name, [*usual, *READING])
         if changes.get("batch") is not None and changes.get("spend") is not None:
             raise AcsError("Give either --batch, a number of rows, or --spend, a sum of money.")
         for name, other in (("batch", "spend"), ("spend", "batch")):
@@ -92,7 +98,7 @@ class Settings:
         if changes.get("classifier") not in (None, self.planning["classifier"]):
             changes.setdefault("parameter", None)  # one classifier's K is not another's C
         reading = {name: value for name, value in reading.items() if value is not None}
-        checked = attrs.asdict(ReadOptions(**reading))
+        checked = {k: v for kind in reading_options(reading) for k, v in attrs.asdict(kind).items()}
         kept = json.loads(json.dumps({name: checked[name] for name in reading}))
         return self.of(self.stored() | changes | {"reading": kept})
 
@@ -104,12 +110,20 @@ class Settings:
     def request(self) -> dict[str, Any]:
         """The settings that a plan depends on."""
         steering = {k: v for k, v in self.planning.items() if k not in _NOT_FOR_PLANS}
-        return steering | {"classes": self.classes, "ignore": self.ignore}
+        return steering | {name: getattr(self, name) for name in _FOR_PLANS}
 
     def options(self, classes: Iterable[object], *, strict: Collection[str] = ()) -> Options:
         """For ``state.data``. A figure for a class that has gone is dropped, unless ``strict``."""
-        names, given = set(map(str, classes)), self.planning | {"column": ()}
-        for name in given.keys() - strict:
+        held, given = set(map(str, classes)), self.planning | {"column": ()}
+        merges = {
+            name: [part for part in dict.fromkeys([*parts, name]) if part in held]
+            for name, parts in (given["merge"] or {}).items()
+        }
+        if "merge" not in strict:
+            given["merge"] = {name: parts for name, parts in merges.items() if parts} or None
+        names = set(map(str, Options(merge=given["merge"]).classes_after_merging(list(held))))
+        names |= {f"{true}:{called}" for true in names for called in names if given["miss_cost"]}
+        for name in given.keys() - {*strict, "merge"}:
             if isinstance(value := given[name], dict):
                 given[name] = {label: n for label, n in value.items() if label in names}
             elif name == "unavailable":
@@ -139,6 +153,15 @@ class Settings:
                 problem.constraints.check(amount, problem.by_money)
 
 
+def reading_options(given: Mapping[str, Any]) -> tuple[ReadOptions, RecordingOptions]:
+    """Those of ``given`` that say how to read a file, checked."""
+    tables, recordings = (
+        {name: given[name] for name in attrs.fields_dict(kind) if name in given}
+        for kind in (ReadOptions, RecordingOptions)
+    )
+    return ReadOptions(**tables), RecordingOptions(**recordings)
+
+
 def as_list(value: Any) -> list[Any]:
     """One name, or several, as a list."""
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
@@ -155,6 +178,8 @@ def _checked(name: str, value: Any) -> Any:
         return whole("A campaign's batch", value, 1, MOST_RUNS)
     if name in DECLARED:
         return _plain(name, getattr(Options.of({name: value}), name))
+    if name == "coordinates":
+        return list(map(str, Roles(coordinates=value).coordinates or ()))
     if name == "classes":
         return list({str(label): label for label in map(storable, as_list(value))}.values())
     return _plain(name, as_list(value)) if name == "ignore" else str(value)

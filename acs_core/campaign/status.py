@@ -3,59 +3,79 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import attrs
 
+from acs_core.auditing.audit import audit_of
+from acs_core.auditing.screening import screen
 from acs_core.campaign.cached_fits import CachedFits, method_versions
-from acs_core.campaign.delivery.checks import standing_warnings
 from acs_core.campaign.records import Status
 from acs_core.campaign.round_plans import open_plan
 from acs_core.campaign.store.state import CampaignState
 from acs_core.errors import AcsError
-from acs_core.forecasting.forecast import assess
+from acs_core.forecasting.forecast import forecast_for
 from acs_core.history import Collection
-from acs_core.planning.copies import copy_warnings
 from acs_core.planning.plan import plan_for
 
 
 def status_of(
-    name: str, state: CampaignState, cached: Mapping[str, Any]
+    path: Path, state: CampaignState, cached: Mapping[str, Any], audited: bool
 ) -> tuple[Status, dict[str, Any]]:
     """The status, and what to add to the cache. Rows are counted whatever else fails."""
     held = Counter[Hashable](row.label for row in state.rows)
     settings = state.settings.keywords()
     counted = Status(
-        name=name,
+        name=path.name,
         counts={label: held[label] for label in state.classes},
         withdrawn=len(state.latest) - len(state.rows),
         rounds=state.rounds(),
         open_round=state.open_round,
         settings=settings | {"label": state.label},
         last_change=state.changes[-1],
-        warnings=standing_warnings(state),
     )
     try:
         fits = CachedFits(state, cached)
-        return _assessed(counted, state, fits), fits.news()
+        status = _assessed(counted, state, fits, path)
+        if audited and status.recalls:
+            status = attrs.evolve(status, audit=audit_of(fits.history, campaign=path))
+        return status, fits.news()
     except AcsError as error:
         return attrs.evolve(counted, problem=str(error)), {}
 
 
-def _assessed(counted: Status, state: CampaignState, fits: CachedFits) -> Status:
-    history, problem = fits.history, fits.history.problem
-    outlook = assess(history, batch=_next_batch(state, fits), curve=fits.curve())
-    spent = round(float(history.counts() @ problem.constraints.costs(problem.by_money)), 9)
+def _assessed(counted: Status, state: CampaignState, fits: CachedFits, path: Path) -> Status:
+    history, problem = fits.with_probabilities(), fits.history.problem
+    screened = screen(history, measure=True, campaign=path)
+    outlook = forecast_for(
+        history,
+        batch=_next_batch(state, fits),
+        curve=fits.curve(),
+        blocks=fits.blocks(),
+        screened=screened,
+        remember=fits.remembered,
+    )
+    limits, held, blocks = problem.constraints, history.counts(), len(history.blocks.layout or ())
+
+    def used(by_money: bool) -> float:
+        return round(float(held @ limits.costs(by_money)) + limits.setup(blocks, by_money), 9)
+
+    precisions = zip(
+        history.classes, problem.objective.precisions(history.confusion()).tolist(), strict=True
+    )
     recalls = zip(history.classes, history.recall_estimates(), strict=True)
     return attrs.evolve(
         counted,
+        counts=dict(zip(history.classes, held.tolist(), strict=True)),
         forecast=outlook,
+        new_blocks=standing.advice.get("new_blocks", 1) if (standing := open_plan(state)) else 0,
+        precisions={label: share for label, share in precisions if share == share},
+        money_spent=None if limits.prices is None else used(by_money=True),
         recalls={label: recall for label, recall in recalls if recall},
         confusion=tuple(map(tuple, history.confusion().astype(int).tolist())),
-        spent=None if problem.options.budget is None else spent,
-        warnings=tuple(
-            dict.fromkeys((*counted.warnings, *outlook.warnings, *copy_warnings(history)))
-        ),
+        spent=None if problem.options.budget is None else used(problem.by_money),
+        warnings=outlook.warnings,
     )
 
 

@@ -1,7 +1,7 @@
 """How often the checks on a delivery warn: of clean deliveries, and of ones with a known fault.
 
 A clean delivery is drawn from the same data set as the rows held, in a random class mix, and is
-sorted by class, which is the harder case for the check on time.
+sorted by class. The audit's findings on all the rows are counted apart.
 """
 
 import tempfile
@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 
 import acs_core as acs
-from acs_core.campaign.delivery.run_order import time_warnings
 from acs_core.campaign.delivery.shift import shift_warnings
 from tests.benchmarks.suite import SUITE, load
 from tests.campaign.bench import write
 from tests.public_data import SHARED
 
+SHIFTS = {"shift", "changed-unit"}
 REPEATS = 40
 HELD = (5, 20, 40)  # rows a class
 
@@ -34,7 +34,7 @@ def draw(pools, held, told, rng):
 def warned(values, labels, held):
     new = np.arange(len(labels)) >= held
     data = acs.Data.from_arrays(values, labels, rounds=new.astype(int))
-    return any(shift_warnings(data, ~new, new)), any(time_warnings(data, [new, new | ~new]))
+    return any(shift_warnings(data, ~new, new))
 
 
 def clean(rates, data, pools, folder, rng):
@@ -51,7 +51,10 @@ def clean(rates, data, pools, folder, rng):
         for told in (1, *[5 * len(pools)] * 3):
             new = draw([pool[held:] for pool in shuffled], 0, told, rng)[1]
             said = campaign.tell(table(new), dry_run=True).warnings
-            rates[f"Clean, {'one row' if told == 1 else 'a batch'}"].append(bool(said))
+            size, kinds = "one row" if told == 1 else "a batch", {each.kind for each in said}
+            rates[f"Clean, {size}: a shift or a unit"].append(bool(kinds & SHIFTS))
+            rates[f"Clean, {size}: a suspect label"].append("suspect-label" in kinds)
+            rates[f"Clean, {size}: any warning"].append(bool(kinds))
         campaign.path.unlink()
 
 
@@ -65,11 +68,9 @@ def faulty(rates, data, pools, rng):
         if told > 1:
             spread = np.mean([data.features[pool, j].std() for pool in pools])
             faults["One feature moved by its spread within a class"] = cells + spread
-            timed = np.column_stack([values, np.arange(len(rows)) + rng.normal(0, 2, len(rows))])
-            rates["A noisy run number as a feature"].append(warned(timed, labels, len(old))[1])
         for fault, changed in faults.items():
             values[len(old) :, j] = changed
-            rates[fault].append(warned(values, labels, len(old))[0])
+            rates[fault].append(warned(values, labels, len(old)))
 
 
 def real_drift(rates, rng):
@@ -84,7 +85,7 @@ def real_drift(rates, rng):
         )
         rows = np.concatenate([old, new])
         rates["The next batch of gas_drift"].append(
-            warned(data.features[rows], data.labels[rows], len(old))[0]
+            warned(data.features[rows], data.labels[rows], len(old))
         )
 
 

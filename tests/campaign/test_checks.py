@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import acs_core as acs
-from acs_core.campaign.delivery.run_order import time_warnings
 from acs_core.campaign.delivery.shift import _rank_test, shift_warnings
 from tests.campaign.bench import experiments, write
 
@@ -74,7 +73,7 @@ def test_so_it_is_when_delivered_a_class_a_file():
 
 def test_the_same_clock_is_harmless_in_shuffled_order():
     data = clock(np.random.default_rng(1).permutation([*"abc"] * 30))
-    assert not list(time_warnings(data, [np.ones(90, bool)]))
+    assert acs.Campaign.new("lab.acs", data, classifier="lda").status().warnings == ()
 
 
 def test_a_class_that_had_a_round_to_itself_is_warned_of(campaign):
@@ -91,5 +90,5 @@ def test_clean_deliveries_sorted_by_class_rarely_raise_an_alarm(readings):
     for _ in range(200):
         values = rng.lognormal(labels[::readings, None], size=(54, 12))[groups]
         data = acs.Data.from_arrays(values, labels, groups=groups)
-        alarms += any([*shift_warnings(data, ~new, new), *time_warnings(data, [new])])
-    assert alarms <= 9  # two checks at 1% each exceed this once in a hundred seeds
+        alarms += any(shift_warnings(data, ~new, new))
+    assert alarms <= 6  # a check at 1% exceeds this once in a hundred seeds

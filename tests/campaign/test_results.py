@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 import acs_core as acs
+from acs_core.reports import forecast
 from tests.campaign.bench import experiments, fill, read, write
 
 ODD = ("benzo[a]pyrene", "<script>alert(1)</script>", "α-pinene", "=1+1", "-", "$a$")
@@ -61,7 +62,12 @@ def test_the_page_needs_no_other_file_and_holds_the_status(page):
     html = path.read_text("utf-8")
     assert not re.search(r'<script|<link|<img|https?:|href="[^#]|url\([^#]|@import', html)
     shown = unescape(re.sub(r"<[^>]+>", " ", html))
-    for fact in (*ODD, status.forecast.reason, f"{status.forecast.today.accuracy:.1%}", "13 of 16"):
+    for fact in (
+        *ODD,
+        forecast.headline(status.forecast)[1],
+        f"{status.forecast.held_out.accuracy:.0%}",
+        "13 of 16",
+    ):
         assert fact in shown
 
 

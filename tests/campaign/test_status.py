@@ -76,11 +76,12 @@ def test_earlier_rounds_are_never_refitted(campaign, fits):
         campaign.ask()
         fits.clear()
         campaign.tell(write("week.csv", experiments(2, week)))
-        assert fits == [24 + 6 * week]
+        previous, *folds = fits
+        assert (previous, len(folds)) == (24 + 6 * week, 10)
+        assert np.mean(folds) == pytest.approx(0.9 * (30 + 6 * week))
     fits.clear()
     campaign.ask()
-    assert len(fits) == 10
-    assert np.mean(fits) == pytest.approx(0.9 * 66)
+    assert 59 not in fits  # only the rounds are held out, each in turn
 
 
 def test_a_missing_plugin_stops_neither_status_nor_export_nor_a_delivery(campaign, fits):

@@ -9,15 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path, PureWindowsPath
 
-import attrs
 import pytest
 
 import acs_core as acs
-from acs_core.campaign.settings import ONE_FILE
+from acs_core.campaign.settings import ONE_FILE, READING
 from acs_core.campaign.store import connection, schema
 from acs_core.extension.registry import MethodRegistry
-from acs_core.io.tables.options import ReadOptions
 from tests.campaign.bench import experiments, process, read, write
+from tests.campaign.save_sample import rounds_of
 
 SAVED = Path(__file__).parent / "saved"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
@@ -56,16 +55,9 @@ def test_a_saved_file_gives_what_it_stored_without_any_method(version, monkeypat
     assert list(read("rows.csv")) == expected["export"]
     assert campaign.settings.items() >= expected["settings"].items()
     assert [c.kind + " undone" * c.undone for c in campaign.log().changes] == expected["log"]
-    assert expected["rounds"] == [
-        [
-            each.number,
-            sum((each.planned or {}).values()),
-            each.delivered.total(),
-            each.trial and [each.trial.rows, each.trial.correct, each.trial.expected],
-            list(each.warnings),
-        ]
-        for each in campaign.status().rounds
-    ]
+    assert rounds_of(campaign) == expected["rounds"]
+    for name, content in expected.get("samples", {}).items():
+        assert list(read(name)) == content
     plan = campaign.ask()
     assert [[run.id, run.label] for run in plan.runs] == expected["open_plan"]
     assert plan.to_dict().items() >= expected["advice"].items()
@@ -75,6 +67,8 @@ def test_a_saved_file_gives_what_it_stored_without_any_method(version, monkeypat
 @pytest.mark.filterwarnings("ignore::acs_core.AcsWarning")
 def test_a_saved_file_goes_on(version):
     campaign, expected = saved(version)
+    for name, content in expected.get("files", {}).items():
+        write(name, *content)
     assert campaign.tell(write("week.csv", *reversed(expected["delivery"]))).added == 1
     assert campaign.status().rows == len(expected["export"][1]) + 1
     assert campaign.ask().round == len(expected["rounds"]) + 1
@@ -92,7 +86,7 @@ def test_a_new_file_has_the_format_of_the_newest_saved_one(campaign):
         "SELECT key FROM plans, json_each(advice, '$.classes[0]')",
     ):
         assert set(sql("lab.acs", listing)) == set(sql(newest.path, listing))
-    assert attrs.fields_dict(ReadOptions).keys() - ONE_FILE == set(expected["reading_options"])
+    assert set(READING) - set(ONE_FILE) == set(expected["reading_options"])
 
 
 def test_an_older_file_is_upgraded_by_its_first_change_and_not_by_reading(campaign, monkeypatch):
@@ -106,6 +100,20 @@ def test_an_older_file_is_upgraded_by_its_first_change_and_not_by_reading(campai
     campaign.withdraw("row-1")
     assert sql("lab.acs", "PRAGMA user_version") == [(len(steps),)]
     assert sql("lab.acs", "SELECT count(*) FROM later") == [(0,)]
+
+
+def test_a_file_of_format_1_loses_nothing_when_it_is_upgraded():
+    campaign, _ = saved(1)
+    tables = ("changes", "settings", "columns", "rows", "deliveries", "plans")
+    before = {table: sql("saved.acs", f'SELECT * FROM "{table}"') for table in tables}
+    campaign.set(title="Upgraded", block="by")
+    assert sql("saved.acs", "PRAGMA user_version") == [(len(schema.STEPS),)]
+    for table, lines in before.items():
+        assert sql("saved.acs", f'SELECT * FROM "{table}"')[: len(lines)] == lines != []
+    newest = shutil.copy(SAVED / f"version-{len(schema.STEPS)}.acs", "newest.acs")
+    listing = "SELECT name, sql FROM sqlite_master ORDER BY name"
+    assert sql("saved.acs", listing) == sql(newest, listing)
+    assert set(campaign.data.blocks) == {"Ann"}
 
 
 def test_a_file_from_a_newer_version_is_refused(campaign):
@@ -309,7 +317,7 @@ def test_the_file_holds_plain_values_and_refuses_to_lose_them(campaign):
     rows = [row for table in tables for row in sql("lab.acs", f'SELECT * FROM "{table}"')]
     assert {type(cell) for row in rows for cell in row} == {int, str, type(None)}
     assert "method inverse" in sql("lab.acs", "SELECT versions FROM changes")[-1][0]
-    for table in set(tables) - {"cache"}:
+    for table in set(tables) - {"cache", "recordings"}:
         with pytest.raises(sqlite3.IntegrityError, match="only ever added to"):
             sql("lab.acs", f'DELETE FROM "{table}"')
     assert sorted(os.listdir()) == ["lab.acs", "start.csv"]

@@ -331,11 +331,11 @@ def test_all_of_a_sheets_faults_are_named_at_once(named):
         assert fault in message
 
 
-@pytest.mark.parametrize("given", ["400,410", "0,1"])
+@pytest.mark.parametrize("given", ["400,410", "4?0,400", ["400", "41*"], "0,1"])
 def test_ignored_columns_are_remembered_once_by_name(given):
     table = write("start.csv", [[*row, 1.5 * i] for i, row in enumerate(experiments(4, 0))])
     write(table, read(table)[1], ["400", "410", "nm", "class", "t"])
     first = acs.Campaign.new("a.acs", table, ignore=given, classifier="lda")
     later = acs.Campaign.new("b.acs", table, classifier="lda")
     later.set(ignore=given)
-    assert first.settings["ignore"] == later.settings["ignore"] == ["400", "410"]
+    assert sorted(first.settings["ignore"]) == sorted(later.settings["ignore"]) == ["400", "410"]

@@ -1,13 +1,18 @@
 """The checks on a delivery. They warn, and never keep a row out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
 
+from acs_core import shell
 from acs_core.arrays import Mask
-from acs_core.campaign.cached_fits import history_of, method_versions
-from acs_core.campaign.delivery.run_order import time_warnings
+from acs_core.auditing.screening import screen
+from acs_core.auditing.suspects import suspect_rows
+from acs_core.campaign.cached_fits import CachedFits, method_versions
 from acs_core.campaign.delivery.shift import shift_warnings
 from acs_core.campaign.records import PreviousModelScore
 from acs_core.campaign.round_plans import as_plan
@@ -15,41 +20,94 @@ from acs_core.campaign.store.state import CampaignState
 from acs_core.data import Data
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed
+from acs_core.extension.audit import Suspect
+from acs_core.history import Collection
+from acs_core.progress import track
+
+_SUSPECTS_NAMED = 3  # with their classes
+_ROUNDS_CHECKED = 20  # of a first table, the latest: each takes a fit
 
 
 @attrs.frozen
 class DeliveryChecks:
-    """What was found, and the versions of the methods that were used for it."""
+    """What was found, and the versions of the methods that were used for it.
 
-    warnings: tuple[str, ...] = ()
+    Attributes:
+        warnings: On the new rows.
+        findings: The audit's, on all the rows.
+        fits: What to add to the cache.
+    """
+
+    warnings: tuple[Diagnostic, ...] = ()
     trial: PreviousModelScore | None = None
+    findings: tuple[str, ...] = ()
     methods: dict[str, str] = attrs.Factory(dict)
+    fits: dict[str, Any] = attrs.Factory(dict)
 
 
-def check_delivery(state: CampaignState, added: int, round: int) -> DeliveryChecks:
+def check_delivery(
+    state: CampaignState, added: int, round: int, path: Path, cached: Mapping[str, Any]
+) -> DeliveryChecks:
     """Compare the last ``added`` rows with those of the rounds before ``round``."""
     data = state.data
     old, new = np.asarray(data.rounds) < round, np.arange(len(data)) >= len(data) - added
-    spans = [~old, np.ones(len(data), bool)] if old.any() else [~old]
-    warnings = (
-        *_gaps(data, old, new),
-        *shift_warnings(data, old, new),
-        *time_warnings(data, spans),
-    )
+    warnings = (*_gaps(data, old, new), *shift_warnings(data, old, new))
     try:
+        fits = CachedFits(state, cached)
+        history = fits.history
         return DeliveryChecks(
-            warnings, _trial(state, old, new, round), method_versions(state, sampler=False)
+            trial=_trial(history, state, old, new, round),
+            warnings=(*warnings, *_mislabelled(history, new, path)),
+            findings=screen(history, campaign=path).warnings,
+            methods=method_versions(state, sampler=False),
+            fits=fits.news(),
         )
     except AcsError as error:  # as with a missing plugin: the rows matter more than the check
         said = f"The previous model was not tried on these rows. {error}"
         return DeliveryChecks((*warnings, Diagnostic("model-not-tried", said)))
 
 
-def standing_warnings(state: CampaignState) -> tuple[str, ...]:
-    """What may make the accuracy of all the rows held mislead."""
-    rounds = np.asarray(state.data.rounds)
-    spans = [rounds == each for each in np.unique(rounds)]
-    return tuple(time_warnings(state.data, [rounds > 0, *spans] if spans[1:] else spans))
+def check_history(history: Collection, state: CampaignState) -> dict[int, DeliveryChecks]:
+    """The later rounds of a first table, each compared with those before it as if it were told."""
+    data, found = history.data, {}
+    rounds = np.asarray(data.rounds)
+    later = np.unique(rounds)[1:][-_ROUNDS_CHECKED:].tolist()
+    for round in track(later, "Checking the rounds", len(later)):
+        old, new, trial = rounds < round, rounds == round, None
+        with suppress(AcsError):  # the first rounds may be too small for the classifier
+            trial = _trial(history, state, old, new, round)
+        warnings = (*_gaps(data, old, new), *shift_warnings(data, old, new))
+        found[round] = DeliveryChecks(warnings, trial)
+    return found
+
+
+def history_warning(checked: Mapping[int, DeliveryChecks]) -> Iterator[Diagnostic]:
+    """One line for all that ``check_history`` found."""
+    warned = sorted(round for round, checks in checked.items() if checks.warnings)
+    for round in warned[-1:]:
+        first, others = checked[round].warnings[0], warned[:-1]
+        also = f" Earlier rounds had warnings too ({listed(others)}): see `acs campaign report`."
+        yield Diagnostic(first.kind, f"Round {round}: {first}{also * bool(others)}", first.columns)
+
+
+def _mislabelled(history: Collection, new: Mask, path: Path) -> Iterator[Diagnostic]:
+    """The new rows that look like another class, by ID."""
+    suspects: tuple[Suspect, ...] = ()
+    with suppress(AcsError):  # there may be too few rows to cross-validate this classifier
+        suspects = suspect_rows(history, among=new)
+    if suspects:
+        named = [f"{s.id} ({s.label}, but like {s.likely})" for s in suspects[:_SUSPECTS_NAMED]]
+        more = [str(each.id) for each in suspects[_SUSPECTS_NAMED:]]
+        first = suspects[0]
+        mend = shell.join(
+            ["acs", "campaign", "correct", path.name, first.id, "--class", first.likely]
+        )
+        yield Diagnostic(
+            "suspect-label",
+            f"The class may be wrong in {listed([*named, *more])}. Check your notes. If so, mend "
+            f"it as in `{mend}`, or withdraw the row.",
+            rows=[each.row for each in suspects],
+        )
 
 
 def _gaps(data: Data, old: Mask, new: Mask) -> Iterator[Diagnostic]:
@@ -64,15 +122,17 @@ def _gaps(data: Data, old: Mask, new: Mask) -> Iterator[Diagnostic]:
         )
 
 
-def _trial(state: CampaignState, old: Mask, new: Mask, round: int) -> PreviousModelScore | None:
+def _trial(
+    history: Collection, state: CampaignState, old: Mask, new: Mask, round: int
+) -> PreviousModelScore | None:
     """One fit, scored on the new rows whose class it has seen and whose specimen it has not."""
-    data = state.data
+    data = history.data
     fair = new & np.isin(data._codes, data._codes[old])
     if data.groups is not None:
         fair &= ~np.isin(data.groups, data.groups[old])
     if not fair.any() or len(np.unique(data._codes[old])) < 2:
         return None
-    predicted = history_of(state).model.fit_predict(data, old, fair)
+    predicted = history.model.fit_predict(data, old, fair)
     recalls = {
         line.label: line.recall.accuracy
         for issued in state.plans[-1:]

@@ -33,7 +33,7 @@ def with_known_classes(
 
     ``read_as`` maps changed labels to their classes; those ``allowed`` are new, however they look.
     """
-    ever = (*state.runs.values(), *(row.label for row in state.versions), *state.classes)
+    ever = (*(each.label for each in (*state.runs.values(), *state.versions)), *state.classes)
     known = {str(label): label for label in ever}
     for found, meant in read_as.items():
         if str(meant) not in known:

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Floats, Mask
+from acs_core.campaign import column_names
 from acs_core.campaign.delivery.incoming import IncomingRows, refusal
 from acs_core.campaign.records import Correction
 from acs_core.campaign.store.rows import StoredRow, as_matrix, packed
@@ -86,7 +87,9 @@ def sort_out(sheet: IncomingRows, state: CampaignState, keep_repeats: bool) -> R
             result.repeats += 1
         elif row.id in place:
             claimed.add(state.by_id[row.id].number)
-            _compare(result, state.by_id[row.id], row, sheet, _equal(old[place[row.id]], cells))
+            _compare(
+                result, state.by_id[row.id], row, sheet, _equal(old[place[row.id]], cells), state
+            )
         elif added_before[key] > 0:
             added_before[key] -= 1
             result.repeats += 1
@@ -109,21 +112,32 @@ def sort_out(sheet: IncomingRows, state: CampaignState, keep_repeats: bool) -> R
             if len(others := {each.number for each in alike} - claimed) == 1:
                 claimed |= others
                 agree = np.ones(len(sheet.present), bool)
-                _compare(result, state.latest[others.pop()], result.new.pop(at), sheet, agree)
-    if is_telling and result.new and not keep_repeats:
-        both = np.vstack([current, as_matrix(result.new, sheet.columns)[0][:, sheet.present]])
-        numeric = [sheet.columns[j].kind == "number" for j in sheet.present]
-        if all(numeric):
-            firsts = _firsts(both)
-            result.twins = [i for i in range(len(result.new)) if len(current) + i not in firsts]
+                _compare(
+                    result, state.latest[others.pop()], result.new.pop(at), sheet, agree, state
+                )
+    has_text = any(sheet.columns[j].kind == "text" for j in sheet.present)
+    if is_telling and result.new and not keep_repeats and not has_text:
+        both = as_matrix([*(held[i] for i in place.values()), *result.new], sheet.columns)[0]
+        firsts = _firsts(both[:, sheet.present])
+        result.twins = [i for i in range(len(result.new)) if len(current) + i not in firsts]
     return result
 
 
 def _compare(
-    result: RowMatches, held: StoredRow, told: StoredRow, sheet: IncomingRows, agree: Mask
+    result: RowMatches,
+    held: StoredRow,
+    told: StoredRow,
+    sheet: IncomingRows,
+    agree: Mask,
+    state: CampaignState,
 ) -> None:
     """Count a row that is held as a repeat, or note how it differs."""
-    if agree.all() and _kind(held) == _kind(told):
+    noted = {name: told.noted[name] for name in state.circumstances if name in told.noted}
+    pairs = ((name, state.cells(name, [held])[0], now) for name, now in noted.items())
+    moved = [
+        (n, was or None, now) for n, was, now in pairs if not column_names.matched([was], [now])
+    ]
+    if agree.all() and _kind(held) == _kind(told) and not moved:
         result.repeats += 1
         result.withdrawn += [held.id] if held.withdrawn else []
         return
@@ -141,10 +155,11 @@ def _compare(
         held,
         label=told.label,
         specimen=told.specimen,
+        notes=packed(held.noted | {name: now for name, _, now in moved}),
         readings=packed(cells),
         withdrawn=held.withdrawn and not readings,  # new readings: the experiment was done again
     )
-    result.corrections.append((row, Correction(held.id, (*changed, *readings))))
+    result.corrections.append((row, Correction(held.id, (*changed, *moved, *readings))))
 
 
 def _may_be(held: StoredRow, told: StoredRow, state: CampaignState, claimed: set[int]) -> bool:

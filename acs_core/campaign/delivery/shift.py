@@ -25,7 +25,7 @@ _FEWEST_FOR_FAR = 20
 
 def shift_warnings(data: Data, old: Mask, new: Mask) -> Iterator[Diagnostic]:
     """What differs between the rows ``old`` and the rows ``new``."""
-    old, new = (rows & one_a_specimen(data, old | new) for rows in (old, new))
+    old, new = (rows & _one_a_specimen(data, old | new) for rows in (old, new))
     new &= np.isin(data._codes, data._codes[old])
     if not new.any():
         return
@@ -64,7 +64,7 @@ def shift_warnings(data: Data, old: Mask, new: Mask) -> Iterator[Diagnostic]:
         )
 
 
-def one_a_specimen(data: Data, among: Mask) -> Mask:
+def _one_a_specimen(data: Data, among: Mask) -> Mask:
     """Each specimen's first row: its other readings are no independent evidence."""
     if data.groups is None:
         return among
@@ -74,7 +74,7 @@ def one_a_specimen(data: Data, among: Mask) -> Mask:
     return first
 
 
-def centred_ranks(values: Floats) -> Floats:
+def _centred_ranks(values: Floats) -> Floats:
     """Each column's ranks, less their mean. A missing value gets 0."""
     known = ~np.isnan(values)
     ranks = rankdata(np.where(known, values, np.inf), axis=0)
@@ -92,7 +92,7 @@ def _rank_test(values: Floats, classes: Ints, old: Mask, new: Mask) -> tuple[Flo
         rows = (classes == each) & (old | new)
         known = ~np.isnan(values[rows])
         m, n = known[new[rows]].sum(axis=0), known[old[rows]].sum(axis=0)
-        total += centred_ranks(values[rows])[new[rows]].sum(axis=0) / (m + n + 1)
+        total += _centred_ranks(values[rows])[new[rows]].sum(axis=0) / (m + n + 1)
         pairs += m * n / (m + n + 1)
     pairs[pairs == 0] = np.inf
     return total / np.sqrt(pairs / 12), total / pairs

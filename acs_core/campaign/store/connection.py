@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from acs_core.campaign.store import schema
+from acs_core.campaign.store.rows import as_json
 from acs_core.errors import AcsError
 from acs_core.io.writer import note_input
 
 _PATIENCE = 30.0  # seconds to wait for another command's transaction
-_CACHED = 12  # entries: enough for a few rounds, or for going back to an earlier setting
+_CACHED = 24  # entries: enough for a few rounds, or for going back to an earlier setting
 _UNCHANGED = "Nothing was changed."
 
 
@@ -102,7 +103,7 @@ def cached(db: sqlite3.Connection) -> dict[str, Any]:
 def cache(db: sqlite3.Connection, entries: Mapping[str, Any]) -> None:
     """Keep what was computed, and forget the oldest."""
     for key, value in entries.items():
-        db.execute("REPLACE INTO cache VALUES (?, ?)", (key, json.dumps(value)))
+        db.execute("REPLACE INTO cache VALUES (?, ?)", (key, as_json(value)))
     db.execute("DELETE FROM cache WHERE rowid <= (SELECT max(rowid) FROM cache) - ?", (_CACHED,))
 
 

@@ -12,8 +12,9 @@ import attrs
 
 from acs_core.campaign.records import Change, PlannedRun
 from acs_core.campaign.settings import Settings
-from acs_core.campaign.store.rows import StoredColumn, StoredRow
+from acs_core.campaign.store.rows import StoredColumn, StoredRow, as_json
 from acs_core.campaign.store.state import CampaignState, StoredDelivery, StoredPlan
+from acs_core.diagnostics import Diagnostic
 
 _JSON = {"versions", "value", "label", "warnings", "request", "advice", "runs"}
 
@@ -53,7 +54,11 @@ def _read(db: sqlite3.Connection) -> CampaignState:
         settings=Settings.of({entry["name"]: entry["value"] for entry in standing("settings")}),
         columns=tuple(map(_column, standing("columns"))),
         versions=tuple(StoredRow(**entry) for entry in standing("rows")),
-        receipts=tuple(StoredDelivery(**entry) for entry in standing("deliveries")),
+        samples=dict(db.execute("SELECT digest, samples FROM recordings")),
+        receipts=tuple(
+            StoredDelivery(warnings=warnings_from(entry.pop("warnings")), **entry)
+            for entry in standing("deliveries")
+        ),
         issued=tuple(
             StoredPlan(runs=tuple(PlannedRun(*run) for run in entry.pop("runs")), **entry)
             for entry in _select(db, "plans")
@@ -78,7 +83,8 @@ def append(
     settings: Mapping[str, Any] | None = None,
     columns: Sequence[StoredColumn] = (),
     rows: Sequence[StoredRow] = (),
-    receipt: StoredDelivery | None = None,
+    samples: Mapping[str, bytes] | None = None,
+    receipts: Sequence[StoredDelivery] = (),
     plan: StoredPlan | None = None,
     methods: Mapping[str, str] | None = None,
     reverses: int | None = None,
@@ -96,12 +102,25 @@ def append(
     _insert(db, "settings", number, ({"name": k, "value": v} for k, v in (settings or {}).items()))
     _insert(db, "columns", number, (_fields(c) | {"place": j} for j, c in enumerate(columns)))
     _insert(db, "rows", number, map(_fields, rows))
-    if receipt:
-        _insert(db, "deliveries", number, [_fields(receipt)])
+    recordings = ({"digest": k, "samples": v} for k, v in (samples or {}).items())
+    _insert(db, "recordings", number, recordings)
+    for receipt in receipts:
+        warnings = {"warnings": stored_warnings(receipt.warnings)}
+        _insert(db, "deliveries", number, [_fields(receipt) | warnings])
     if plan:
-        runs = [(run.id, run.label) for run in plan.runs]
+        runs = [attrs.astuple(run) for run in plan.runs]
         _insert(db, "plans", number, [_fields(plan) | {"runs": runs}])
     return _change(entry | {"change": number}, undone=False)
+
+
+def stored_warnings(warnings: Iterable[str]) -> list[Any]:
+    """For JSON: each as its kind, message, columns and rows."""
+    return [[w.kind, w, w.columns, w.rows] if isinstance(w, Diagnostic) else w for w in warnings]
+
+
+def warnings_from(stored: Iterable[Any]) -> tuple[Diagnostic, ...]:
+    """The inverse of ``stored_warnings``. Format 1 kept only the message."""
+    return tuple(Diagnostic("other", w) if isinstance(w, str) else Diagnostic(*w) for w in stored)
 
 
 def _select(db: sqlite3.Connection, table: str) -> Iterator[dict[str, Any]]:
@@ -117,7 +136,7 @@ def _insert(
     db: sqlite3.Connection, table: str, change: int, entries: Iterable[dict[str, Any]]
 ) -> None:
     for entry in entries:
-        cells = {k: json.dumps(v) if k in _JSON else v for k, v in entry.items()}
+        cells = {k: as_json(v) if k in _JSON else v for k, v in entry.items()}
         cells["change"] = change
         names, marks = ", ".join(cells), ", ".join("?" * len(cells))
         db.execute(f'INSERT INTO "{table}" ({names}) VALUES ({marks})', list(cells.values()))

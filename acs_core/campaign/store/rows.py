@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
@@ -19,7 +19,7 @@ Cell: TypeAlias = str | float | None
 
 @attrs.frozen
 class StoredColumn:
-    """A feature: "number" or "text", and its 0-based position in the first table."""
+    """A feature: "number", "text" or "recording", and its 0-based position in the first table."""
 
     name: str
     kind: str
@@ -55,6 +55,12 @@ class StoredRow:
         cells: list[Cell] = json.loads(self.readings)
         return cells
 
+    @property
+    def noted(self) -> dict[str, str]:
+        """The notes."""
+        noted: dict[str, str] = json.loads(self.notes)
+        return noted
+
 
 def storable(label: Hashable) -> Label:
     """A label that comes back from the file as it went in, or the error that says so."""
@@ -62,6 +68,16 @@ def storable(label: Hashable) -> Label:
     if not isinstance(plain, str | int | float) or str(plain).strip() in ("", "?"):
         raise AcsError(f"A campaign's classes are names or numbers, and {label!r} is neither.")
     return plain
+
+
+def cell_text(cell: object) -> str:
+    """A cell as a name: 3.0 is 3, and a missing one is empty."""
+    return "" if cell is None else str(cell).removesuffix(".0" if isinstance(cell, float) else "")
+
+
+def as_json(value: object) -> str:
+    """Plain data, whose numbers may be numpy's."""
+    return json.dumps(value, default=np.generic.item)
 
 
 def packed(cells: Sequence[Cell] | Mapping[str, str]) -> str:
@@ -78,7 +94,7 @@ def cells_of(data: Data) -> Iterator[list[Cell]]:
 def as_matrix(rows: Sequence[StoredRow], columns: Sequence[StoredColumn]) -> tuple[Floats, Levels]:
     """The readings in the form that a file is read to: text as its position among the levels."""
     values = np.empty((len(rows), len(columns)))
-    texts: dict[int, list[Cell]] = {j: [] for j, c in enumerate(columns) if c.kind == "text"}
+    texts: dict[int, list[Cell]] = {j: [] for j, c in enumerate(columns) if c.kind != "number"}
     for i, row in enumerate(rows):
         cells = row.cells
         for j, seen in texts.items():
@@ -94,9 +110,13 @@ def as_matrix(rows: Sequence[StoredRow], columns: Sequence[StoredColumn]) -> tup
 
 
 def as_data(
-    rows: Sequence[StoredRow], columns: Sequence[StoredColumn], label: str, classes: Iterable[Label]
+    rows: Sequence[StoredRow],
+    columns: Sequence[StoredColumn],
+    label: str,
+    classes: Iterable[Label],
+    **roles: Any,
 ) -> Data:
-    """The rows with their rounds, folds, groups and IDs."""
+    """The rows with their rounds, folds, groups and IDs. ``roles`` has blocks and coordinates."""
     values, levels = as_matrix(rows, columns)
     is_grouped = bool(rows) and rows[0].specimen is not None
     table = LabelledTable(
@@ -112,5 +132,6 @@ def as_data(
         folds=np.array([row.fold for row in rows], np.intp),
         groups=np.array([row.specimen for row in rows]) if is_grouped else None,
         ids=np.array([row.id for row in rows], object),
+        **roles,
     )
-    return Data._from_table(table)
+    return attrs.evolve(Data._from_table(table), dealt=True)

@@ -66,16 +66,38 @@ _FIRST_TABLES = {
 def _first(db: sqlite3.Connection) -> None:
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     for table, columns in _FIRST_TABLES.items():
-        db.execute(f'CREATE TABLE "{table}" ({columns})')
-        for verb in ("update", "delete"):
-            db.execute(
-                f'CREATE TRIGGER {table}_never_{verb} BEFORE {verb} ON "{table}" '
-                "BEGIN SELECT RAISE(ABORT, 'a campaign is only ever added to'); END"
-            )
+        _create(db, table, columns)
     db.execute("CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
 
 
-STEPS: list[Callable[[sqlite3.Connection], None]] = [_first]
+def _second(db: sqlite3.Connection) -> None:
+    """Recordings, and a line of ``deliveries`` for each round of a first table.
+
+    Blocks, goals and the kinds of warnings are new JSON in the tables that there were.
+    """
+    recordings = """
+        change INTEGER NOT NULL REFERENCES changes,
+        digest TEXT PRIMARY KEY,
+        samples BLOB NOT NULL"""
+    _create(db, "recordings", recordings)
+    db.execute("CREATE TABLE former AS SELECT * FROM deliveries")
+    db.execute("DROP TABLE deliveries")
+    columns = _FIRST_TABLES["deliveries"].replace("PRIMARY KEY", "NOT NULL")
+    _create(db, "deliveries", f"{columns}, PRIMARY KEY (change, round)")
+    db.execute("INSERT INTO deliveries SELECT * FROM former")
+    db.execute("DROP TABLE former")
+
+
+def _create(db: sqlite3.Connection, table: str, columns: str) -> None:
+    db.execute(f'CREATE TABLE "{table}" ({columns})')
+    for verb in ("update", "delete"):
+        db.execute(
+            f'CREATE TRIGGER {table}_never_{verb} BEFORE {verb} ON "{table}" '
+            "BEGIN SELECT RAISE(ABORT, 'a campaign is only ever added to'); END"
+        )
+
+
+STEPS: list[Callable[[sqlite3.Connection], None]] = [_first, _second]
 
 
 def version_of(db: sqlite3.Connection) -> int:

@@ -1,18 +1,24 @@
 """A campaign as it stands: the sum of the changes that are not undone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import attrs
+import numpy as np
 
+from acs_core.arrays import Array, Floats
 from acs_core.campaign.column_names import matched, selected
 from acs_core.campaign.records import Change, PlannedRun, PreviousModelScore, Round
-from acs_core.campaign.settings import Settings
-from acs_core.campaign.store.rows import Label, StoredColumn, StoredRow, as_data
+from acs_core.campaign.settings import Settings, as_list
+from acs_core.campaign.store.rows import Label, StoredColumn, StoredRow, as_data, cell_text
+from acs_core.campaign.store.samples import held_channels, with_samples
 from acs_core.data.data import Data, _natural
 from acs_core.errors import AcsError, unknown
+from acs_core.io.tables.spelling import any_number
+
+AXES = ("longitude", "latitude")
 
 
 @attrs.frozen(kw_only=True)
@@ -49,6 +55,7 @@ class CampaignState:
         reverses: For each undo or redo, the change that it reverses.
         made_with: For each change, the versions of the software and the methods that it used.
         versions: Every version of every row, oldest first.
+        samples: Every recording that was ever told, as it is stored, by digest.
     """
 
     changes: tuple[Change, ...] = ()
@@ -57,6 +64,7 @@ class CampaignState:
     settings: Settings = attrs.Factory(Settings)
     columns: tuple[StoredColumn, ...] = ()
     versions: tuple[StoredRow, ...] = ()
+    samples: Mapping[str, bytes] = attrs.Factory(dict)
     receipts: tuple[StoredDelivery, ...] = ()
     issued: tuple[StoredPlan, ...] = ()
 
@@ -88,9 +96,9 @@ class CampaignState:
         return [plan for plan in self.issued if plan.change not in undone]
 
     @cached_property
-    def runs(self) -> dict[str, Label]:
-        """The class of each ID that was ever on a run sheet, which may be in the lab by now."""
-        return {run.id: run.label for plan in self.issued for run in plan.runs}
+    def runs(self) -> dict[str, PlannedRun]:
+        """Each line that was ever on a run sheet, which may be in the lab by now, by ID."""
+        return {run.id: run for plan in self.issued for run in plan.runs}
 
     @property
     def open_round(self) -> int:
@@ -110,16 +118,80 @@ class CampaignState:
         return self.settings.label or "class"
 
     @cached_property
+    def roles(self) -> dict[str, str]:
+        """The names given for the columns of a row's specimen, block and place."""
+        names = {"group": self.settings.group, "block": self.settings.block}
+        names |= zip(AXES, self.settings.coordinates or (), strict=False)
+        return {role: name for role, name in names.items() if name}
+
+    @property
+    def laid_out(self) -> bool:
+        """Whether run sheets have divided rounds into blocks, although no --block was given."""
+        is_free = not (self.settings.block or self.settings.coordinates)
+        return is_free and any(run.block for run in self.runs.values())
+
+    @cached_property
+    def circumstances(self) -> list[str]:
+        """The columns, kept among the notes, that say a row's block and place."""
+        block = [self.heading("block")] if self.settings.block or self.laid_out else []
+        return block + (self.settings.coordinates or [])
+
+    @property
+    def recording_column(self) -> str | None:
+        """Where the rows are recordings, the name of the column that stands for them."""
+        return next((c.name for c in self.columns[:1] if c.kind == "recording"), None)
+
+    @cached_property
     def wanted(self) -> list[str]:
         """The features that every delivery must have."""
-        return [column.name for column in self.columns if column.name not in self.settings.ignore]
+        unused = {*self.settings.ignore, *self.roles.values()}
+        return [column.name for column in self.columns if column.name not in unused]
 
     @cached_property
     def data(self) -> Data:
         """The rows that count, with the features that the classifier uses."""
-        whole = as_data(self.rows, self.columns, self.label, self.classes)
-        used = self.settings.planning["column"] or self.wanted
-        return whole.column(*used) if self.columns and tuple(used) != whole.columns else whole
+        roles = {"blocks": self._blocks(), "coordinates": self._coordinates()}
+        rows = as_data(self.rows, self.columns, self.label, self.classes, **roles)
+        used = self.settings.planning["column"]
+        if self.recording_column:
+            rows = with_samples(rows.column(*self.wanted[1:]), self)
+            return rows.column(*used) if used else rows
+        used = used or self.wanted
+        return rows.column(*used) if self.columns and tuple(used) != rows.columns else rows
+
+    def cells(self, name: str, rows: Sequence[StoredRow]) -> list[str]:
+        """A column as text, whether it came as a note, a feature or the ID. Empty where missing."""
+        place = next((j for j, column in enumerate(self.columns) if column.name == name), None)
+        is_id = name == self.heading("id")
+        return [
+            row.noted.get(name)
+            or (row.id if is_id else "" if place is None else cell_text(row.cells[place]))
+            for row in rows
+        ]
+
+    @cached_property
+    def block_names(self) -> list[str]:
+        """Each row's block by its own cell. One that has none is in its round's."""
+        cells = self.cells(self.heading("block"), self.rows)
+        return [cell or f"round {row.round}" for cell, row in zip(cells, self.rows, strict=True)]
+
+    def _blocks(self) -> Array | None:
+        """None where the rounds are the blocks."""
+        if self.settings.block or self.laid_out:
+            names = self.block_names
+            return None if names == [f"round {row.round}" for row in self.rows] else np.array(names)
+        return None
+
+    def _coordinates(self) -> Floats | None:
+        if not (self.settings.coordinates and self.rows):
+            return None
+        places = np.empty((len(self.rows), len(AXES)))
+        for j, name in enumerate(self.settings.coordinates):
+            for i, cell in enumerate(self.cells(name, self.rows)):
+                if (number := any_number(cell)) is None:
+                    raise AcsError(f"Row {self.rows[i].id} has no number in the column {name!r}.")
+                places[i, j] = number
+        return places
 
     def find(self, id: object) -> StoredRow:
         """The row with that ID, or the error that says how to find it."""
@@ -145,26 +217,39 @@ class CampaignState:
         if not self.columns:
             return settings
         ignore = [name for key in settings.ignore for name in self._ignored(key)]
-        used = [self.column(key).name for key in settings.planning["column"]]
+        used = settings.planning["column"]
+        used = used if self.recording_column else [self.column(key).name for key in used]
         for name in set(used).intersection(ignore):
             raise AcsError(f"Column {name!r} cannot be both used and ignored.")
-        return settings.changed({"column": used, "ignore": ignore})
+        named = {"column": used, "ignore": ignore}
+        for role in ("group", "block", "coordinates"):
+            if (given := getattr(settings, role)) not in (None, getattr(self.settings, role)):
+                names = [self._known_as(key) for key in as_list(given)]
+                named[role] = names if role == "coordinates" else names[0]
+        return settings.changed(named)
+
+    def _known_as(self, key: str) -> str:
+        """A feature's or a note's own spelling of its name."""
+        names = [*(column.name for column in self.columns), *self.settings.ignore]
+        return next((names[j] for j in matched([key], names).values()), key)
 
     def _ignored(self, key: str) -> list[str]:
         """Features, as --ignore takes it. Any other name stays as it is."""
         if key in self.settings.ignore:
             return [key]
         names = [column.name for column in self.columns]
+        names += held_channels(self)[0]
         by_position = (self._column(part) for part in key.split(",") if part.strip().isdecimal())
         if (columns := list(filter(None, by_position))) and len(columns) == len(key.split(",")):
             return [column.name for column in columns]
         return selected(key, names)
 
     def heading(self, role: str) -> str:
-        """What the campaign's own tables call their column of IDs, rounds or folds."""
-        if role == "id" and self.settings.id:
-            return self.settings.id
-        names = (self.label, self.settings.group, self.settings.id, *(c.name for c in self.columns))
+        """What the campaign's own tables call the column that has a role."""
+        if name := self.settings.id if role == "id" else self.roles.get(role):
+            return name
+        names = [self.label, self.settings.id, *self.roles.values()]
+        names += [c.name for c in self.columns] + self.settings.ignore * (role == "block")
         taken = {name.casefold() for name in names if name}
         while role in taken:
             role = f"acs_{role}"

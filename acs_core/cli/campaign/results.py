@@ -24,12 +24,17 @@ def export(
 
     Args:
         output: The .csv or .xlsx file to write. With -, CSV goes to standard output.
+            Recordings go to a folder of the same name.
         notes: With the columns that the campaign ignores.
         everything: Every version of every row, withdrawn and undone ones too.
     """
-    opened(file).export(output, notes=notes, everything=everything, overwrite=overwrite)
+    campaign = opened(file)
+    campaign.export(output, notes=notes, everything=everything, overwrite=overwrite)
     if output != "-":
-        say(f"Wrote {output}.")
+        table = Path(output) if Path(output).suffix else Path(f"{Path(output)}.csv")
+        has_files = not everything and campaign._state().recording_column
+        files = f", and its recordings in {table.with_suffix('')}" if has_files else ""
+        say(f"Wrote {table}{files}.")
 
 
 def report(file: File, /, output: Path | None = None, *, overwrite: Overwrite = False) -> None:

@@ -46,6 +46,8 @@ def ask(
         return
     if output:
         say(f"Run sheet: {output}. Run it from the top, fill it in, and `tell` it.")
+        if plan.new_blocks > 1:
+            say("Do each block on another day, device or site. If you cannot, correct its name.")
     else:
         say("For a run sheet in shuffled order, ask again with --output SHEET.xlsx.")
 
@@ -76,7 +78,8 @@ def tell(
 ) -> None:
     """Add a filled run sheet, new rows, or the whole master sheet, and check them.
 
-    Rows that are held already add nothing. Options for reading apply to this table only.
+    Recordings may be a folder whose files are named with the run sheet's IDs. Rows that are held
+    already add nothing. Options for reading apply to this table only.
 
     Example: acs campaign tell lab.acs week2.xlsx
 

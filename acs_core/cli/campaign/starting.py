@@ -38,11 +38,12 @@ class CampaignFlags:
             allow_leading_hyphen=True,
         ),
     ] = ()
+    title: Annotated[str | None, Parameter(help="The heading of the HTML report.")] = None
 
     def keywords(self) -> dict[str, Any]:
         """Those that were given, as keywords of ``Campaign.new``."""
         names = [*(name for each in self.classes for name in each.split(",")), *self.class_]
-        given = {"classes": tuple(filter(None, map(str.strip, names)))}
+        given = {"classes": tuple(filter(None, map(str.strip, names))), "title": self.title}
         return {name: value for name, value in given.items() if value}
 
 
@@ -99,7 +100,8 @@ def set_(
 ) -> None:
     """Change the options that the campaign remembers.
 
-    An option replaces its earlier value, except that --classes and --ignore add to theirs.
+    An option replaces its earlier value, except that --classes, --ignore, --accept, --merge and a
+    class's --target add to theirs.
 
     Example: acs campaign set lab.acs --unavailable toluene --target 95%
 
@@ -113,10 +115,15 @@ def set_(
     cleared: dict[str, Any] = {by_flag.get(flag, flag.replace("-", "_")): None for flag in flags}
     given = own.keywords() | reading.keywords()
     given |= problem_options.keywords(
-        chosen, _distinct([*state.classes, *given.get("classes", ())])
+        chosen,
+        _distinct(
+            [*state.classes, *given.get("classes", ()), *(state.settings.planning["merge"] or ())]
+        ),
     )
-    for name in {"classes", "ignore"} & given.keys() - cleared.keys():
-        given[name] = [*getattr(state.settings, name), *given[name]]
+    for name in {"classes", "ignore", "accept"} & given.keys() - cleared.keys():
+        given[name] = [*state.settings.stored()[name], *given[name]]
+    for name in {"merge", "class_targets"} & given.keys() - cleared.keys():
+        given[name] = (state.settings.planning[name] or {}) | given[name]
     if not given and not cleared:
         raise AcsError("Say what to set, as in --target 90%. `acs campaign status` shows settings.")
     with working():

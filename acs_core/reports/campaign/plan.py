@@ -18,5 +18,8 @@ def render(plan: RoundPlan) -> RenderableType:
 
 def as_dict(plan: RoundPlan) -> dict[str, Any]:
     """The JSON."""
-    runs = [{"id": run.id, "class": run.label} for run in plan.runs]
+    runs = [
+        {"id": run.id, "class": run.label} | ({"block": run.block} if run.block else {})
+        for run in plan.runs
+    ]
     return {"round": plan.round, **plain.as_dict(plan), "runs": runs}

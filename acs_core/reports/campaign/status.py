@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Group, RenderableType
 
+from acs_core.blocks.records import NewBlock
 from acs_core.campaign.editing import setting_in_words
 from acs_core.campaign.records import Status
 from acs_core.campaign.settings import Settings
 from acs_core.errors import AcsError
 from acs_core.options import DECLARED
-from acs_core.reports import forecast
+from acs_core.protocols import Estimate
+from acs_core.reports import blocks, forecast
 from acs_core.reports.campaign import change, rounds
 from acs_core.reports.console import counted, percent, span, table, text
 
@@ -21,17 +23,31 @@ if TYPE_CHECKING:
 
 _MOST_ROUNDS = 10
 _ALWAYS_SHOWN = ("method", "classifier")
-_SHOWN = (*_ALWAYS_SHOWN, *DECLARED, "id", "group", "ignore", "missing")
+_SHOWN = (
+    *_ALWAYS_SHOWN,
+    *DECLARED,
+    "id",
+    "group",
+    "block",
+    "coordinates",
+    "ignore",
+    "missing",
+    "features",
+)
 
 
 def render(status: Status) -> RenderableType:
     """The report."""
-    verdict = status.forecast or text(f"No verdict. {status.problem}", "yellow")
+    verdict = (
+        forecast.render(status.forecast, status._new_blocks)
+        if status.forecast
+        else text(f"No verdict. {status.problem}", "yellow")
+    )
     said = "; ".join(f"{name} {value}" for name, value in settings(status.settings))
     last = status.last_change
     return Group(
-        text(f"{status.name}: {holdings(status)}", "bold"),
-        *map(text, progress(status)),
+        text(f"{title(status)}: {holdings(status)}", "bold"),
+        *map(text, (*open_round(status), *_spending(status))),
         "",
         verdict,
         "",
@@ -43,6 +59,11 @@ def render(status: Status) -> RenderableType:
     )
 
 
+def title(status: Status) -> str:
+    """What the campaign is called."""
+    return status.settings["title"] or status.name
+
+
 def holdings(status: Status) -> str:
     """The rows, classes and rounds, in a line."""
     filled = sum(bool(each.delivered) for each in status.rounds)
@@ -52,13 +73,19 @@ def holdings(status: Status) -> str:
     return said + (f", and {status.withdrawn:,} withdrawn" if status.withdrawn else "")
 
 
-def progress(status: Status) -> Iterator[str]:
-    """How the open round and the budget stand."""
+def open_round(status: Status) -> Iterator[str]:
+    """How the open round stands, if it has a plan or rows."""
     for each in (each for each in status.rounds if each.number == status.open_round):
         planned = f"{sum(each.planned.values()):,} planned" if each.planned else "no plan"
         yield f"Round {each.number} is open: {planned}, {each.delivered.total():,} delivered."
+
+
+def _spending(status: Status) -> Iterator[str]:
+    by_money = status.spent is not None and status.settings["spend"] is not None
+    if status.money_spent is not None and not by_money:
+        yield f"Money spent: {status.money_spent:,.10g}."
     if status.spent is not None:
-        unit = " rows" if status.settings["spend"] is None else ""
+        unit = "" if by_money else " rows"
         yield f"Budget: {status.spent:,.10g} of {status.settings['budget']:,.10g}{unit} used."
 
 
@@ -81,20 +108,31 @@ def taken_for(status: Status, label: Hashable) -> Hashable | None:
     return max(calls, key=calls.__getitem__) if any(calls.values()) else None
 
 
+def leading(status: Status) -> NewBlock | None:
+    """The accuracy on a new block, where that is the figure that counts."""
+    return blocks.leading(status.forecast._blocks) if status.forecast else None
+
+
+def shown_recalls(status: Status) -> Mapping[Hashable, Estimate]:
+    """The recalls that go with the accuracy that leads."""
+    return new.recalls if (new := leading(status)) else status.recalls
+
+
 def _classes(status: Status) -> RenderableType:
-    lines = table(
-        "Class", ">Held", *([">Recall", ">90% interval", "Taken for"] * bool(status.forecast))
-    )
+    if status.forecast is None:
+        lines = table("Class", ">Held")
+        for label, held in status.counts.items():
+            lines.add_row(text(label), f"{held:,}")
+        return lines
+    new = f", new\n{blocks.unit(status.forecast._blocks)}" if leading(status) else ""
+    lines = table("Class", ">Held", f">Recall{new}", ">90% interval", "Taken for")
     for label, held in status.counts.items():
-        recall, other = status.recalls.get(label), taken_for(status, label)
+        recall, other = shown_recalls(status).get(label), taken_for(status, label)
         figures = ["-", "too few to assess"]
         if recall:
-            figures = [
-                percent(recall.accuracy, 0),
-                span(recall, 0),
-                "" if other is None else str(other),
-            ]
-        lines.add_row(*map(text, (label, f"{held:,}", *(figures if status.forecast else ()))))
+            mistaken = "" if other is None else str(other)
+            figures = [percent(recall.accuracy, 0), span(recall, 0), mistaken]
+        lines.add_row(*map(text, (label, f"{held:,}", *figures)))
     return lines
 
 
@@ -124,6 +162,7 @@ def as_records(status: Status) -> list[dict[str, Any]]:
             "recall": (recall := status.recalls.get(label)) and recall.accuracy,
             "low": recall and recall.low,
             "high": recall and recall.high,
+            "precision": status.precisions.get(label),
             "taken_for": taken_for(status, label),
         }
         for label, held in status.counts.items()
@@ -141,10 +180,12 @@ def as_dict(status: Status) -> dict[str, Any]:
         "accuracy": today and today.accuracy,
         "low": today and today.low,
         "high": today and today.high,
+        **blocks.as_dict(outlook._blocks if outlook else None),
         "counts": status.counts,
         "withdrawn": status.withdrawn,
         "open_round": status.open_round,
         "spent": status.spent,
+        "money_spent": status.money_spent,
         "forecast": outlook and forecast.as_dict(outlook),
         "classes": as_records(status),
         "confusion": [list(line) for line in status.confusion],

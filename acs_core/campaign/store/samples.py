@@ -1,0 +1,50 @@
+"""A campaign's recordings. A row's cell is the digest under which its samples are stored."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import TYPE_CHECKING
+
+import attrs
+
+from acs_core.campaign.settings import reading_options
+from acs_core.data import Data
+from acs_core.data.recording import Recording
+from acs_core.errors import AcsError
+from acs_core.recordings import channels
+from acs_core.recordings.logs import is_named
+from acs_core.recordings.rows import gathered
+from acs_core.recordings.storage import from_bytes
+
+if TYPE_CHECKING:
+    from acs_core.campaign.store.state import CampaignState
+
+
+def digest_of(recording: Recording) -> str:
+    """The same for the same samples, in any file. It is stored, so it is part of the format."""
+    values = recording.values.astype("<f8") + 0.0
+    values[values != values] = float("inf")
+    return hashlib.sha256(repr(values.shape).encode() + values.tobytes()).hexdigest()[:20]
+
+
+def held_channels(state: CampaignState) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The channels of the first recording, and those of them that are not ignored."""
+    if not (state.recording_column and state.versions):
+        return (), ()
+    stored = from_bytes(state.samples[str(state.versions[0].cells[0])]).channels
+    return stored, tuple(name for name in stored if not is_named(name, state.settings.ignore))
+
+
+def with_samples(others: Data, state: CampaignState) -> Data:
+    """The rows that count as recordings, followed by the ``others`` of their features."""
+    if not (used := held_channels(state)[1]):
+        raise AcsError("--ignore leaves no channel. Keep at least one.")
+    stored = (
+        attrs.evolve(from_bytes(state.samples[str(r.cells[0])]), name=r.id) for r in state.rows
+    )
+    found = channels.match(dict(enumerate(stored)), wanted=used)
+    for cause in found.damaged.values():
+        raise AcsError(cause)
+    layout = reading_options(state.settings.reading)[1]
+    held = gathered(list(found.recordings.values()), layout.features, trimming=layout)[0]
+    return others._with_recordings(held)
