@@ -20,6 +20,7 @@ from acs_core.models.model import Model
 from acs_core.models.parameter_curve import FindBy
 from acs_core.models.queries import features_like
 from acs_core.models.records import CrossValidation, Score, Search, Setup, class_scores
+from acs_core.recordings.rows import rows_like
 from acs_core.univariate.rules import Rule, rule_of
 
 
@@ -36,7 +37,10 @@ class BoundClassifier:
 
     def test(self, data: Data) -> Score:
         """Score the rule on ``data``. If those are the training rows, the result says so."""
+        if self._rows.recordings is not None:
+            data = rows_like(self._rows, checked_data(data))
         features = features_like(self._rows, checked_data(data))
+        inputs = features if self._rows.recordings is None else self._model.inputs(data)
         scored = data.weights > 0
         if validation.skips_gaps(self._model):
             scored &= (features == features).any(axis=1)  # NaN alone differs from itself
@@ -46,12 +50,12 @@ class BoundClassifier:
         names = known | {str(label): label for label in data.classes if str(label) not in known}
         code = {name: place for place, name in enumerate(names)}
         truth = np.array([code[str(label)] for label in data.classes])[data._codes[scored]]
-        said = self._predict(features[scored])
+        said = self._predict(inputs[scored])
         confusion = scores.confusion(truth, said, len(names), data.weights[scored])
         classes = class_scores(list(names.values()), confusion)
         training = self._rows.take(validation.scorable(self._model, self._rows))
         sizes = validation.class_weights(training)
-        notes = [*validation.gap_notes(data, scored), *getattr(self._fitted, "notes_", ())]
+        notes = [*validation.gap_notes(data, scored), *self._notes]
         learned = {training.classes[each] for each in np.flatnonzero(sizes)}
         if new := [label for label in classes if label not in learned]:
             notes.append(f"Not among the training rows, and so always wrong: {listed(new)}.")
@@ -68,7 +72,10 @@ class BoundClassifier:
 
     def classify(self, values: Any) -> Array:
         """The label for each value or row. A data frame's or ``Data``'s columns go by name."""
-        return self._rows._labels_of(self._predict(features_like(self._rows, values)))
+        if self._rows.recordings is None:
+            return self._rows._labels_of(self._predict(features_like(self._rows, values)))
+        inputs = self._model.inputs(rows_like(self._rows, values))
+        return self._rows._labels_of(self._predict(inputs))
 
     def crossvalidate(
         self, folds: int | None = None, *, seed: int = 0, shuffle: bool = True, jobs: int = 1
@@ -117,12 +124,10 @@ class BoundClassifier:
     def _has_rule(self) -> bool:
         return len(self._data.columns) == 1 or bool(self._options.get("combine"))
 
-    def _notes(self, features: Array) -> list[str]:
-        """What the user should know of the classes given to those rows."""
-        notes = list(getattr(self._fitted, "notes_", ()))
-        if gaps := int((features != features).all(axis=1).sum()):
-            notes.append(f"Rows with no value at all, whose class is only a guess: {gaps:,}.")
-        return notes
+    @property
+    def _notes(self) -> list[str]:
+        """What the fit says that the user should know."""
+        return list(getattr(self._fitted, "notes_", ()))
 
     def _predict(self, features: Array) -> Ints:
         return self._model.predict(self._fitted, features) if len(features) else np.zeros(0, int)
@@ -142,6 +147,11 @@ def classifier(
     """
     model = Model.of(name, checked_data(data), parameter=parameter, options=options, seed=seed)
     check_learnable(data)
+    return bind(model, data, options)
+
+
+def bind(model: Model, data: Data, options: Mapping[str, Any]) -> BoundClassifier:
+    """The model with its training rows, or the plugin that has the five methods itself."""
     if not validation.scorable(model, data).any():
         raise AcsError(f"Column {listed(data.columns)} has no values. Choose another.")
     if isinstance(model.prototype, BoundAdapter):

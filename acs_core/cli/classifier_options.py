@@ -1,4 +1,4 @@
-"""The options of the commands that run one classifier, and the files that they write."""
+"""The options of the commands that run one classifier, and the files that they read and write."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import inspect
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import attrs
 from cyclopts import Group, Parameter
@@ -14,14 +14,19 @@ from cyclopts import Group, Parameter
 from acs_core import defaults
 from acs_core.cli import options
 from acs_core.cli.output import warn
+from acs_core.cli.problem_options import flags, keywords
 from acs_core.cli.table_options import TableOptions
 from acs_core.errors import AcsError
 from acs_core.io.writer import check_output, write_file
+from acs_core.option_kinds import read_accuracy
 
 if TYPE_CHECKING:
+    from acs_core.campaign import Campaign
     from acs_core.data import Data
-    from acs_core.io.tables.options import ReadOptions
+    from acs_core.deployment.final_model import FinalModel
+    from acs_core.deployment.new_rows import NewRows
     from acs_core.io.tables.records import LabelledTable
+    from acs_core.io.tables.table import Table
     from acs_core.protocols import Classifier
     from acs_core.results import Result
     from acs_core.univariate.rules import Rule
@@ -36,6 +41,9 @@ Positive = Annotated[
 Folds = Annotated[
     int | None, Parameter(help="The number of cross-validation folds; 10 by default.")
 ]
+Merge: Any = flags(only=("merge",))
+Goal: Any = flags(only=("merge", "priors", "miss_cost", "same_blocks"))
+NO_MERGE, NO_GOAL = Merge(), Goal()
 
 
 @Parameter(name="*", group=Group("The classifier", sort_key=0))
@@ -57,19 +65,19 @@ class ClassifierOptions:
     ] = ()
     seed: options.Seed = 0
 
-    def bind(self, data: Data) -> Classifier:
-        """The classifier with its training rows."""
-        from acs_core.bound_classifier import classifier
-
+    def settings(self) -> dict[str, Any]:
+        """The classifier's other settings."""
         settings = dict(map(_setting, self.option))
         for name in settings.keys() & {"parameter", "seed", "positive"}:
             raise AcsError(f"Give {name} as --{name}, not with --option.")
-        for name in settings.keys() & {"name", "data"}:  # which classifier() has for itself
-            raise AcsError(f"There is no {self.classifier} option {name!r}.")
-        if self.positive is not None:
-            settings["positive"] = self.positive
-        rows = data.column(*self.column) if self.column else data
-        return classifier(self.classifier, rows, self.parameter, seed=self.seed, **settings)
+        return settings | ({} if self.positive is None else {"positive": self.positive})
+
+    def model(self, data: Data, typed: Any) -> FinalModel:
+        """The classifier with its training rows. ``typed`` is a ``Goal`` or a ``Merge``."""
+        from acs_core.deployment.final_model import FinalModel
+
+        own = {name: getattr(self, name) for name in ("classifier", "column", "parameter", "seed")}
+        return FinalModel.of(data, own | keywords(typed, data.classes), self.settings())
 
 
 def _setting(given: str) -> tuple[str, Any]:
@@ -128,7 +136,7 @@ class RuleFiles:
 DEFAULT_CLASSIFIER, NO_FILES = ClassifierOptions(), RuleFiles()
 
 
-def call(bound: Classifier, method: str, *arguments: Any, **keywords: Any) -> Any:
+def call(bound: Classifier, method: str, *arguments: Any, **named: Any) -> Any:
     """One of the five methods, with the keywords that are not None.
 
     A plugin that has those methods itself may fail, or lack what the protocol does not ask of it.
@@ -136,7 +144,7 @@ def call(bound: Classifier, method: str, *arguments: Any, **keywords: Any) -> An
     from acs_core.bound_classifier import BoundClassifier
     from acs_core.models.model import blamed
 
-    given = {name: value for name, value in keywords.items() if value is not None}
+    given = {name: value for name, value in named.items() if value is not None}
     work: Callable[..., Any] = getattr(bound, method)
     if isinstance(bound, BoundClassifier):
         return work(*arguments, **given)
@@ -148,18 +156,84 @@ def call(bound: Classifier, method: str, *arguments: Any, **keywords: Any) -> An
         return work(*arguments, **given)
 
 
-def load_training(table: str, reading: TableOptions) -> tuple[Data, LabelledTable]:
-    """The rows, and the file that they came from, whose layout a second file may share."""
-    from acs_core.data import Data
-    from acs_core.datasets import load_table
+def read_share(typed: str) -> float:
+    """What ``--unknown`` was given."""
+    from acs_core.deployment.unknown import checked_share
 
-    read = load_table(table, reading.roles(), reading.read_options())
-    for warning in read.warnings:
-        warn(warning)
-    return Data._from_table(read), read
+    try:
+        share = read_accuracy("--unknown", typed)
+    except AcsError:
+        raise AcsError(f"--unknown takes a share, such as 5% or 0.05, not {typed!r}.") from None
+    return checked_share(share)
 
 
-def for_second_file(reading: TableOptions, sheet: str | None, labels: str | None) -> ReadOptions:
-    """The reading options, less those that point into the first file."""
-    given = reading.read_options()
-    return attrs.evolve(given, sheet=sheet, labels=labels, header=None, lines=None, text=())
+@attrs.frozen
+class TrainingSource:
+    """Where the training rows came from, which says how to read a second file like them."""
+
+    reading: TableOptions
+    like: LabelledTable | None = None
+    campaign: Campaign | None = None
+
+    @classmethod
+    def learn(
+        cls, name: str, chosen: ClassifierOptions, goal: Any, reading: TableOptions
+    ) -> tuple[FinalModel, Self]:
+        """The model of a table, an example, recordings or a campaign."""
+        from acs_core.cli.campaign.common import campaign_at
+        from acs_core.data import Data
+        from acs_core.deployment.final_model import FinalModel
+        from acs_core.recordings.loading import load_rows
+
+        if campaign := campaign_at(
+            name, has_options=(chosen, goal) != (DEFAULT_CLASSIFIER, NO_GOAL)
+        ):
+            return FinalModel.of(campaign, {}), cls(reading, campaign=campaign)
+        read = load_rows(name, reading.roles(), reading.read_options(), reading.layout())
+        data = Data._from_table(read.table, read.recordings)
+        for warning in data.warnings:
+            warn(warning)
+        return chosen.model(data, goal), cls(reading, read.table)
+
+    def table(self, training: Data, name: str, sheet: str | None, labels: str | None) -> Table:
+        """A second table, read without the options that point into the first."""
+        from acs_core.deployment.new_rows import read_new
+
+        own = {"sheet": sheet, "labels": labels}
+        if self.campaign:
+            given = self.reading.keywords() | {k: v for k, v in own.items() if v is not None}
+            return self.campaign._read(name, **given)
+        first = {"header": None, "lines": None, "text": ()} if self.like else {}
+        options = attrs.evolve(self.reading.read_options(), **own, **first)
+        return read_new(name, training, options, self.like)
+
+    def new_rows(self, training: Data, name: str, sheet: str | None) -> NewRows:
+        """Rows to classify, which need no labels, but for a set of recordings in one file."""
+        from acs_core.deployment.new_rows import NewRows
+        from acs_core.recordings.folders import read_unlabelled
+        from acs_core.recordings.loading import is_example
+
+        if training.recordings is None:
+            return NewRows.of_table(training, self.table(training, name, sheet, None), self.like)
+        reading = self.reading
+        layout, ending = reading.layout(), Path(name).suffix
+        is_set = layout.series or layout.long or layout.files or training._other_columns
+        if is_set or is_example(name) or (self.like and ending and self.like.name.endswith(ending)):
+            return NewRows.of(training, attrs.evolve(reading, sheet=sheet, labels=None).load(name))
+        channels = training.recordings.channels
+        recordings, notes = read_unlabelled(name, reading.read_options(), layout, channels)
+        for note in notes:
+            warn(note)
+        return NewRows.of(training, recordings)
+
+    def test_rows(self, training: Data, name: str, sheet: str | None, labels: str | None) -> Data:
+        """Rows to score on, with their labels."""
+        from acs_core.deployment.new_rows import labelled_like
+
+        if training.recordings is not None:
+            return attrs.evolve(self.reading, sheet=sheet, labels=labels).load(name)
+        label = self.reading.label if self.reading.labels else None
+        rows = labelled_like(training, self.table(training, name, sheet, labels), self.like, label)
+        for warning in rows.warnings:
+            warn(warning)
+        return rows

@@ -12,11 +12,12 @@ from acs_core.cli import options
 from acs_core.cli.classifier_options import (
     DEFAULT_CLASSIFIER,
     NO_FILES,
+    NO_GOAL,
     ClassifierOptions,
+    Goal,
     RuleFiles,
-    call,
-    for_second_file,
-    load_training,
+    TrainingSource,
+    read_share,
 )
 from acs_core.cli.output import console, show, warn, working
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
@@ -24,10 +25,7 @@ from acs_core.errors import AcsError
 
 if TYPE_CHECKING:
     from acs_core.data import Data
-    from acs_core.deployment.predictions import NewRows
-    from acs_core.io.tables.records import LabelledTable
-    from acs_core.io.tables.table import Table
-    from acs_core.protocols import Classifier
+    from acs_core.deployment.new_rows import NewRows
 
 
 def command(
@@ -36,10 +34,12 @@ def command(
     /,
     *,
     value: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True)] = (),
+    unknown: str | None = None,
     new_sheet: str | None = None,
     output: Path | None = None,
     json: options.Json = False,
     chosen: ClassifierOptions = DEFAULT_CLASSIFIER,
+    goal: Goal = NO_GOAL,
     files: RuleFiles = NO_FILES,
     reading: TableOptions = NO_OPTIONS,
 ) -> None:
@@ -48,43 +48,48 @@ def command(
     Example: acs classify landsat-start --classifier parzen --column p5_b2 --value 45 --value 105
 
     Args:
-        training: A table or an example to learn from, or a campaign, whose model is used.
-        new: A table of rows to classify. Its columns are matched by name, and others passed over.
+        training: A table or an example to learn from, a campaign, or an exported .onnx model.
+        new: A table of rows to classify, or recordings. Columns are matched by name.
         value: A value to classify, or a row's values with commas between. May be repeated.
+        unknown: Mark rows that are like no class, and this share of ordinary rows, such as 5%.
         new_sheet: The new rows' sheet, in a workbook.
         output: Write the rows with their classes to this .csv or .xlsx file.
     """
-    from acs_core.bound_classifier import BoundClassifier
-    from acs_core.deployment.predictions import NewRows, read_new
+    from acs_core.deployment.exported import ExportedModel, is_onnx
+    from acs_core.deployment.final_model import FinalModel
     from acs_core.io.tables.writing import check_target
     from acs_core.reports import predictions
 
     if new and value:
         raise AcsError("Give either a table of new rows or --value, not both.")
+    share = None if unknown is None else read_share(unknown)
     if output:
         check_target(output)
     files.check()
     with working():
-        bound, like = _learned(training, chosen, reading)
-        data, rule = bound.getdata(), files.rule_of(bound)
+        source, rule = TrainingSource(reading), None
+        model: ExportedModel | FinalModel
+        if not is_onnx(training):
+            model, source = TrainingSource.learn(training, chosen, goal, reading)
+            rule = files.rule_of(model.bound)
+        elif (chosen, goal, files) == (DEFAULT_CLASSIFIER, NO_GOAL, NO_FILES):
+            model = ExportedModel.open(training)
+        else:
+            raise AcsError("An exported model cannot be changed or drawn. Leave out those options.")
         if new:
-            if like is None:
-                table = _read_for_campaign(training, new, reading, new_sheet)
-            else:
-                table = read_new(new, data, for_second_file(reading, new_sheet, None), like)
-            rows = NewRows.of_table(data, table, like)
+            rows = source.new_rows(model.data, new, new_sheet)
         elif value:
-            rows = _typed_in(data, value)
-        elif isinstance(bound, BoundClassifier) and bound._has_rule and not output:
+            rows = _typed_in(model.data, value)
+        elif isinstance(model, FinalModel) and getattr(model.bound, "_has_rule", 0) and not output:
             files.write(rule)
-            return show(rule or bound.rule(), json)
+            return show(rule or model.bound.rule(), json)
         else:
             raise AcsError(
                 "There is nothing to classify. Name a table of new rows, or use --value."
             )
-        result = rows.given(call(bound, "classify", rows.features))
-        for note in bound._notes(rows.features) if isinstance(bound, BoundClassifier) else ():
-            warn(note)
+        result = model.classify(rows, share)
+    for warning in result.warnings:
+        warn(warning)
     files.write(rule)
     if output:
         predictions.write(result, output)
@@ -93,35 +98,11 @@ def command(
     return show(result, json)
 
 
-def _learned(
-    training: str, chosen: ClassifierOptions, reading: TableOptions
-) -> tuple[Classifier, LabelledTable | None]:
-    """The classifier to apply, and the table that it learns from: None for a campaign."""
-    from acs_core.bound_classifier import BoundClassifier
-    from acs_core.campaign import Campaign
-    from acs_core.campaign.store import is_campaign
-
-    if is_campaign(training):
-        if chosen != DEFAULT_CLASSIFIER:
-            raise AcsError("A campaign has its own classifier. Change it with `acs campaign set`.")
-        return BoundClassifier(*Campaign(training)._model()), None
-    data, like = load_training(training, reading)
-    return chosen.bind(data), like
-
-
-def _read_for_campaign(campaign: str, new: str, reading: TableOptions, sheet: str | None) -> Table:
-    """New rows, read with the options that the campaign remembers."""
-    from acs_core.campaign import Campaign
-    from acs_core.campaign.opening import open_unlabelled
-
-    given = reading.keywords() | ({} if sheet is None else {"sheet": sheet})
-    return open_unlabelled(new, Campaign(campaign)._state(), given)
-
-
 def _typed_in(training: Data, values: tuple[str, ...]) -> NewRows:
-    from acs_core.deployment.predictions import NewRows
-    from acs_core.models.queries import features_like
+    from acs_core.deployment.new_rows import NewRows
 
+    if training.recordings is not None:
+        raise AcsError("The classifier learned from recordings. Name a file or a folder of them.")
     one = len(training.columns) == 1
     rows = [[each] if one else next(csv.reader([each], skipinitialspace=True)) for each in values]
-    return NewRows.of_features(training, features_like(training, rows))
+    return NewRows.of(training, rows)

@@ -8,8 +8,10 @@ from acs_core.cli import options
 from acs_core.cli.classifier_options import (
     DEFAULT_CLASSIFIER,
     NO_FILES,
+    NO_MERGE,
     ClassifierOptions,
     Folds,
+    Merge,
     RuleFiles,
     call,
 )
@@ -31,6 +33,7 @@ def command(
     jobs: options.Jobs = 1,
     json: options.Json = False,
     chosen: ClassifierOptions = DEFAULT_CLASSIFIER,
+    merge: Merge = NO_MERGE,
     files: RuleFiles = NO_FILES,
     reading: TableOptions = NO_OPTIONS,
 ) -> None:
@@ -42,7 +45,7 @@ def command(
 
     files.check()
     with working():
-        bound = chosen.bind(reading.load(table))
+        bound = chosen.model(reading.load(table), merge).bound
         rule = files.rule_of(bound, optional=True)
         outcome = call(
             bound,

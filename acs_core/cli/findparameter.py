@@ -8,8 +8,10 @@ from acs_core.cli import options
 from acs_core.cli.classifier_options import (
     DEFAULT_CLASSIFIER,
     NO_FILES,
+    NO_MERGE,
     ClassifierOptions,
     Folds,
+    Merge,
     RuleFiles,
     call,
 )
@@ -26,6 +28,7 @@ def command(
     folds: Folds = None,
     json: options.Json = False,
     chosen: ClassifierOptions = DEFAULT_CLASSIFIER,
+    merge: Merge = NO_MERGE,
     files: RuleFiles = NO_FILES,
     reading: TableOptions = NO_OPTIONS,
 ) -> None:
@@ -43,14 +46,16 @@ def command(
     files.check()
     with working():
         data = reading.load(table)
-        bound = chosen.bind(data)
+        bound = chosen.model(data, merge).bound
         keywords = {"by": by, "values": value or None, "folds": folds, "seed": chosen.seed or None}
         found = call(bound, "findparameter", **keywords)
         rule = None
         if files != NO_FILES:
             # Those two options are ways to find the parameter, which is now settled.
             kept = tuple(each for each in chosen.option if not each.startswith(("parts", "find")))
-            tuned = attrs.evolve(chosen, parameter=found.value, option=kept).bind(data)
+            tuned = (
+                attrs.evolve(chosen, parameter=found.value, option=kept).model(data, merge).bound
+            )
             rule = files.rule_of(tuned, optional=True)
     result = as_result(found, "Parameter", "value")
     files.write(rule, *([] if rule and not getattr(found, "curve", None) else [result]))

@@ -1,10 +1,12 @@
 """``acs rank``."""
 
 from acs_core.cli import options
-from acs_core.cli.classifier_options import NO_FILES, Folds, Positive, RuleFiles
+from acs_core.cli.classifier_options import NO_FILES, NO_MERGE, Folds, Merge, Positive, RuleFiles
 from acs_core.cli.output import console, show, working
+from acs_core.cli.problem_options import keywords
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
 from acs_core.errors import whole
+from acs_core.options import Options
 
 
 def command(
@@ -19,6 +21,7 @@ def command(
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
     json: options.Json = False,
+    merge: Merge = NO_MERGE,
     files: RuleFiles = NO_FILES,
     reading: TableOptions = NO_OPTIONS,
 ) -> None:
@@ -30,6 +33,7 @@ def command(
         classifier: One to try, in place of every 1D classifier. May be repeated.
         top: How many columns to show. The JSON has them all.
     """
+    from acs_core.problem import rows_for
     from acs_core.reports.ranking import render
     from acs_core.univariate.ranking import rank
 
@@ -37,7 +41,7 @@ def command(
     files.check()
     with working():
         data = reading.load(table)
-        data = data.column(*column) if column else data
+        data = rows_for(data, Options(column=column, **keywords(merge, data.classes)))
         ranking = rank(
             data, classifier or None, folds=folds, seed=seed, jobs=jobs, positive=positive
         )

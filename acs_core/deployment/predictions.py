@@ -1,157 +1,70 @@
-"""A file of new rows, read as the training rows were, and the classes given to it."""
+"""New rows with their classes, and how far each can be trusted."""
 
-import io
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Self
 
 import attrs
 import numpy as np
 
-from acs_core.arrays import Array, Floats
-from acs_core.cells import is_absent
-from acs_core.data import Data, frames
-from acs_core.datasets import example_named
-from acs_core.errors import AcsError, PluginError, TableError, listed
-from acs_core.io.tables import columns
-from acs_core.io.tables.labels import find_labels
-from acs_core.io.tables.options import ReadOptions
-from acs_core.io.tables.reading import read_table
-from acs_core.io.tables.records import LabelledTable
-from acs_core.io.tables.table import Table
+from acs_core.arrays import Floats, Ints, Mask
+from acs_core.deployment.new_rows import NewRows
+from acs_core.deployment.unknown import UnknownRates
+from acs_core.diagnostics import Diagnostic
 from acs_core.results import Result
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, kw_only=True)
 class Predictions(Result):
-    """New rows with their classes.
+    """The result of ``classify``. Each list has an entry for each row.
 
     Attributes:
-        header: The names of the rows' columns, whether or not they were used.
-        used: The positions of those that were.
+        labels: The class to give, of those that were learned. An unknown row has one too.
+        confidence: The chance that it is right, if the row is of a known class at all. None where
+            there were too few rows to tell.
+        runner_up: The most probable of the other classes.
+        unknown: Whether the row is like no class. Unless a share to mark was given, only a row that
+            is plainly foreign is.
+        unknown_rates: What that marking costs and finds, where it was asked for.
     """
 
     _report = "predictions"
 
-    header: tuple[str, ...]
-    rows: list[list[Any]]
     labels: list[Hashable]
-    used: tuple[int, ...]
-
-
-@attrs.frozen(eq=False)
-class NewRows:
-    """Rows to classify: as they were given, and as the features that the training rows have."""
-
-    header: tuple[str, ...]
-    rows: list[list[Any]]
-    features: Array
-    used: tuple[int, ...]
+    confidence: list[float | None]
+    runner_up: list[Hashable | None]
+    runner_up_confidence: list[float | None]
+    unknown: list[bool]
+    unknown_rates: UnknownRates | None
+    warnings: tuple[Diagnostic, ...]
+    _rows: NewRows
 
     @classmethod
-    def of_features(cls, training: Data, features: Array) -> "NewRows":
-        """Rows that are nothing but their features."""
-        rows = [[None if is_absent(cell) else cell for cell in row] for row in features.tolist()]
-        return cls(training.columns, rows, features, tuple(range(len(training.columns))))
-
-    @classmethod
-    def of_table(cls, training: Data, table: Table, like: LabelledTable | None = None) -> "NewRows":
-        """A file's rows. ``like`` is the training file, for columns that have no names."""
-        used = _places(training, table, like)
-        features = frames.with_text(*_typed(training, table, used))
-        cells: list[Any] = [table.cells(j) for j in range(len(table.columns))]
-        for place, column in zip(used, features.T.tolist(), strict=True):
-            cells[place] = [None if is_absent(cell) else cell for cell in column]
-        return cls(table.columns, [list(row) for row in zip(*cells, strict=True)], features, used)
-
-    def given(self, labels: Any) -> Predictions:
-        """These rows with a label each."""
-        said = np.asarray(labels, object).ravel().tolist()
-        if len(said) != len(self.rows):
-            raise PluginError(f"The classifier gave {len(said)} labels for {len(self.rows)} rows.")
-        return Predictions(self.header, self.rows, said, self.used)
-
-
-def read_new(
-    source: str, training: Data, options: ReadOptions, like: LabelledTable | None = None
-) -> Table:
-    """A file or an example that has the training rows' columns, with or without labels."""
-    nameless = like is not None and like.table is not None and not like.table.has_header
-    if example := example_named(source):
-        return read_table(io.BytesIO(example.text().encode()), options)
-    table = read_table(source, attrs.evolve(options, header=0) if nameless else options)
-    # With no label to give it away, a header of wavelengths or of one word looks like a row.
-    hidden = not (nameless or table.has_header or source == "-") and len(table)
-    if hidden and set(training.columns) <= set(table.row(0)):
-        return read_table(source, attrs.evolve(options, header=int(table.lines[0])))
-    return table
-
-
-def labelled_like(training: Data, table: Table, like: LabelledTable, label: str | None) -> Data:
-    """A test file as a ``Data``. ``label`` is the user's choice of column, if they made one."""
-    used = _places(training, table, like)
-    key: str | int | None = label
-    if table.options.labels is None:
-        by_name = table.has_header and like.label in table.columns
-        key = table.columns.index(like.label) if by_name else like.roles.get("label", -1)
-        whole = like.table is not None and len(table.columns) == len(like.table.columns)
-        if key in used or not (by_name or whole) or key == -1:
-            raise TableError(
-                f"{table.name} has no label column {like.label!r} to score against. Add it, name "
-                "a file of labels with --test-labels, or use `acs classify` for unlabelled rows."
-            )
-        table = _as_text(table, [int(key)])
-    labels = find_labels(table, key, used)
-    values, levels = _typed(training, labels.table, used)
-    return Data._from_table(
-        LabelledTable(
-            name=table.name,
-            values=values,
-            columns=training.columns,
-            positions=used,
-            levels=levels,
-            label=labels.name,
-            labels=np.array(list(map(str, labels.cells)), object),
-            warnings=labels.table.warnings,
+    def _of(
+        cls,
+        rows: NewRows,
+        classes: Sequence[Hashable],
+        answers: tuple[Ints, Floats, Mask],
+        rates: UnknownRates | None,
+        warnings: Sequence[Diagnostic],
+    ) -> Self:
+        """``answers`` are the class numbers, the probabilities and the marks."""
+        said, shares, unknown = answers
+        each, others = np.arange(len(said)), shares.copy()
+        others[each, said] = -1
+        second = others.argmax(axis=1)
+        first_share, second_share = (
+            [None if np.isnan(share) else share for share in shares[each, which].tolist()]
+            for which in (said, second)
         )
-    )
-
-
-def _places(training: Data, table: Table, like: LabelledTable | None) -> tuple[int, ...]:
-    """Each feature's column: by name, or in a file with no names by the training file's layout."""
-    if table.has_header:
-        if lacking := [name for name in training.columns if name not in table.columns]:
-            raise TableError(
-                f"{table.name} lacks the column {listed(map(repr, lacking))} that the classifier "
-                f"learned from. It has: {listed(table.columns)}."
-            )
-        return tuple(map(table.columns.index, training.columns))
-    layouts = []
-    if like is not None and like.table is not None:
-        whole = list(like.table.columns)
-        layouts = [whole, [n for j, n in enumerate(whole) if j != like.roles.get("label")]]
-        layouts.append(list(like.columns))
-    for layout in [*layouts, list(training.columns)]:
-        if len(layout) == len(table.columns):
-            return tuple(map(layout.index, training.columns))
-    raise AcsError(
-        f"{table.name} has {len(table.columns)} columns and no header. Give it the training "
-        f"table's columns, with or without the label, or only these: {listed(training.columns)}."
-    )
-
-
-def _typed(training: Data, table: Table, used: Sequence[int]) -> tuple[Floats, frames.Levels]:
-    """Each column as the type that it had in training."""
-    texts = [j for j, levels in zip(used, training._levels, strict=True) if levels is not None]
-    table = _as_text(table, texts)
-    read = [
-        columns.typed(table, j) if j in texts else columns.Column(columns.numbers(table, j))
-        for j in used
-    ]
-    return np.column_stack([each.values for each in read]), tuple(each.levels for each in read)
-
-
-def _as_text(table: Table, places: Sequence[int]) -> Table:
-    """The table with those columns as text, less any option for a column that it lacks."""
-    numeric = [name for name in table.options.numeric if name in table.columns]
-    names = [table.columns[j] for j in places]
-    return attrs.evolve(table, options=attrs.evolve(table.options, text=names, numeric=numeric))
+        return cls(
+            labels=[classes[c] for c in said.tolist()],
+            confidence=first_share,
+            runner_up=[
+                classes[c] if p else None for c, p in zip(second, second_share, strict=True)
+            ],
+            runner_up_confidence=second_share,
+            unknown=unknown.tolist(),
+            unknown_rates=rates,
+            warnings=tuple(warnings),
+            rows=rows,
+        )

@@ -11,6 +11,7 @@ from acs_core.arrays import Floats, Ints
 from acs_core.cells import is_number
 from acs_core.data import Data
 from acs_core.errors import AcsError, listed
+from acs_core.models.adapters import PriorShift
 from acs_core.models.model import Model
 from acs_core.models.records import Setup
 from acs_core.results import Result
@@ -164,6 +165,8 @@ class Rule(Result):
 
 def rule_of(model: Model, fitted: Any, data: Data, setup: Setup) -> Rule:
     """The rule that ``fitted`` learned from ``data``."""
+    if isinstance(fitted, PriorShift) and not fitted.rescales_:
+        fitted = fitted.estimator_
     own = isinstance(fitted, ColumnEstimator)
     axis = fitted.training_set_.axis if own else None
     if axis is None and len(data.columns) > 1:

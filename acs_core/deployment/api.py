@@ -1,0 +1,57 @@
+"""``classify`` and ``export_model`` for scripts."""
+
+import os
+import warnings
+from typing import Any
+
+from acs_core.deployment import export
+from acs_core.deployment.exported import ExportedModel, is_onnx
+from acs_core.deployment.final_model import FinalModel
+from acs_core.deployment.model_card import ModelCard
+from acs_core.deployment.new_rows import NewRows
+from acs_core.deployment.predictions import Predictions
+from acs_core.deployment.unknown import USUAL_SHARE
+from acs_core.errors import AcsError, AcsWarning, listed
+
+
+def classify(
+    training: Any, new: Any, *, unknown: float | None = None, **options: Any
+) -> Predictions:
+    """Give each new row a class, a confidence and a runner-up.
+
+    Args:
+        training: A ``Data``, a ``Campaign``, or the path of a file from ``export_model``.
+        new: Rows, a data frame or a ``Data``, whose columns are matched by name.
+        unknown: Mark the rows that are like no class, at the price of this share of ordinary
+            rows, such as 0.05.
+        options: As for ``plan``: ``classifier``, ``parameter``, ``column``, ``priors``,
+            ``miss_cost``, ``merge``, ``seed`` and so on. A campaign and a file have their own.
+    """
+    if is_onnx(training) and options:
+        raise AcsError(f"An exported model has its own {listed(options)}. Export it again.")
+    model = ExportedModel.open(training) if is_onnx(training) else FinalModel.of(training, options)
+    result = model.classify(NewRows.of(model.data, new), unknown)
+    for warning in result.warnings:
+        warnings.warn(warning, AcsWarning, stacklevel=2)
+    return result
+
+
+def export_model(
+    training: Any,
+    path: str | os.PathLike[str],
+    *,
+    unknown: float = USUAL_SHARE,
+    overwrite: bool = False,
+    **options: Any,
+) -> ModelCard:
+    """Write the model as an ONNX file, with a page beside it for the person who receives it.
+
+    Args:
+        training: A ``Data`` or a ``Campaign``.
+        path: It ends in .onnx. The page has the same name, and ends in .html.
+        unknown: The share of ordinary rows that the model marks as unknown.
+        overwrite: Replace those two files if they exist.
+        options: As for ``classify``.
+    """
+    target = export.check_target(path, overwrite)
+    return export.export(FinalModel.of(training, options), target, unknown)

@@ -1,0 +1,123 @@
+"""Probabilities that say how often a class is right, from any classifier's answers."""
+
+from typing import Self
+
+import attrs
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+from acs_core.arrays import Floats, Ints
+from acs_core.errors import PluginError
+from acs_core.evaluation.objective import confusion
+from acs_core.evaluation.out_of_fold import on_splits
+from acs_core.history import Collection
+
+_ENOUGH_ROWS = 2000  # held out: a large table is scored on only as many folds as hold them
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Calibration:
+    """Probabilities are in proportion to (the classifier's own + ``floors``) ** ``power``.
+
+    Attributes:
+        source: "own" where the classifier's are trusted, "held-out" where they were fitted to
+            held-out rows, and "unchecked" where there were too few rows for that.
+        table: For a classifier that has none: what each answer (down) turned out to be (across).
+    """
+
+    source: str
+    power: float = 1.0
+    floors: Floats | None = None
+    table: Floats | None = None
+
+    @classmethod
+    def of(cls, collection: Collection) -> Self:
+        """For the classifier once it has learned from all of the collection's rows."""
+        prototype = collection.model.prototype
+        if getattr(prototype, "calibrated", False):
+            return cls(source="own")
+        count, has_own = len(collection.classes), hasattr(prototype, "predict_proba")
+        rows, said, shares = _held_out(collection)
+        if not len(rows):
+            table = None if has_own else np.full((count, count), np.nan)
+            return cls(source="unchecked", table=table)
+        truth, weights = collection.truth[rows], _weights(collection, rows)
+        present = np.isin(np.arange(count), collection.truth)
+        if has_own and shares is not None:
+            places = present.cumsum()[truth] - 1
+            power, floor = _power_and_floor(shares[:, present], places, weights)
+            return cls(source="held-out", power=power, floors=floor * present)
+        # One more row for each answer, half of it right, so that a few rows never give 100%.
+        unseen = (np.eye(count) + present / present.sum()) / 2
+        table = confusion(truth, said, count, weights).T + unseen
+        return cls(source="held-out", table=table / table.sum(axis=1, keepdims=True))
+
+    def probabilities(self, said: Ints, shares: Floats | None) -> Floats:
+        """Shape (rows, classes). A class that has no rows gets 0."""
+        if self.table is not None:
+            return self.table[said]
+        assert shares is not None
+        if self.floors is None:
+            return shares
+        with np.errstate(divide="ignore"):
+            found: Floats = softmax(self.power * np.log(shares + self.floors), axis=1)
+        return found
+
+
+def _held_out(collection: Collection) -> tuple[Ints, Ints, Floats | None]:
+    """The rows that can be scored without their fold, with their classes and probabilities."""
+    data = collection.data
+    scorable = collection.assessable()[collection.truth] & (data.weights > 0)
+    try:
+        if not scorable.any():
+            return np.zeros(0, np.intp), np.zeros(0, np.intp), None
+        if len(data) <= _ENOUGH_ROWS:
+            shares = collection.probabilities
+            rows, said = np.arange(len(data)), collection.predictions()
+        else:
+            rows, said, shares = _first_folds(collection)
+    except PluginError:  # it needs more rows than a fold leaves
+        return np.zeros(0, np.intp), np.zeros(0, np.intp), None
+    kept = scorable[rows]
+    return rows[kept], said[kept], None if shares is None else shares[kept]
+
+
+def _first_folds(collection: Collection) -> tuple[Ints, Ints, Floats | None]:
+    folds, jobs = collection.folds, collection.problem.options.jobs
+    numbers, sizes = np.unique(folds, return_counts=True)
+    numbers = numbers[: sizes.cumsum().searchsorted(_ENOUGH_ROWS) + 1]
+    splits = [(folds != each, np.flatnonzero(folds == each)) for each in numbers]
+    parts = on_splits(collection.model, collection.data, splits, jobs, probabilities=True)
+    shares = [part.probabilities for part in parts if part.probabilities is not None]
+    return (
+        np.concatenate([test for _, test in splits]),
+        np.concatenate([part.predicted for part in parts]),
+        np.vstack(shares) if len(shares) == len(parts) else None,
+    )
+
+
+def _weights(collection: Collection, rows: Ints) -> Floats:
+    """Each row's weight, with a mean of 1, at the class shares that the classifier expects."""
+    truth, weights = collection.truth[rows], collection.data.weights[rows]
+    objective, prototype = collection.problem.objective, collection.model.prototype
+    if objective.priors is not None or hasattr(prototype, "class_priors"):
+        sizes = np.bincount(truth, weights, len(collection.classes))
+        weights = weights * objective.weights(sizes > 0)[truth] / sizes[truth]
+    even: Floats = weights / weights.mean()
+    return even
+
+
+def _power_and_floor(shares: Floats, truth: Ints, weights: Floats) -> tuple[float, float]:
+    """Those of the least log-loss. As in Platt (1999), one row in all is taken to be wrong."""
+    doubt = 1 / (len(truth) + 2)
+    right = truth[:, None] == np.arange(shares.shape[1])
+    targets = weights[:, None] * np.where(right, 1 - doubt, doubt / (shares.shape[1] - 1))
+
+    def loss(logs: Floats) -> float:
+        power, floor = np.exp(logs)
+        return float(-(targets * log_softmax(power * np.log(shares + floor), axis=1)).sum())
+
+    fits = (minimize(loss, [0, start], bounds=[(-7, 4), (-60, 0)]) for start in (-3, -20))
+    power, floor = np.exp(min(fits, key=lambda fit: fit.fun).x).tolist()
+    return power, floor

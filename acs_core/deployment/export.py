@@ -1,0 +1,183 @@
+"""A final model as one ONNX file, which is checked against the classifier before it is written."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Array, Mask
+from acs_core.auditing.screening import screen
+from acs_core.bound_classifier import BoundClassifier
+from acs_core.data import Data
+from acs_core.deployment import exported
+from acs_core.deployment.classifier_graph import GraphInputs, add_classifier, is_converted, refusal
+from acs_core.deployment.final_model import FinalModel
+from acs_core.deployment.graph import OnnxGraph, library
+from acs_core.deployment.model_card import ModelCard, page_of
+from acs_core.deployment.novelty import evenly
+from acs_core.deployment.unknown import UnknownTest, checked_share
+from acs_core.deployment.unknown_graph import add_unknown
+from acs_core.diagnostics import Diagnostic
+from acs_core.errors import AcsError, PluginError, listed
+from acs_core.io.writer import check_output, staged, write_file
+from acs_core.models.records import class_scores
+from acs_core.protocols import Estimate
+from acs_core.provenance import data_digest, versions
+
+_MOST_CHECKED = 20_000  # training rows
+_ROUNDING = 0.005  # of a probability
+_SHOWN_OPTIONS = ("parameter", "priors", "miss_cost", "merge", "seed")
+_RECORDINGS = Diagnostic(
+    "named-features",
+    "This model takes the recordings' named features, not their samples, and the accuracy is that "
+    "of this model. `acs features` makes those columns from new recordings.",
+)
+
+
+def check_target(path: str | os.PathLike[str], overwrite: bool) -> Path:
+    """Refuse the names of the file and its page, or a lacking library, before the long work."""
+    target = check_output(path, (".onnx",), overwrite=overwrite)
+    check_output(page_of(target), overwrite=overwrite)
+    library("onnx"), library("onnxruntime")
+    return target
+
+
+def export(final: FinalModel, path: Path, unknown: float) -> ModelCard:
+    """Write the file and its page. ``unknown`` is the share of ordinary rows that it marks."""
+    share, warnings = checked_share(unknown), [_RECORDINGS] * (final.data.recordings is not None)
+    final = final.on_features()
+    if not isinstance(final.bound, BoundClassifier):
+        raise refusal(final.collection.model, "it is no scikit-learn estimator")
+    test = UnknownTest.of(final.collection, share)
+    rows = final.data.features[evenly(final.data._codes, _MOST_CHECKED)]
+    model = _model(final, test)
+    _check(final, test, model, rows)
+    if not _takes_gaps(final, model, rows):
+        limits = attrs.evolve(test.novelty.limits, blanks=0)
+        test = attrs.evolve(test, novelty=attrs.evolve(test.novelty, limits=limits))
+        model = _model(final, test)
+        message = "This model cannot use a row that lacks a cell, and marks it as unknown."
+        warnings.append(Diagnostic("no-missing-cells", message))
+    card = _card(final, test, path, share, (*warnings, *_doubts(final)))
+    library("onnx").helper.set_model_props(model, card._metadata())
+    with staged(card.page, card._html()):
+        write_file(path, model.SerializeToString())
+    return card
+
+
+def _model(final: FinalModel, test: UnknownTest) -> Any:
+    inputs, classes = GraphInputs(graph := OnnxGraph(), final.data), final.data.classes
+    said, shares = add_classifier(
+        inputs, final.collection.model, final.bound._fitted, final.calibration
+    )
+    graph._rename(graph.add("Gather", np.array([str(c) for c in classes], object), said), "label")
+    graph._rename(shares, "probabilities")
+    graph._rename(add_unknown(inputs, test.novelty, test.threshold), "unknown")
+    inputs.finish()
+    text = [("text", object, len(inputs.textual))] if len(inputs.textual) else []
+    return graph._model(
+        [("features", np.float64, len(inputs.numeric)), *text],
+        [
+            ("label", object, None),
+            ("probabilities", np.float64, len(classes)),
+            ("unknown", bool, None),
+        ],
+    )
+
+
+def _differences(final: FinalModel, model: Any, rows: Array) -> tuple[Mask, Mask]:
+    """The rows to which the graph gives another class or other probabilities; and its marks."""
+    name, (said, shares) = final.collection.model.name, final.answer(rows)
+    try:
+        session = exported.session_of(model.SerializeToString())
+        theirs, their_shares, marks = exported.run(session, final.data, rows)
+    except Exception as error:  # onnxruntime's errors have no base of their own
+        raise PluginError(f"The graph of the classifier {name!r} does not run: {error}") from error
+    each = np.arange(len(rows))
+    tied = np.abs(shares[each, said] - shares[each, theirs]) < 1e-4
+    apart = ~np.isclose(shares, their_shares, rtol=0, atol=_ROUNDING, equal_nan=True).all(axis=1)
+    return apart | ((said != theirs) & ~tied), marks
+
+
+def _check(final: FinalModel, test: UnknownTest, model: Any, rows: Array) -> None:
+    """Refuse a graph that gives the training rows other answers, beyond rounding."""
+    differs, marks = _differences(final, model, rows)
+    scores = test.novelty.scores(rows)
+    differs |= (marks != (scores > test.threshold)) & (np.abs(scores - test.threshold) > 0.05)
+    if differs.sum() > len(rows) // 1000:
+        raise AcsError(
+            f"The classifier {final.collection.model.name!r} cannot be exported: its graph gives "
+            f"{differs.sum():,} of {len(rows):,} training rows another answer. Nothing was "
+            "written. Use another classifier."
+        )
+
+
+def _takes_gaps(final: FinalModel, model: Any, rows: Array) -> bool:
+    """Whether a converted estimator and its graph agree on rows that lack a cell."""
+    if not is_converted(final.bound._fitted):
+        return True
+    gappy = rows[:1000].copy()
+    gappy[np.arange(len(gappy)), np.arange(len(gappy)) % rows.shape[1]] = np.nan
+    try:
+        return not _differences(final, model, gappy)[0].any()
+    except PluginError:
+        return False
+
+
+def _doubts(final: FinalModel) -> Iterator[Diagnostic]:
+    if objection := screen(final.collection, measure=True).objection:
+        yield Diagnostic("serious-finding", objection)
+    yield from final.notes
+    if empty := [label for label, rows in final.data.counts.items() if not rows]:
+        yield Diagnostic(
+            "empty-classes", f"These classes have no rows, and are never given: {listed(empty)}."
+        )
+
+
+def _card(
+    final: FinalModel, test: UnknownTest, path: Path, share: float, warnings: tuple[Diagnostic, ...]
+) -> ModelCard:
+    collection, data = final.collection, final.data
+    options, blocks = collection.problem.options, collection.blocks.summary
+    new = blocks.new_block if blocks else None
+    is_text = np.array([levels is not None for levels in data._levels])
+    order = np.argsort(is_text, kind="stable").tolist()
+    chosen = {name: getattr(options, name) for name in _SHOWN_OPTIONS}
+    row = data.features[int(np.argmin(test.novelty.scores(data.features[:100])))]
+    return ModelCard(
+        path=path,
+        classifier=collection.model.name,
+        label=data.label,
+        columns=tuple(data.columns[j] for j in order if not is_text[j]),
+        text_columns=tuple(data.columns[j] for j in order if is_text[j]),
+        classes=data.classes,
+        accuracy=collection.accuracy(),
+        new_block=new and Estimate(new.accuracy, new.low, new.high),
+        blocks_matter=blocks.matter if blocks else None,
+        recalls=class_scores(data.classes, collection.confusion()),
+        counts=data.counts,
+        unknown_rates=test.rates(),
+        options={k: v for k, v in chosen.items() if v is not None}
+        | final.settings
+        | {"unknown": share},
+        digest=data_digest(data),
+        versions=versions(options) | {"onnx": library("onnx").__version__},
+        warnings=warnings,
+        ranges=tuple(_range(data, j) for j in order),
+        example=(
+            row[~is_text].tolist(),
+            [cell if cell == cell else "" for cell in row[is_text].tolist()],
+            data.classes[final.answer(row[None])[0][0]],
+        ),
+    )
+
+
+def _range(data: Data, column: int) -> str:
+    cells = [cell for cell in data.features[:, column].tolist() if cell == cell]
+    if not cells or data._levels[column] is not None:
+        return listed(cell for cell, _ in Counter(cells).most_common())
+    return f"{min(cells):.6g} to {max(cells):.6g}"

@@ -1,0 +1,119 @@
+"""The model that a collection ends with, learned from every row."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Floats, Ints
+from acs_core.bound_classifier import BoundClassifier, bind
+from acs_core.data import Data
+from acs_core.defaults import CLASSIFIER
+from acs_core.deployment.confidence import Calibration
+from acs_core.deployment.new_rows import NewRows
+from acs_core.deployment.predictions import Predictions
+from acs_core.deployment.unknown import UnknownTest, checked_share, foreign_rows
+from acs_core.diagnostics import Diagnostic
+from acs_core.errors import AcsError, listed
+from acs_core.history import Collection
+from acs_core.models.learnable import check_learnable
+from acs_core.models.recordings import takes_recordings
+from acs_core.options import Options
+from acs_core.problem import Problem
+
+_UNCHECKED = Diagnostic(
+    "unchecked-confidence",
+    "There are too few rows to check the confidence on held-out ones. Do not rely on it.",
+)
+
+
+@attrs.frozen(eq=False, slots=False)
+class FinalModel:
+    """A collection's classifier, with its calibration. Both are learned on first use.
+
+    Attributes:
+        settings: The classifier's other settings, as they were given.
+    """
+
+    collection: Collection
+    settings: dict[str, Any] = attrs.Factory(dict)
+
+    @classmethod
+    def of(
+        cls, source: Any, options: dict[str, Any], settings: dict[str, Any] | None = None
+    ) -> Self:
+        """From a ``Data`` with keywords of ``Options``, or from a campaign, which has its own."""
+        if hasattr(source, "_collection"):
+            if options or settings:
+                raise AcsError(
+                    f"A campaign has its own {listed([*options, *(settings or ())])}. "
+                    "Change it with `acs campaign set`."
+                )
+            return cls(source._collection())
+        check_learnable(source)
+        return cls(Collection.of(source, Options.of(options), settings), settings or {})
+
+    def on_features(self) -> Self:
+        """For recordings, the model that learns from their named features alone."""
+        if self.data.recordings is None:
+            return self
+        options, rows = self.collection.problem.options, self.data._as_table()
+        if takes_recordings(self.collection.model.prototype):
+            options = attrs.evolve(options, classifier=CLASSIFIER, parameter=None)
+        problem = Problem.of(rows, options, self.settings)
+        return type(self)(Collection(problem, rows, self.collection.folds), self.settings)
+
+    @property
+    def data(self) -> Data:
+        """The training rows."""
+        return self.collection.data
+
+    @cached_property
+    def bound(self) -> BoundClassifier:
+        """The same classifier with the five methods, which may be the plugin's own."""
+        return bind(self.collection.model, self.data, self.settings)
+
+    @property
+    def notes(self) -> list[Diagnostic]:
+        """What the user should know of the fit and of its confidence."""
+        own = self.bound._notes if isinstance(self.bound, BoundClassifier) else []
+        unchecked = [_UNCHECKED] * (self.calibration.source == "unchecked")
+        return [*(Diagnostic("classifier-note", note) for note in own), *unchecked]
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        """What turns the classifier's answers into probabilities."""
+        return Calibration.of(self.collection)
+
+    def merged(self, rows: Data) -> Data:
+        """Other rows, with their classes joined as the training rows' were."""
+        held, merge = set(map(str, rows.classes)), self.collection.problem.options.merge or {}
+        joined = {name: held & {*map(str, [name, *parts])} for name, parts in merge.items()}
+        return (
+            rows.merge({name: parts for name, parts in joined.items() if parts}) if merge else rows
+        )
+
+    def answer(self, inputs: Any) -> tuple[Ints, Floats]:
+        """The rows' class numbers, and their probabilities of every class."""
+        if not len(inputs):
+            return np.zeros(0, np.intp), np.zeros((0, len(self.data.classes)))
+        model, shares = self.collection.model, None
+        if isinstance(self.bound, BoundClassifier):
+            said, shares = model.answer(self.bound._fitted, inputs, probabilities=True)
+        else:
+            with model._blamed():
+                said = model._numbers(self.bound.classify(inputs), len(inputs))
+        return said, self.calibration.probabilities(said, shares)
+
+    def classify(self, rows: NewRows, unknown: float | None = None) -> Predictions:
+        """With a share, about that many of the ordinary rows are marked as unknown."""
+        warnings, rates = foreign_rows(self.data, rows.features), None
+        if unknown is None:
+            marks = np.isin(np.arange(len(rows.features)), [r for w in warnings for r in w.rows])
+        else:
+            test = UnknownTest.of(self.collection, checked_share(unknown))
+            marks, rates = test.marks(rows.features), test.rates()
+        inputs = self.collection.model.inputs(rows.recorded) if rows.recorded else rows.features
+        answers = *self.answer(inputs), marks
+        return Predictions._of(rows, self.data.classes, answers, rates, warnings + self.notes)

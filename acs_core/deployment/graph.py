@@ -1,0 +1,124 @@
+"""A small builder of ONNX graphs, which is all that a plugin needs in order to be exported."""
+
+from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from acs_core.errors import AcsError
+
+OPSETS = {"": 17, "ai.onnx.ml": 3}
+_IR_VERSION = 8  # with those, onnxruntime 1.13 and later can run the file
+_MOST_BYTES = 2**31 - 2**24  # of a file, in the format
+
+
+def library(name: str) -> Any:
+    """One of the libraries of the extra "onnx"."""
+    try:
+        return import_module(name)
+    except ImportError:
+        raise AcsError(
+            f"ONNX files need the library {name}. Install it with: pip install 'acs-core[onnx]'"
+        ) from None
+
+
+class OnnxGraph:
+    """A graph that is being built. A tensor is known by its name, which is a string."""
+
+    def __init__(self) -> None:
+        self._onnx = library("onnx")
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._numbers: Iterator[int] = count()
+
+    def add(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        """Add one of ONNX's operators, as of opset 17, and return its first output.
+
+        An input is a tensor, or anything that numpy makes an array of. ``to`` takes a numpy type.
+        """
+        return self.add_all(operator, *inputs, **attributes)[0]
+
+    def add_all(self, operator: str, *inputs: Any, **attributes: Any) -> list[str]:
+        """As ``add``, with every output that the operator always has, such as both of TopK's."""
+        if "to" in attributes:
+            attributes["to"] = self._type(attributes["to"])
+        domain = "" if self._onnx.defs.has(operator) else "ai.onnx.ml"
+        outputs = [
+            self._name() for _ in range(self._onnx.defs.get_schema(operator, domain).min_output)
+        ]
+        tensors = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        node = self._onnx.helper.make_node(operator, tensors, outputs, domain=domain, **attributes)
+        self._nodes.append(node)
+        return outputs
+
+    def each_row(self, body: Callable[..., str], *tensors: str) -> str:
+        """Stack what ``body`` makes of the tensors' rows, one row at a time.
+
+        It is for work whose memory would otherwise grow too fast with the number of rows.
+        """
+        helper, outer, self._nodes = self._onnx.helper, self._nodes, []
+        rows = [self._name() for _ in tensors]
+        result = self.add("Identity", body(*rows))
+        inputs, outputs = (
+            [*map(helper.make_empty_tensor_value_info, each)] for each in (rows, [result])
+        )
+        inner, self._nodes = helper.make_graph(self._nodes, self._name(), inputs, outputs), outer
+        return self.add("Scan", *tensors, body=inner, num_scan_inputs=len(tensors))
+
+    def add_estimator(self, estimator: Any, features: str) -> list[str]:
+        """Add a fitted scikit-learn classifier through skl2onnx: its labels and probabilities."""
+        types = library("skl2onnx.common.data_types")
+        model = library("skl2onnx").convert_sklearn(
+            estimator,
+            initial_types=[("rows", types.FloatTensorType([None, estimator.n_features_in_]))],
+            target_opset=OPSETS,
+        )
+        graph = self._onnx.compose.add_prefix(model, f"{self._name()}_").graph
+        self._rename(self.add("Cast", features, to=np.float32), graph.input[0].name)
+        unzipped = {
+            each.output[0]: each.input[0] for each in graph.node if each.op_type == "ZipMap"
+        }
+        self._nodes += [each for each in graph.node if each.op_type != "ZipMap"]
+        self._constants += graph.initializer
+        return [unzipped.get(each.name, each.name) for each in graph.output]
+
+    def _model(
+        self, inputs: Sequence[tuple[str, Any, int]], outputs: Sequence[tuple[str, Any, int | None]]
+    ) -> Any:
+        """The finished model. Each input and output is a name, a type and a width or None."""
+        helper = self._onnx.helper
+        if sum(each.ByteSize() for each in self._constants) > _MOST_BYTES:
+            raise AcsError("The model is over the 2 GB that an ONNX file holds. Use fewer columns.")
+        ends = (
+            [
+                helper.make_tensor_value_info(
+                    name, self._type(kind), ["rows", width][: 1 + (width is not None)]
+                )
+                for name, kind, width in each
+            ]
+            for each in (inputs, outputs)
+        )
+        used = {"", *(node.domain for node in self._nodes)}
+        return helper.make_model(
+            helper.make_graph(self._nodes, "classifier", *ends, self._constants),
+            opset_imports=[helper.make_opsetid(each, OPSETS.get(each, 1)) for each in sorted(used)],
+            ir_version=_IR_VERSION,
+            producer_name="acs-core",
+        )
+
+    def _rename(self, tensor: str, name: str) -> None:
+        self._nodes.append(self._onnx.helper.make_node("Identity", [tensor], [name]))
+
+    def _name(self) -> str:
+        return f"t{next(self._numbers)}"
+
+    def _type(self, kind: Any) -> int:
+        return int(self._onnx.helper.np_dtype_to_tensor_dtype(np.dtype(kind)))
+
+    def _constant(self, value: Any) -> str:
+        array = np.asarray(value)
+        array = array.astype(np.int64) if array.dtype.kind in "iu" else array
+        self._constants.append(self._onnx.numpy_helper.from_array(array, name := self._name()))
+        return name

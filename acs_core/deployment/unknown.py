@@ -1,0 +1,152 @@
+"""Marking rows that are like no class, with a threshold from rows that were held out."""
+
+from collections.abc import Hashable, Sequence
+from typing import Self, TypeAlias
+
+import attrs
+import numpy as np
+
+from acs_core.arrays import Array, Floats, Mask
+from acs_core.data import Data
+from acs_core.deployment.novelty import Limits, Novelty, Scaling, evenly, sampled
+from acs_core.diagnostics import Diagnostic
+from acs_core.errors import AcsError, listed
+from acs_core.evaluation.splitter import Splitter
+from acs_core.history import Collection
+from acs_core.option_kinds import checked_accuracy
+from acs_core.progress import track
+
+Split: TypeAlias = tuple[Mask, Mask]
+
+USUAL_SHARE, MOST_SHARE = 0.05, 0.5
+_MOST_ROWS = 3000  # that the threshold is set from
+_ROWS_A_TRIAL, _MOST_CLASSES = 600, 20  # where each class in turn is left out
+_FOLDS = 20  # of a small table, where a tenth fewer rows would raise every score
+_ROUNDING = 1e-3  # of a score, so that a tie with the threshold is never marked
+_FOREIGN = {
+    "blank": "Rows that are blank or nearly so",
+    "zero": "Rows that hold only zeros",
+    "far": "Rows far outside the training range",
+}
+
+
+def checked_share(share: object) -> float:
+    """The share of ordinary rows that may be marked, or the error that gives its limits."""
+    if checked_accuracy("The share to mark as unknown", share) > MOST_SHARE:
+        raise AcsError(
+            f"At most {MOST_SHARE:.0%} of ordinary rows can be marked as unknown. Try 5%."
+        )
+    return float(share)  # type: ignore[arg-type]
+
+
+@attrs.frozen(kw_only=True)
+class UnknownRates:
+    """What marking rows as unknown costs, and what it finds.
+
+    Attributes:
+        share: Of ordinary rows, the share that is marked. With few rows it is above that asked for.
+        held_out: What the threshold was set on: "rows" or "blocks".
+        caught: For each class, the share of its rows that are marked when it was never collected.
+    """
+
+    share: float
+    held_out: str
+    caught: dict[Hashable, float] = attrs.field(repr=False)
+
+    @property
+    def mean_caught(self) -> float | None:
+        """How often a new class would be caught; None where there were too few rows to try."""
+        return float(np.mean(list(self.caught.values()))) if self.caught else None
+
+
+@attrs.frozen(eq=False)
+class UnknownTest:
+    """A row is unknown if its score is above the threshold, as ``share`` of ordinary rows are."""
+
+    novelty: Novelty
+    threshold: float
+    share: float
+    _data: Data
+    _splits: Sequence[Split]
+    _by_block: bool
+
+    @classmethod
+    def of(cls, collection: Collection, share: float) -> Self:
+        """On held-out blocks where they matter, and otherwise on held-out rows."""
+        data, study = collection.data, collection.blocks
+        few = len(data) <= _ROWS_A_TRIAL
+        folds = Splitter(_FOLDS, collection.problem.seed).deal(data) if few else collection.folds
+        by_block = bool(study.steers and study.layout and not study.layout.confounded)
+        splits = [(folds != each, folds == each) for each in np.unique(folds)]
+        if by_block and (layout := study.layout):
+            rng = np.random.default_rng(collection.problem.seed)
+            splits = list(layout.splits(layout.most_folds, rng))
+        used = data.weights > 0
+        scores = _held_out_scores(data, splits, used, _MOST_ROWS)
+        reached = max(share, 1 / (len(scores) + 1))
+        novelty = Novelty.learn(data.take(used))
+        return cls(novelty, _threshold(scores, share), reached, data, splits, by_block)
+
+    def marks(self, features: Array) -> Mask:
+        """The rows that are like no class."""
+        return self.novelty.scores(features) > self.threshold
+
+    def rates(self) -> UnknownRates:
+        """Leave out each class in turn, set the threshold without it, and count its marked rows."""
+        data, caught = self._data, {}
+        used = data.weights > 0
+        classes = np.unique(data._codes[used])
+        tried = classes[
+            np.linspace(0, len(classes) - 1, min(len(classes), _MOST_CLASSES), dtype=int)
+        ]
+        for each in track(tried.tolist(), "Leaving out each class", len(tried)):
+            own, others = used & (data._codes == each), used & (data._codes != each)
+            others[
+                np.delete(np.flatnonzero(others), evenly(data._codes[others], _ROWS_A_TRIAL))
+            ] = 0
+            if len(scores := _held_out_scores(data, self._splits, others, _ROWS_A_TRIAL)):
+                new = data.features[own][evenly(data._codes[own], _ROWS_A_TRIAL)]
+                marked = Novelty.learn(data.take(others)).scores(new) > _threshold(
+                    scores, self.share
+                )
+                caught[data.classes[each]] = float(marked.mean())
+        held_out = "blocks" if self._by_block else "rows"
+        return UnknownRates(share=self.share, held_out=held_out, caught=caught)
+
+
+def foreign_rows(training: Data, features: Array) -> list[Diagnostic]:
+    """A warning for each way in which some rows are plainly foreign to the training rows."""
+    training = sampled(training.take(training.weights > 0))
+    scaling = Scaling.learn(training)
+    found = Limits.learn(scaling, training.features).broken(scaling, features)
+    return [
+        Diagnostic(
+            f"{kind}-rows",
+            f"{_FOREIGN[kind]}, whose class is only a guess: {len(rows):,} "
+            f"(row{'s' * (len(rows) > 1)} {listed(rows + 1)}).",
+            rows=rows,
+        )
+        for kind, broken in found.items()
+        if len(rows := np.flatnonzero(broken))
+    ]
+
+
+def _held_out_scores(data: Data, splits: Sequence[Split], used: Mask, most: int) -> Floats:
+    """The scores of about ``most`` of the ``used`` rows, each by a test that never saw it."""
+    asked, scores = np.zeros(len(data), bool), [np.zeros(0)]
+    asked[np.flatnonzero(used)[evenly(data._codes[used], most)]] = True
+    for train, test in track(splits, "Setting the threshold for unknown", len(splits)):
+        # A row whose class lies wholly on its own side of the split is no ordinary row.
+        ordinary = test & asked & np.isin(data._codes, data._codes[train & used])
+        if ordinary.any():
+            scores.append(Novelty.learn(data.take(train & used)).scores(data.features[ordinary]))
+    return np.concatenate(scores)
+
+
+def _threshold(scores: Floats, share: float) -> float:
+    """What that share of the scores exceed. With no scores, only a foreign row does."""
+    finite = scores[np.isfinite(scores)]
+    if not len(finite):
+        return float(np.finfo(np.float32).max)
+    capped = np.minimum(scores, finite.max())
+    return float(np.quantile(capped, 1 - share)) + _ROUNDING

@@ -1,0 +1,205 @@
+"""An exported model, run with onnxruntime, against the classifier that it came from."""
+
+import html
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import acs_core as acs
+
+onnx = pytest.importorskip("onnx")
+onnxruntime = pytest.importorskip("onnxruntime")
+pytestmark = pytest.mark.filterwarnings("ignore::acs_core.AcsWarning")
+NAMES = np.array(["α-pinene", "<b>", "mix 10"])
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def numbers(rows, seed, gaps=0.0):
+    rng, y = np.random.default_rng(seed), np.arange(rows) % 3
+    x = (rng.normal(size=(rows, 4)) + 1.5 * np.eye(4)[y] + 5) * [1, 1e3, 1e-3, 1]
+    return np.where(rng.random(x.shape) < gaps, np.nan, x), NAMES[y]
+
+
+def mixed(rows, seed):
+    x, y = numbers(rows, seed, gaps=0.1)
+    rng, x = np.random.default_rng(seed), x.astype(object)
+    x[:, 1] = np.where(rng.random(rows) < 0.6, y, rng.choice(["red", f"only {seed}"], rows))
+    x[rng.random(rows) < 0.1, 1] = np.nan
+    return x, y
+
+
+def assert_agrees(data, new, **options):
+    acs.export_model(data, "m.onnx", overwrite=True, folds=3, **options)
+    ours = acs.classify(data, new, unknown=0.05, folds=3, **options)
+    theirs = acs.classify("m.onnx", acs.Data.from_arrays(new, np.zeros(len(new))))
+    assert theirs.labels == ours.labels
+    assert theirs.confidence == pytest.approx(ours.confidence, abs=2e-3)
+    return ours, theirs
+
+
+@pytest.mark.parametrize("name", ["auto", "lda", "svm", "rbf-svm", "neighbors", "forest"])
+def test_it_agrees_on_fresh_rows_with_gaps_and_text(name):
+    options = {"classifier": name, "parameter": 5 if name == "forest" else None}
+    ours, theirs = assert_agrees(acs.Data.from_arrays(*mixed(45, 0)), mixed(200, 1)[0], **options)
+    assert theirs.unknown == ours.unknown
+    assert len(set(ours.labels)) == 3
+
+
+def test_auto_on_so_many_rows_that_it_has_regions():
+    data, new = acs.Data.from_arrays(*numbers(1230, 0)), numbers(500, 1)[0]
+    acs.export_model(data, "m.onnx", folds=2)
+    assert acs.classify("m.onnx", new).labels == acs.classifier("auto", data).classify(new).tolist()
+    assert "ArgMin" in {node.op_type for node in onnx.load("m.onnx").graph.node}
+
+
+@pytest.mark.parametrize("name", ["lda", "linear"])
+def test_priors_and_miss_costs_are_inside(name):
+    data, new = acs.Data.from_arrays(*numbers(60, 0)).column(1), numbers(200, 1)[0][:, 1:2]
+    own = {"classifier": name}
+    plain = acs.classify(data, new, **own).labels.count("<b>")
+    for goal in {"priors": {"<b>": 0.9}}, {"miss_cost": {"<b>": 20}}:
+        ours, _ = assert_agrees(data, new, **own, **goal)
+        assert ours.labels.count("<b>") > plain
+
+
+@pytest.mark.parametrize("name", ["linear", "knn", "parzen", "adaboost", "distance", "category"])
+def test_a_rule_agrees_on_its_cuts_too(name):
+    x, y = numbers(45, 0, gaps=0.1)
+    parameter = None if name in ("linear", "category") else 3
+    new = np.append(np.arange(0, 20, 0.25), np.nan)[:, None]
+    data = acs.Data.from_arrays((2 * x[:, 0]).round(), y)
+    assert_agrees(data, new, classifier=name, parameter=parameter)
+
+
+def test_a_rule_on_text_and_on_combined_columns():
+    data = acs.Data.from_arrays(*mixed(45, 0))
+    assert_agrees(data, mixed(99, 1)[0], classifier=acs.estimator("category", feature=1))
+    assert_agrees(data.column(1), mixed(99, 1)[0][:, 1:2], classifier="category")
+    combined = acs.estimator("linear", combine=True)
+    assert_agrees(
+        acs.Data.from_arrays(*numbers(45, 0)), numbers(99, 1, 0.4)[0], classifier=combined
+    )
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 99), st.integers(2, 12), st.integers(1, 30), st.sampled_from([1e-9, 1, 1e12]))
+def test_any_shape_and_unit(seed, rows, columns, unit):
+    x = np.random.default_rng(seed).normal(size=(rows + 30, columns)) * unit
+    data = acs.Data.from_arrays(x[:rows], np.arange(rows) % 2, classes=[-1, 0, 1])
+    ours, theirs = assert_agrees(data, x[rows:], classifier="lda")
+    assert theirs.unknown == ours.unknown
+
+
+def test_numbers_that_single_precision_would_merge():
+    data = acs.Data.from_arrays([16777216, 16777217] * 4, ["a", "b"] * 4)
+    acs.export_model(data, "m.onnx", classifier="linear")
+    assert acs.classify("m.onnx", [16777217, 16777216]).labels == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        make_pipeline(StandardScaler(), LogisticRegression()),
+        RidgeClassifier(),
+        RandomForestClassifier(5),
+    ],
+)
+def test_scikit_learns_own_go_through_skl2onnx(own):
+    assert_agrees(acs.Data.from_arrays(*numbers(45, 0)), numbers(99, 1)[0], classifier=own)
+
+
+def test_a_model_that_cannot_take_gaps_marks_them():
+    data = acs.Data.from_arrays(*numbers(45, 0))
+    card = acs.export_model(data, "m.onnx", classifier=GaussianNB(), folds=2)
+    assert [each.kind for each in card.warnings] == ["no-missing-cells"]
+    assert acs.classify("m.onnx", [5, 5000, 0.005, np.nan]).unknown == [True]
+
+
+class First(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.classes_, self.n_features_in_ = np.unique(y), X.shape[1]
+        return self
+
+    def predict(self, X):
+        return self.classes_[[0] * len(X)]
+
+
+class Nearest(acs.TableEstimator):
+    def learn(self, features, classes):
+        self.means_ = np.array([features[classes == c].mean(axis=0) for c in np.unique(classes)])
+
+    def probabilities(self, features):
+        odds = np.exp(features @ self.means_.T)
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
+class WithGraph(Nearest):
+    sign = 1
+
+    def onnx_probabilities(self, graph, features):
+        scores = graph.add("MatMul", features, self.sign * self.means_.T)
+        return graph.add("Softmax", scores, axis=1)
+
+
+class WrongGraph(WithGraph):
+    sign = -1
+
+
+def test_a_plugins_own_graph():
+    assert_agrees(acs.Data.from_arrays(*mixed(45, 0)), mixed(99, 1)[0], classifier=WithGraph())
+
+
+@pytest.mark.parametrize(
+    ("kind", "why"), [(First, "skl2onnx"), (Nearest, "no graph"), (WrongGraph, "another answer")]
+)
+def test_others_are_refused_by_name_and_nothing_is_written(kind, why):
+    with pytest.raises(acs.AcsError, match=f"'{kind.__name__}' cannot be exported: .*{why}"):
+        acs.export_model(acs.Data.from_arrays(*numbers(30, 0)), "m.onnx", classifier=kind())
+    assert not list(Path().iterdir())
+
+
+def test_the_file_and_its_page(capsys):
+    x, y = mixed(60, 0)
+    data = acs.Data.from_arrays(x, y, blocks=np.arange(60) // 15)
+    card = acs.export_model(data, "m.onnx", classifier="lda")
+    model = onnx.load("m.onnx")
+    onnx.checker.check_model(model, full_check=True)
+    assert [each.name for each in model.graph.input] == ["features", "text"]
+    assert [each.name for each in model.graph.output] == ["label", "probabilities", "unknown"]
+    found = {each.key: json.loads(each.value) for each in model.metadata_props}
+    assert (found["columns"], found["text_columns"]) == (["0", "2", "3"], ["1"])
+    assert found["classes"] == list(data.classes)
+    plan = acs.plan(data, 3, classifier="lda")
+    assert found["accuracy"] == plan.accuracy
+    assert found["new_block"]["accuracy"] == plan.new_block.accuracy
+    other = acs.export_model(data.take(slice(1, None)), "n.onnx", classifier="lda")
+    assert found["digest"] == card.digest != other.digest
+    page = card.page.read_text("utf-8")
+    assert "<b>" not in page
+    lines = [html.unescape(each) for each in re.findall("<code>(.*)</code>", page)]
+    assert len(lines) <= 10
+    exec("\n".join(lines), {})
+    assert capsys.readouterr().out.startswith(lines[-1].rpartition("# ")[2].strip("'"))
+    with pytest.raises(acs.AcsError, match="exists already"):
+        acs.export_model(data, "m.onnx")
+
+
+def test_a_file_that_is_not_ours_is_refused():
+    Path("m.onnx").write_text("a,b\n1,2\n")
+    with pytest.raises(acs.AcsError, match="damaged, or was not written by"):
+        acs.classify("m.onnx", [1])
