@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -65,7 +65,13 @@ def column_names(X: Any) -> tuple[str, ...] | None:
 def as_cells(X: Any) -> Array:
     """Rows of features as a 2-D array. A flat sequence is one column."""
     given = X.toarray() if hasattr(X, "toarray") else X
-    if columns := _series(X):
+    dtypes = getattr(X, "dtypes", None)
+    are_plain = isinstance(dtypes, Iterable) and all(
+        isinstance(each, np.dtype) and each.kind in "biuf" for each in dtypes
+    )
+    if are_plain:  # pandas' own numbers: column by column, a spectrum would take ten times as long
+        given = np.asarray(X, np.float64)
+    elif columns := _series(X):
         given = np.column_stack([_cells(each) for each in columns])
     elif isinstance(given, np.ma.MaskedArray):
         given = np.where(np.ma.getmaskarray(given), np.array(None), given.data)

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from weakref import WeakKeyDictionary
 
 from matplotlib import font_manager
 from matplotlib.artist import Artist
@@ -13,9 +14,13 @@ from matplotlib.text import Text
 
 from acs_core.errors import AcsWarning
 
+# The panels of a figure share one key.
+_keys: WeakKeyDictionary[Artist, dict[str, str]] = WeakKeyDictionary()
+
 
 def make_legible(picture: Artist) -> dict[str, str]:
     """Mend the text of a figure or an axis. Returns the number shown for each undrawable word."""
+    key = _keys.setdefault(getattr(picture.figure, "figure", picture), {})
     axes: list[Axis] = picture.findobj(Axis)
     ticks = {axis: axis.get_ticklabels() for axis in axes}  # which sets their text
     texts: list[Text] = [each for each in picture.findobj(Text) if not each.get_text().isascii()]
@@ -37,9 +42,8 @@ def make_legible(picture: Artist) -> dict[str, str]:
     for each in texts if families else ():
         each.set_fontfamily([*each.get_fontfamily(), *families])
     if not lacking:
-        return {}
+        return key
 
-    key: dict[str, str] = {}
     words = re.compile(rf"\w*(?:[{re.escape(''.join(lacking))}]\w*)+")
 
     def numbered(text: str) -> str:

@@ -31,7 +31,10 @@ def test_with_no_such_font_names_are_numbered_and_the_key_is_given(tmp_path, mon
     monkeypatch.setattr(fonts, "_installed", tuple)
     made, ax = figure()
     with pytest.warns(AcsWarning, match=rf"\[2\] {NAMES[1]}") as caught:
-        plots.save(made, tmp_path / "p.png")
+        fonts.make_legible(ax)
     assert len(caught) == 1
+    with warnings.catch_warnings(action="error"):
+        plots.save(made, tmp_path / "p.png")
+    assert r"[2] \U0001d49f" in made.get_supxlabel()
     assert [label.get_text() for label in ax.get_yticklabels()] == ["2-[1]", "[2]", "α-pinene"]
     assert ax.get_legend().get_texts()[0].get_text() == "[2]"
