@@ -11,15 +11,17 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from acs_core.reports.console import counted, percent, table, text
-from acs_core.simulation.comparison import Statistic, mean_of
-from acs_core.simulation.records import MethodCurve, Simulation
+from acs_core.simulation.comparison import Statistic, band
+from acs_core.simulation.records import FailedRepeat, MethodCurve, Simulation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from acs_core.benchmarking.records import Benchmark
+
 _WIDTH = 80
 _FEWEST_SIZES, _MOST_SIZES = 3, 8  # columns beside a name
-_COLOURS = {"better": "green", "worse": "red", "no better": ""}
+COLOURS = {"better": "green", "worse": "red", "no better": ""}
 
 
 def render(simulation: Simulation) -> RenderableType:
@@ -28,12 +30,16 @@ def render(simulation: Simulation) -> RenderableType:
     unit = "rows" if simulation.unit == "rows" else "spent"
     label = "" if simulation.label is None else f" Label column: {simulation.label}."
     classifiers = dict.fromkeys(curve.classifier for curve in simulation.methods.values())
+    protocol = f"{simulation.protocol} protocol"
+    if simulation.protocol == "blocks":
+        protocol = "each round from new blocks and the test set from unseen ones"
+    stored = f" The store held {counted(simulation._stored, 'run')}." if simulation._stored else ""
     return Group(
         text(simulation.verdict, "bold"),
         text(
-            f"{counted(len(base.runs), 'paired repeat')}, {simulation.protocol} protocol, with "
+            f"{counted(len(base.runs), 'paired repeat')}, {protocol}, with "
             f"{' and '.join(classifiers)}. From {sizes[0]:,} to {sizes[-1]:,} {unit}, where "
-            f"{simulation.ended}. Intervals are 90%.{label}",
+            f"{simulation.ended}. Intervals are {level(simulation.confidence)}.{label}{stored}",
             "dim",
         ),
         *(text(note, "yellow") for note in _notes(simulation)),
@@ -47,7 +53,23 @@ def render(simulation: Simulation) -> RenderableType:
     )
 
 
+def level(confidence: float) -> str:
+    """0.9 as 90%."""
+    return f"{100 * confidence:g}%"
+
+
+def failure_notes(failures: Sequence[FailedRepeat]) -> Iterator[str]:
+    """A line for each method that failed anywhere, with its first fault."""
+    for method in dict.fromkeys(each.method for each in failures):
+        first, *rest = (each for each in failures if each.method == method)
+        more = f" It failed in {counted(len(rest), 'more repeat')}; --json lists them." * bool(rest)
+        yield f"{first._place}: {first.message.rstrip('.')}.{more}"
+    if failures:
+        yield "Failed repeats are left out, which may flatter the method that failed."
+
+
 def _notes(simulation: Simulation) -> Iterator[str]:
+    yield from failure_notes(simulation.failures)
     for name, curve in simulation.methods.items():
         rounds = len(curve.runs) * (len(simulation.sizes) - 1)
         if fallbacks := sum(run.fallbacks for run in curve.runs):
@@ -71,7 +93,7 @@ def _comparison(simulation: Simulation) -> RenderableType:
         lines.add_row(
             text(name),
             percent(curve.accuracy[-1]),
-            text("" if is_baseline else _points(curve.difference), _COLOURS[curve.standing]),
+            text("" if is_baseline else points(curve.difference), COLOURS[curve.standing]),
             _needed(curve.needed, simulation.sizes[-1], with_interval=not is_baseline),
         )
     return lines
@@ -82,7 +104,8 @@ def _needed_title(simulation: Simulation) -> str:
     return f"{simulation.unit.capitalize()} needed for {goal}"
 
 
-def _points(difference: Statistic) -> str:
+def points(difference: Statistic) -> str:
+    """As +0.33 (+0.30 to +0.36)."""
     value, low, high = (f"{100 * (each or 0):+z.2f}" for each in attrs.astuple(difference))
     return value if difference.low is None else f"{value} ({low} to {high})"
 
@@ -152,7 +175,7 @@ def as_records(simulation: Simulation) -> list[dict[str, Any]]:
     return [
         {
             "method": name,
-            "repeat": repeat + 1,
+            "repeat": repeat,
             "round": round + 1,
             "size": size,
             "accuracy": float(run.accuracy[round]),
@@ -162,9 +185,15 @@ def as_records(simulation: Simulation) -> list[dict[str, Any]]:
                 for kind, counts in (("requested", run.requested), ("delivered", run.delivered))
                 for label, rows in zip(simulation.classes, counts[round].tolist(), strict=True)
             },
+            **{
+                f"recall {label}": recall
+                for label, recall in zip(
+                    simulation.classes, run.recalls[round].tolist(), strict=True
+                )
+            },
         }
         for name, curve in simulation.methods.items()
-        for repeat, run in enumerate(curve.runs)
+        for repeat, run in zip(curve._numbers, curve.runs, strict=True)
         for round, size in enumerate(simulation.sizes)
     ]
 
@@ -183,33 +212,47 @@ def as_dict(simulation: Simulation) -> dict[str, Any]:
         "target": simulation.target,
         "classes": list(simulation.classes),
         "sizes": list(simulation.sizes),
-        "methods": {name: _curve(curve) for name, curve in simulation.methods.items()},
+        "methods": {
+            name: curve_summary(curve, simulation.confidence) | {"repeats": _repeats(curve)}
+            for name, curve in simulation.methods.items()
+        },
+        "digest": simulation.digest,
+        **provenance(simulation),
     }
 
 
-def _curve(curve: MethodCurve) -> dict[str, Any]:
-    means = [mean_of(column) for column in curve.repeats.T]
+def provenance(result: Simulation | Benchmark) -> dict[str, Any]:
+    """What failed, and what is needed to repeat it."""
+    keys = ("data_set", "method", "repeat", "round", "message")
+    return {
+        "failures": [{key: getattr(each, key) for key in keys} for each in result.failures],
+        **{key: getattr(result, key) for key in ("confidence", "seed", "settings", "versions")},
+    }
+
+
+def curve_summary(curve: MethodCurve, confidence: float) -> dict[str, Any]:
+    """The JSON of one method, over its repeats."""
+    low, high = band(curve.repeats, confidence)
     return {
         "classifier": curve.classifier,
         "accuracy": curve.accuracy,
-        "low": [mean.low for mean in means],
-        "high": [mean.high for mean in means],
+        "low": low,
+        "high": high,
+        "recalls": np.mean([run.recalls for run in curve.runs], axis=0),
         "difference": attrs.asdict(curve.difference),
         "standing": curve.standing,
         "needed": attrs.asdict(curve.needed),
         "stops": [attrs.asdict(stop) for stop in curve.stops],
-        "mix": curve.mix.tolist(),
-        "repeats": [
-            {
-                "accuracy": run.accuracy.tolist(),
-                "requested": run.requested.tolist(),
-                "delivered": run.delivered.tolist(),
-                "fallbacks": run.fallbacks,
-                "verdicts": list(run.verdicts),
-            }
-            for run in curve.runs
-        ],
+        "mix": curve.mix,
     }
+
+
+def _repeats(curve: MethodCurve) -> list[dict[str, Any]]:
+    keys = ("accuracy", "recalls", "requested", "delivered", "blocks", "fallbacks", "verdicts")
+    return [
+        {"repeat": repeat} | {key: getattr(run, key) for key in keys}
+        for repeat, run in zip(curve._numbers, curve.runs, strict=True)
+    ]
 
 
 def draw(simulation: Simulation, ax: Axes) -> None:

@@ -1,72 +1,64 @@
 """One data set made ready to replay: its repeats, its schedule and the methods to compare."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import partial
-from typing import Self
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any, Self
 
 import attrs
 import numpy as np
 
+from acs_core import provenance
 from acs_core.constraints import Constraints
 from acs_core.data import Data
-from acs_core.defaults import STOPPING_RULE
-from acs_core.errors import AcsError, whole
+from acs_core.defaults import QUICK_CLASSIFIER, STOPPING_RULE
+from acs_core.errors import AcsError
 from acs_core.extension.registry import registry
-from acs_core.extension.specs import SamplerSpec
+from acs_core.history import Collection
 from acs_core.options import Options
 from acs_core.problem import Problem, rows_for
-from acs_core.simulation.records import MethodCurve, Simulation
+from acs_core.simulation.by_block import split_by_block
+from acs_core.simulation.design import Design
 from acs_core.simulation.repeats import Repeat, RowMaker, generate, split
-from acs_core.simulation.replay import MethodRun, Replay
+from acs_core.simulation.replay import Fault, MethodRun, replay
 from acs_core.simulation.schedule import Schedule
-from acs_core.simulation.stops import stops
 
-MOST_REPEATS = 10_000
-
-
-@attrs.frozen
-class Design:
-    """The arguments of ``simulate`` that a plan does not have."""
-
-    protocol: str
-    start: int | None
-    start_mix: str
-    batch: int | Sequence[int] | None
-    repeats: int = attrs.field(
-        converter=lambda given: whole("The number of repeats", given, 1, MOST_REPEATS)
-    )
+_FEWEST_BLOCKS = 3  # to start in, to collect from, and to test on
+_MOST_GENERATED = 50_000_000  # rows, over all the repeats
 
 
 @attrs.frozen(eq=False)
-class Arm:
-    """A sampler with the classifier that it collects for."""
+class Outcomes:
+    """Each method's run or fault in each repeat, and how many of the runs came from a store."""
 
-    sampler: SamplerSpec
-    classifier: object
-    parameter: float | None
-
-
-def arms_of(names: Iterable[str], options: Options) -> dict[str, Arm]:
-    """From names such as "boundary", or "boundary/lda" for one with a classifier of its own."""
-    arms = {}
-    for name in map(str, names):
-        method, _, own = name.partition("/")
-        classifier = (own, None) if own else (options.classifier, options.parameter)
-        arms[name] = Arm(registry().samplers.get(method), *classifier)
-    return arms
+    runs: Mapping[str, Sequence[MethodRun | Fault]]
+    stored: int
 
 
-@attrs.frozen(eq=False, kw_only=True)
+def method_options(name: str, options: Options) -> Options:
+    """For a name such as "boundary", or "boundary/lda" for one with a classifier of its own."""
+    method, _, own = str(name).partition("/")
+    chosen = attrs.evolve(options, method=registry().samplers.get(method).name, jobs=1)
+    return attrs.evolve(chosen, classifier=own, parameter=None) if own else chosen
+
+
+@attrs.frozen(eq=False, slots=False, kw_only=True)
 class Experiment:
-    """What every run on one data set shares. ``problems`` has each arm's, for the first repeat."""
+    """What every run on one data set shares.
 
-    arms: Mapping[str, Arm]
+    Attributes:
+        table: The rows that are replayed; None for a generator.
+        problems: Each method's, by its name.
+        schedule: As far as the blocks reach, if there are any.
+        planned: The size at which the user's own schedule ends.
+    """
+
+    table: Data | None
+    design: Design
+    options: Options
     problems: Mapping[str, Problem]
     repeats: Sequence[Repeat]
     schedule: Schedule
-    supply: int
-    protocol: str
-    label: str | None
+    planned: float
 
     @classmethod
     def of(
@@ -75,88 +67,49 @@ class Experiment:
         classes: tuple[Hashable, ...],
         design: Design,
         options: Options,
-        arms: Mapping[str, Arm],
+        methods: Mapping[str, Options],
     ) -> Self:
         """Check all that can be checked before the long work."""
-        rows = attrs.evolve(rows_for(_rows(source, classes), options), rounds=None, ids=None)
+        rows = _with_blocks(rows_for(_rows(source, classes), options), design, options)
         limits = Constraints.of(rows.classes, options)
-        schedule = Schedule.of(
-            limits,
-            np.array([max(count, 1) for count in rows.counts.values()], np.float64),
-            start=design.start,
-            start_mix=design.start_mix,
-            batch=design.batch,
-            spend=options.spend,
-        )
-        numbers, is_table = range(design.repeats), isinstance(source, Data)
-        if isinstance(source, Data):
-            repeats = [split(rows, design.protocol, options.seed, each) for each in numbers]
-        else:
-            most = np.ceil(schedule.sizes[-1] / schedule.costs).astype(np.intp)
-            repeats = [generate(source, rows.classes, most, options.seed, n) for n in numbers]
-        supply = min(schedule.most_held(each.supply, limits) for each in repeats)
-        if supply <= schedule.start.sum():
-            raise AcsError(
-                f"Once the test set is taken, {supply} rows are left, and the start alone takes "
-                f"{schedule.start.sum()}. Give a smaller --start."
-            )
-        if rule := options.rule or (options.target and STOPPING_RULE):
+        asked = Schedule.of(rows, limits, design, options)
+        repeats = _repeats(source, rows, design, asked, limits, options)
+        schedule = _within(asked, repeats, limits)
+        if rule := options.rule or (STOPPING_RULE if options.has_target else None):
             registry().stopping_rules.get(rule)
-        spend = schedule.batches[0] if schedule.by_money else None
-        shared = attrs.evolve(options, rule=rule or None, spend=spend, budget=None, jobs=1)
-        own = {
-            name: attrs.evolve(shared, classifier=arm.classifier, parameter=arm.parameter)
-            for name, arm in arms.items()
-        }
+        shared: dict[str, Any] = {"rule": rule, "budget": None, "merge": None}
+        shared["spend"] = schedule.batches[0] if schedule.by_money else None
         return cls(
-            arms=arms,
-            problems={name: Problem.of(repeats[0].data, each) for name, each in own.items()},
+            table=rows if isinstance(source, Data) else None,
+            design=design,
+            options=options,
+            problems={
+                name: Problem.of(repeats[0].data, attrs.evolve(each, **shared))
+                for name, each in methods.items()
+            },
             repeats=repeats,
             schedule=schedule,
-            supply=supply,
-            protocol=design.protocol if is_table else "generator",
-            label=rows.label if is_table else None,
+            planned=float(asked.sizes[-1]),
         )
 
-    def task(self, repeat: int, arm: str) -> Callable[[], MethodRun]:
+    def task(self, repeat: int, method: str) -> Callable[[], MethodRun | Fault]:
         """One method's collection on one repeat, ready to send to a worker."""
-        options = self.problems[arm].options
-        replay = Replay(self.repeats[repeat], options, self.schedule, self.supply)
-        return partial(replay.run, self.arms[arm].sampler)
+        options = self.problems[method].options
+        return partial(replay, self.repeats[repeat].compact(), options, self.schedule)
 
-    def compared(self, runs: Mapping[str, Sequence[MethodRun]]) -> Simulation:
-        """Against the first method, without the rounds in which nothing was left to collect."""
-        schedule, baseline = self.schedule, next(iter(runs))
-        delivered = np.sum([run.delivered for each in runs.values() for run in each], axis=(0, 2))
-        rounds = np.flatnonzero(delivered)[-1] + 1
-        sizes = schedule.sizes[:rounds]
-        if not schedule.by_money:
-            sizes = np.minimum(sizes, self.supply)
-        ran_out = schedule.sizes[-1] - sizes[-1] >= schedule.costs.min()
-        kept = {name: [run._until(rounds) for run in each] for name, each in runs.items()}
-        problem, others = self.problems[baseline], max(1, len(kept) - 1)
-        options = problem.options
-        return Simulation(
-            sizes=tuple(round(size, 9) if size % 1 else int(size) for size in sizes.tolist()),
-            methods={
-                name: attrs.evolve(
-                    MethodCurve._of(
-                        self.problems[name].model.name, own, kept[baseline], sizes, others
-                    ),
-                    stops=stops(own, sizes, options.target),
-                )
-                for name, own in kept.items()
-            },
-            baseline=baseline,
-            classes=problem.constraints.classes,
-            protocol=self.protocol,
-            label=self.label,
-            unit="money" if schedule.by_money else "rows",
-            measure="balanced accuracy" if options.priors is None else "accuracy at the priors",
-            ended="the pools ran out" if ran_out else "the budget was spent",
-            rule=options.rule,
-            target=options.target,
-        )
+    @cached_property
+    def digest(self) -> str:
+        """Of the table, or of all that the generator gave."""
+        if self.table is not None:
+            return provenance.data_digest(self.table)
+        return provenance.digest(provenance.data_digest(each.data) for each in self.repeats)
+
+    def repeat_digest(self, number: int) -> str:
+        """Of all that a repeat is, whatever the method."""
+        repeat = self.repeats[number]
+        rows = provenance.data_digest(repeat.data) if self.table is None else self.digest
+        shape = (repeat.seed, [len(each) for each in repeat.blocks])
+        return provenance.digest([rows, shape, *repeat.parts(), *attrs.astuple(self.schedule)])
 
 
 def _rows(source: Data | RowMaker, classes: tuple[Hashable, ...]) -> Data:
@@ -169,3 +122,66 @@ def _rows(source: Data | RowMaker, classes: tuple[Hashable, ...]) -> Data:
         "Give simulate an acs.Data, from acs.Data.load(path) or acs.Data.from_arrays(X, y), "
         "or a function (label, count, rng) with classes=[...]."
     )
+
+
+def _with_blocks(rows: Data, design: Design, options: Options) -> Data:
+    """With no rounds, and with blocks only where the simulation is to go by them."""
+    blocks = None if options.same_blocks else rows.blocks
+    if blocks is not None and design.protocol == "paper":
+        raise AcsError("The paper's protocol has no blocks. Leave it out, or give --same-blocks.")
+    if blocks is not None and (held := len(np.unique(blocks))) < _FEWEST_BLOCKS:
+        raise AcsError(
+            f"A simulation by block needs {_FEWEST_BLOCKS} blocks or more: to start in, to collect "
+            f"from and to test on. There are {held}. Give --same-blocks to draw rows from any."
+        )
+    by_round = rows.blocks is None and design.protocol == "suite" and not options.same_blocks
+    if by_round and rows.rounds is not None and len(np.unique(rows.rounds)) >= _FEWEST_BLOCKS:
+        quick = Options(classifier=QUICK_CLASSIFIER, seed=options.seed)
+        blocks = rows.rounds if Collection.of(rows, quick).blocks.matter else None
+    if blocks is None and design.round_blocks is not None:
+        raise AcsError("--round-blocks needs blocks. Name their column with --block.")
+    return attrs.evolve(rows, rounds=None, ids=None, blocks=blocks, coordinates=None)
+
+
+def _repeats(
+    source: Data | RowMaker,
+    rows: Data,
+    design: Design,
+    schedule: Schedule,
+    limits: Constraints,
+    options: Options,
+) -> list[Repeat]:
+    numbers, seed = range(design.repeats), options.seed
+    most = np.ceil(schedule.sizes[-1] / schedule.costs)
+    if not isinstance(source, Data):
+        if most.sum() * design.repeats > _MOST_GENERATED:
+            raise AcsError(
+                f"That would ask the generator for over {_MOST_GENERATED:,} rows in all. "
+                "Use a smaller budget or fewer repeats."
+            )
+        if options.column:
+            raise AcsError("A generator has no columns to choose from. Have it return only those.")
+        return [generate(source, rows.classes, most.astype(np.intp), seed, n) for n in numbers]
+    if rows.blocks is not None:
+        fewest = design.round_blocks or 1
+        return [split_by_block(rows, schedule, limits.most > 0, fewest, seed, n) for n in numbers]
+    return [split(rows, design.protocol, seed, n).cut(most + limits.multiple) for n in numbers]
+
+
+def _within(schedule: Schedule, repeats: Sequence[Repeat], limits: Constraints) -> Schedule:
+    """As far as the poorest repeat reaches. All stop there, to stay comparable."""
+    if repeats[0].blocks:
+        if (rounds := min(len(each.blocks) for each in repeats) - 1) < 1:
+            raise AcsError(
+                "Once the test set and the start have their blocks, those left cannot fill a "
+                "round. Give a smaller --start or --batch, or --same-blocks to draw rows from any."
+            )
+        return attrs.evolve(schedule, batches=schedule.batches[:rounds])
+    supply = min(schedule.most_held(each.supply, limits) for each in repeats)
+    if supply <= schedule.start.sum():
+        raise AcsError(
+            f"Once the test set is taken, {supply} rows are left, and the start alone takes "
+            f"{schedule.start.sum()}. Give a smaller --start."
+        )
+    short = not schedule.by_money and supply < schedule.sizes[-1]
+    return attrs.evolve(schedule, most_rows=supply) if short else schedule

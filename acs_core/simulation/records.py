@@ -1,16 +1,43 @@
 """What a simulation found."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Self
+from collections.abc import Hashable, Mapping
+from typing import Any, Self
 
 import attrs
 import numpy as np
 
 from acs_core.arrays import Floats
+from acs_core.errors import AcsError
 from acs_core.results import Result
-from acs_core.simulation.comparison import Statistic, mean_of, needed
+from acs_core.simulation.comparison import Statistic, mean_of, needed, standing
 from acs_core.simulation.replay import MethodRun
 from acs_core.simulation.stops import Stop
+
+BUDGET_SPENT = "the budget was spent"
+
+
+@attrs.frozen
+class FailedRepeat:
+    """A repeat that one method did not finish.
+
+    Attributes:
+        data_set: Its name in a benchmark; None in a simulation.
+        repeat: From 1.
+        round: From 1 for the start; None where the worker was lost.
+    """
+
+    data_set: str | None
+    method: str
+    repeat: int
+    round: int | None
+    message: str
+    _error: AcsError = attrs.field(eq=False, repr=False)
+
+    @property
+    def _place(self) -> str:
+        table = "" if self.data_set is None else f" on {self.data_set}"
+        round = "" if self.round is None else f", round {self.round}"
+        return f"{self.method}{table}, repeat {self.repeat}{round}"
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -18,7 +45,7 @@ class MethodCurve:
     """One method's results.
 
     Attributes:
-        runs: Every repeat.
+        runs: Every repeat that it finished.
         difference: Its accuracy less the baseline's, paired, averaged over the curve.
         needed: The size at which it reaches the baseline's final accuracy.
         standing: "better", "worse" or "no better" than the baseline, allowing for the number of
@@ -31,29 +58,39 @@ class MethodCurve:
     difference: Statistic
     needed: Statistic
     standing: str
-    stops: tuple[Stop, ...] = ()
+    stops: tuple[Stop, ...]
+    _numbers: tuple[int, ...]  # of the repeats that the runs are, from 1
+    _paired: Floats  # its accuracies and the baseline's, in the repeats that both finished
 
     @classmethod
     def _of(
         cls,
-        classifier: str,
-        runs: Sequence[MethodRun],
-        against: Sequence[MethodRun],
+        runs: Mapping[int, MethodRun],
+        against: Mapping[int, MethodRun],
         sizes: Floats,
-        of: int,
+        comparisons: int,
+        confidence: float,
+        **fields: Any,
     ) -> Self:
-        """The runs compared with the baseline's, as one ``of`` that many comparisons."""
-        curves, reference = (np.array([run.accuracy for run in each]) for each in (runs, against))
-        differences = (curves - reference).mean(axis=1)
-        sure = mean_of(differences, of)
-        standing = "better" if (sure.low or 0) > 0 else "worse" if (sure.high or 0) < 0 else ""
+        """The runs compared with the baseline's, both by the number of the repeat."""
+        shared = [number for number in runs if number in against]
+        paired = np.array([[each[n].accuracy for n in shared] for each in (runs, against)])
+        differences = (paired[0] - paired[1]).mean(axis=1)
         return cls(
-            classifier=classifier,
-            runs=tuple(runs),
-            difference=mean_of(differences),
-            needed=needed(sizes, curves, reference),
-            standing=standing or "no better",
+            runs=tuple(runs.values()),
+            difference=mean_of(differences, confidence=confidence),
+            needed=needed(sizes, paired[0], paired[1], confidence),
+            standing=standing(mean_of(differences, comparisons, confidence)),
+            numbers=tuple(runs),
+            paired=paired,
+            **fields,
         )
+
+    @property
+    def _differences(self) -> Floats:
+        """From the baseline, over the curve, in each repeat."""
+        differences: Floats = (self._paired[0] - self._paired[1]).mean(axis=1)
+        return differences
 
     @property
     def repeats(self) -> Floats:
@@ -84,6 +121,11 @@ class Simulation(Result):
         measure: "balanced accuracy", or "accuracy at the priors".
         ended: Why the collection stopped.
         rule: The stopping rule that was asked after every round, if any.
+        confidence: The level of every interval.
+        failures: The repeats that a method did not finish. Its figures are from the others.
+        settings: The keywords that, with ``seed``, would repeat it.
+        versions: Of Python, the libraries and the plugins.
+        digest: The SHA-256 of the rows.
     """
 
     _report = "simulation"
@@ -99,6 +141,13 @@ class Simulation(Result):
     ended: str
     rule: str | None
     target: float | None
+    confidence: float
+    failures: tuple[FailedRepeat, ...]
+    seed: int
+    settings: Mapping[str, Any]
+    versions: Mapping[str, str]
+    digest: str
+    _stored: int  # runs that came from a store
 
     @property
     def verdict(self) -> str:
@@ -106,7 +155,8 @@ class Simulation(Result):
         others = {name: curve for name, curve in self.methods.items() if name != self.baseline}
         if not others:
             return f"Only {self.baseline} was run: it is no better than itself."
-        if len(self.methods[self.baseline].runs) < 2:
+        others = {name: each for name, each in others.items() if each.difference.low is not None}
+        if not others:
             return "One repeat gives no interval, and so no verdict."
         name = max(
             others, key=lambda n: (others[n].standing == "better", others[n].difference.value)
@@ -120,6 +170,10 @@ class Simulation(Result):
         if (best.difference.low or 0) > 0:
             points += f", which the best of {len(others)} could gain by luck"
         return f"{subject} is no better than {self.baseline}{worse}: {points}."
+
+    @property
+    def _ran_out(self) -> bool:
+        return self.ended != BUDGET_SPENT
 
     def _saving(self, curve: MethodCurve) -> str:
         own = self.methods[self.baseline].needed.value

@@ -1,14 +1,15 @@
 """One repeat's test set and pools, which every method then meets alike."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeAlias
+from itertools import chain
+from typing import Any, Self, TypeAlias
 
 import attrs
 import numpy as np
 
-from acs_core.arrays import Ints, Mask
+from acs_core.arrays import Floats, Ints, Mask
 from acs_core.data import Data
-from acs_core.errors import AcsError, unknown
+from acs_core.errors import AcsError
 from acs_core.evaluation.splitter import Splitter, specimens
 from acs_core.models.model import blamed
 
@@ -22,23 +23,57 @@ _LEAST_UNIFORM_ROWS = 30  # so that one rare class does not cut every other's te
 
 @attrs.frozen(eq=False)
 class Repeat:
-    """Positions in ``data``: the test rows, and each class's pool in the order it is handed out."""
+    """Positions in ``data``: the test rows, and the others in the order they are handed out.
+
+    Attributes:
+        pools: Each class's rows, for any round to take.
+        blocks: In their place, for each round the rows of each block that is set aside for it.
+    """
 
     data: Data
     test: Ints
     pools: tuple[Ints, ...]
     seed: int
+    blocks: tuple[tuple[Ints, ...], ...] = ()
 
     @property
     def supply(self) -> Ints:
         """The size of each class's pool."""
         return np.array([len(pool) for pool in self.pools])
 
+    def parts(self) -> list[Ints]:
+        """Every array of positions."""
+        return [self.test, *self.pools, *chain.from_iterable(self.blocks)]
+
+    def cut(self, most: Floats) -> Self:
+        """With no more rows in each pool than that."""
+        pools = zip(self.pools, most.clip(max=len(self.data)).astype(np.intp), strict=True)
+        return attrs.evolve(self, pools=tuple(pool[:rows].copy() for pool, rows in pools))
+
+    def compact(self) -> Self:
+        """Without the rows that it cannot use, to be sent to a worker."""
+        kept = np.unique(np.concatenate(self.parts()))
+        return attrs.evolve(
+            self,
+            data=self.data.take(kept),
+            test=kept.searchsorted(self.test),
+            pools=tuple(map(kept.searchsorted, self.pools)),
+            blocks=tuple(tuple(map(kept.searchsorted, each)) for each in self.blocks),
+        )
+
+
+def in_turns(data: Data, blocks: Sequence[Ints]) -> tuple[Ints, ...]:
+    """Each class's rows, taking one from each block in turn."""
+    pools = []
+    for c in range(len(data.classes)):
+        own = [rows[data._codes[rows] == c] for rows in blocks]
+        places = np.concatenate([np.arange(len(rows)) for rows in own])
+        pools.append(np.concatenate(own)[np.argsort(places, kind="stable")])
+    return tuple(pools)
+
 
 def split(data: Data, protocol: str, seed: int, repeat: int) -> Repeat:
     """A finished data set as a test set and pools. No specimen or given fold is parted."""
-    if protocol not in _PROTOCOLS:
-        raise unknown("protocol", protocol, _PROTOCOLS)
     rng = np.random.default_rng([seed, repeat])
     order = np.argsort(rng.permutation(len(data))[specimens(data)], kind="stable")
     held_out, most = _PROTOCOLS[protocol](data, order, seed, repeat)
@@ -61,19 +96,19 @@ def generate(
     maker: RowMaker, classes: Sequence[Hashable], supply: Ints, seed: int, repeat: int
 ) -> Repeat:
     """A test set and pools of ``supply`` rows, all new."""
-    blocks = []
+    parts = []
     for c, (label, rows) in enumerate(zip(classes, supply + MOST_TEST_ROWS, strict=True)):
         with blamed("generator"):
-            block = np.asarray(maker(label, int(rows), np.random.default_rng([seed, repeat, c])))
-        if block.shape[:1] != (rows,):
+            part = np.asarray(maker(label, int(rows), np.random.default_rng([seed, repeat, c])))
+        if part.shape[:1] != (rows,):
             raise AcsError(
                 f"The generator was asked for {rows} rows of class {label!r}, and returned an "
-                f"array of shape {block.shape}."
+                f"array of shape {part.shape}."
             )
-        blocks.append(block)
-    labels = [label for label, block in zip(classes, blocks, strict=True) for _ in block]
+        parts.append(part)
+    labels = [label for label, part in zip(classes, parts, strict=True) for _ in part]
     with blamed("generator"):
-        data = Data.from_arrays(np.concatenate(blocks), labels)
+        data = Data.from_arrays(np.concatenate(parts), labels)
     by_class = [np.flatnonzero(data._codes == c) for c in range(len(classes))]
     return Repeat(
         data,

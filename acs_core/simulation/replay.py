@@ -1,22 +1,21 @@
 """One method's collection on one repeat, round by round, through the step that plans use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import attrs
 import numpy as np
 
 from acs_core.arrays import Floats, Ints, read_only
-from acs_core.constraints import Constraints
-from acs_core.evaluation.objective import confusion_of
+from acs_core.errors import AcsError
+from acs_core.evaluation import objective
 from acs_core.evaluation.splitter import numbered
-from acs_core.extension.specs import SamplerSpec
 from acs_core.forecasting.forecast import assess
 from acs_core.history import Collection
 from acs_core.options import Options
 from acs_core.planning.allocation import allocate
-from acs_core.planning.step import decide
+from acs_core.planning.step import BatchDecision, decide
 from acs_core.problem import Problem
-from acs_core.simulation.repeats import Repeat
+from acs_core.simulation.repeats import Repeat, in_turns
 from acs_core.simulation.schedule import Schedule
 
 
@@ -26,107 +25,155 @@ class MethodRun:
 
     Attributes:
         accuracy: On the test set: balanced, or at the priors.
+        recalls: Each class's recall on the test set.
         requested: The rows of each class that the method wanted.
         delivered: The rows of each class that the pools gave.
+        blocks: The new blocks that those came from; 0 where the simulation has none.
         fallbacks: The rounds in which the method fell back on another.
         verdicts: What the stopping rule said, if one was asked. The replay goes on regardless.
     """
 
     accuracy: Floats = attrs.field(converter=read_only)
+    recalls: Floats = attrs.field(converter=read_only)
     requested: Ints = attrs.field(converter=read_only)
     delivered: Ints = attrs.field(converter=read_only)
+    blocks: Ints = attrs.field(converter=read_only)
     fallbacks: int
     verdicts: tuple[str, ...]
+    _fell_back_on: tuple[str, ...]
 
     def _until(self, rounds: int) -> "MethodRun":
         """Only the first rounds."""
-        return attrs.evolve(
-            self,
-            accuracy=self.accuracy[:rounds],
-            requested=self.requested[:rounds],
-            delivered=self.delivered[:rounds],
-            verdicts=self.verdicts[:rounds],
-        )
+        names = ("accuracy", "recalls", "requested", "delivered", "blocks", "verdicts")
+        return attrs.evolve(self, **{name: getattr(self, name)[:rounds] for name in names})
 
 
-class Replay:
-    """The rows taken from a repeat's pools so far.
+@attrs.frozen(eq=False)
+class Fault:
+    """What ended a run, and in which round, from 1 for the start; None if that is not known."""
 
-    ``supply`` is the most rows that may be held: what the smallest of the repeats' pools can give.
-    All stop there, to stay comparable.
-    """
+    round: int | None
+    error: AcsError
 
-    def __init__(self, repeat: Repeat, options: Options, schedule: Schedule, supply: int) -> None:
-        self._repeat, self._schedule, self._supply = repeat, schedule, supply
-        self._problem = Problem.of(repeat.data, attrs.evolve(options, seed=repeat.seed))
-        self._dealer = self._problem.splitter.dealer(len(repeat.data))
-        self._rows = self._rounds = np.zeros(0, np.intp)
-        self._history = Collection(self._problem, repeat.data.take(self._rows), self._rows)
 
-    def run(self, sampler: SamplerSpec) -> MethodRun:
-        """Collect, and score the model on the test set after every round."""
-        model, test = self._problem.model, self._repeat.data.take(self._repeat.test)
-        requested, delivered, accuracy, verdicts, fallbacks = [], [], [], [], 0
-        for wanted, got, fell_back in self._batches(sampler):
+def replay(repeat: Repeat, options: Options, schedule: Schedule) -> MethodRun | Fault:
+    """Collect, and score the model on the test set after every round."""
+    rounds: list[tuple[float, Floats, Ints, Ints, int]] = []
+    verdicts = []
+    try:
+        problem = Problem.of(repeat.data, attrs.evolve(options, seed=repeat.seed))
+        collector, model = _Collector(repeat, problem, schedule), problem.model
+        test = repeat.data.take(repeat.test)
+        for wanted, got, blocks in collector.rounds():
             if got.any():
-                self._take(got)
-                fitted = model.fit(self._history.data)
-                matrix = confusion_of(test, model.predict(fitted, model.inputs(test)))
-            accuracy.append(self._problem.objective.score(matrix))
-            requested.append(wanted)
-            delivered.append(got)
-            fallbacks += fell_back
-            if self._problem.options.rule is not None:
-                verdicts.append(assess(self._history).verdict)
-        return MethodRun(
-            accuracy=np.array(accuracy),
-            requested=np.array(requested),
-            delivered=np.array(delivered),
-            fallbacks=fallbacks,
-            verdicts=tuple(verdicts),
-        )
+                fitted = model.fit(collector.history.data)
+                matrix = objective.confusion_of(test, model.predict(fitted, model.inputs(test)))
+            if options.rule is not None:
+                verdicts.append(assess(collector.history).verdict)
+            score = problem.objective.score(matrix)
+            rounds.append((score, objective.recalls(matrix), wanted, got, blocks))
+    except AcsError as error:
+        return Fault(len(rounds) + 1, error)
+    accuracy, recalls, requested, delivered, opened = map(np.array, zip(*rounds, strict=True))
+    fallbacks = [each.fallbacks for each in collector.decisions if each.fallbacks]
+    return MethodRun(
+        accuracy=accuracy,
+        recalls=recalls,
+        requested=requested,
+        delivered=delivered,
+        blocks=opened,
+        fallbacks=len(fallbacks),
+        verdicts=tuple(verdicts),
+        fell_back_on=tuple(sorted({each.method for chain in fallbacks for each in chain})),
+    )
 
-    def _batches(self, sampler: SamplerSpec) -> Iterator[tuple[Ints, Ints, bool]]:
-        """Each round's rows as wanted and as the pools allow, and whether the method fell back."""
-        schedule, limits, costs = self._schedule, self._problem.constraints, self._schedule.costs
-        start, ones = schedule.start, np.ones(len(costs))
-        most = self._repeat.supply * ones
+
+class _Collector:
+    """The rows taken from a repeat so far, as a history."""
+
+    def __init__(self, repeat: Repeat, problem: Problem, schedule: Schedule) -> None:
+        self._repeat, self._problem, self._schedule = repeat, problem, schedule
+        self._dealer = problem.splitter.dealer(len(repeat.data))
+        self._rows = self._rounds = np.zeros(0, np.intp)
+        self.history = Collection(problem, repeat.data.take(self._rows), self._rows)
+        self.decisions: list[BatchDecision] = []
+
+    def rounds(self) -> Iterator[tuple[Ints, Ints, int]]:
+        """Take each round's rows, and give the counts wanted and got, and the blocks opened."""
+        repeat, schedule, limits = self._repeat, self._schedule, self._problem.constraints
+        start, costs, ones = schedule.start, schedule.costs, np.ones(len(schedule.start))
+        pools = in_turns(repeat.data, repeat.blocks[0]) if repeat.blocks else repeat.pools
+        most = np.array([len(pool) for pool in pools], np.float64)
         got = allocate(start * ones, 0 * start, start.sum(), costs=ones, least=0 * ones, most=most)
-        yield start, got, False
-        for total in schedule.sizes[1:]:
-            held = self._history.counts()
-            amount = total - held @ costs  # money that bought no whole row is kept
-            room = amount if schedule.by_money else min(amount, self._supply - held.sum())
-            open_ = _within_pools(limits, self._repeat.supply - held, room, costs)
-            if room + 1e-9 < limits.multiple * costs.min(initial=np.inf, where=open_.most > 0):
-                yield 0 * held, 0 * held, False
+        yield start, self._take(pools, got), len(repeat.blocks[0]) if repeat.blocks else 0
+        for_blocks = 0.0
+        for round, total in enumerate(schedule.sizes[1:], 1):
+            held = self.history.counts()
+            amount = total - held @ costs - for_blocks  # money that bought no whole row is kept
+            room = amount if schedule.by_money else min(amount, schedule.most_rows - held.sum())
+            pools, blocks = self._offer(round, room)
+            if (decision := self._decide(pools, room, blocks or 1)) is None:
+                yield 0 * held, 0 * held, 0
                 continue
-            problem = attrs.evolve(self._problem, constraints=open_)
-            decision = decide(attrs.evolve(self._history, problem=problem), room, sampler)
-            wanted = decision.counts
-            if room < amount or ((wanted == open_.most) & (wanted < limits.most)).any():
-                bounds = {"least": open_.least, "most": limits.most}
+            self.decisions.append(decision)
+            for_blocks += (price := schedule.block_cost * (blocks or 1))
+            wanted, sizes = decision.counts, np.array([len(pool) for pool in pools])
+            if room < amount or ((wanted + limits.multiple > sizes) & (wanted < limits.most)).any():
+                bounds = {"costs": costs, "least": 0 * ones, "most": limits.most}
                 wanted = allocate(
-                    decision.shares, held, amount, costs=costs, multiple=limits.multiple, **bounds
+                    decision.shares, held, amount - price, multiple=limits.multiple, **bounds
                 )
-            yield wanted, decision.counts, bool(decision.fallbacks)
+            yield wanted, self._take(pools, decision.counts), blocks
 
-    def _take(self, counts: Ints) -> None:
-        """The next rows of each pool, as one round."""
-        source, history = self._repeat.data, self._history
-        spans = zip(self._repeat.pools, history.counts(), counts, strict=True)
-        new = np.concatenate([pool[held : held + count] for pool, held, count in spans])
+    def _offer(self, round: int, room: float) -> tuple[Sequence[Ints], int]:
+        """Each class's rows that this round can have, and the number of blocks that they are in.
+
+        That is the fewest of the round's blocks that give every class an even part of the batch,
+        if any do. Where blocks have a price, the plan may buy more.
+        """
+        repeat, schedule = self._repeat, self._schedule
+        if not repeat.blocks:
+            taken = zip(repeat.pools, self.history.counts(), strict=True)
+            return [pool[held:] for pool, held in taken], 0
+        own, costs = repeat.blocks[round], schedule.costs * (self._problem.constraints.most > 0)
+        counts = [np.bincount(repeat.data._codes[rows], minlength=len(costs)) for rows in own]
+        offered = np.cumsum(counts, axis=0) * costs
+        rest = room - schedule.block_cost * np.arange(1, len(own) + 1)
+        even = np.minimum(offered[-1], rest[:, None] // costs.sum() * costs)
+        enough = (offered >= even).all(axis=1) & (offered.sum(axis=1) >= rest)
+        count = max(int(enough.argmax()) + 1 if enough.any() else len(own), schedule.blocks or 1)
+        if schedule.blocks is None and self._problem.options.block_cost is not None:
+            advised = self._decide(in_turns(repeat.data, own), room, 0)
+            count = min(max(count, advised.new_blocks if advised else 1), len(own))
+        return in_turns(repeat.data, own[:count]), count
+
+    def _decide(self, pools: Sequence[Ints], room: float, blocks: int) -> BatchDecision | None:
+        """Within the lab's limits and the pools; None if no row can be had. A last round that is
+        too small for the minimums has none. With 0 ``blocks``, the plan says how many."""
+        limits, costs = self._problem.constraints, self._schedule.costs
+        steps = np.array([len(pool) // limits.multiple for pool in pools])
+        most = np.minimum(limits.most, steps * limits.multiple)
+        for_rows = room - self._schedule.block_cost * (blocks or 1) + 1e-9
+        if for_rows < limits.multiple * costs.min(initial=np.inf, where=most > 0):
+            return None
+        least = np.minimum(limits.least, most)
+        within = attrs.evolve(limits, most=most, least=least * (least @ costs <= for_rows))
+        history = attrs.evolve(
+            self.history, problem=attrs.evolve(self._problem, constraints=within)
+        )
+        return decide(history, room, new_blocks=blocks)
+
+    def _take(self, pools: Sequence[Ints], counts: Ints) -> Ints:
+        """The first rows of each pool, as one round."""
+        source, history = self._repeat.data, self.history
+        new = np.concatenate([pool[:count] for pool, count in zip(pools, counts, strict=True)])
         self._rounds = np.append(self._rounds, np.full(len(new), history.rounds))
         self._rows = np.append(self._rows, new)
         data = attrs.evolve(source.take(self._rows), rounds=self._rounds)
-        groups = None if source.groups is None else source.groups[new]
-        dealt = np.append(history.folds, self._dealer.deal(source._codes[new], groups))
-        folds = dealt if data.folds is None else numbered(source.folds, len(source))[self._rows]
-        self._history = history.extended(data, folds)
-
-
-def _within_pools(limits: Constraints, left: Ints, room: float, costs: Floats) -> Constraints:
-    """The lab's limits, cut to what the pools hold. A short last round has no minimums."""
-    most = np.minimum(limits.most, left // limits.multiple * limits.multiple)
-    least = np.minimum(limits.least, most)
-    return attrs.evolve(limits, most=most, least=least * (least @ costs <= room + 1e-9))
+        if source.folds is None:
+            groups = None if source.groups is None else source.groups[new]
+            folds = np.append(history.folds, self._dealer.deal(source._codes[new], groups))
+        else:
+            folds = numbered(source.folds, len(source))[self._rows]
+        self.history = history.extended(data, folds)
+        return counts

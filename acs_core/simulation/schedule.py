@@ -9,48 +9,49 @@ import numpy as np
 
 from acs_core.arrays import Floats, Ints
 from acs_core.constraints import Constraints
-from acs_core.errors import AcsError, unknown, whole
-from acs_core.options import MOST_BATCH
+from acs_core.data import Data
+from acs_core.errors import AcsError, whole
+from acs_core.options import MOST_BATCH, Options
 from acs_core.planning.allocation import allocate
+from acs_core.simulation.design import Design
 
 _ROWS_A_CLASS = 5  # at the start, and in a batch
 _BATCHES = 7  # which brings a class to 40 rows
 _MOST_ROUNDS = 10_000
-_MIXES = ("uniform", "proportional")
 
 
 @attrs.frozen(eq=False, kw_only=True)
 class Schedule:
-    """The start, in rows of each class, and then each round's batch, in rows or in money."""
+    """The start, in rows of each class, and then each round's batch, in rows or in money.
+
+    Attributes:
+        block_cost: What each new block takes from a batch of money.
+        blocks: The new blocks a round, if the user said.
+        most_rows: Where a collection that is counted in rows must stop, as the pools are empty.
+    """
 
     start: Ints
     batches: tuple[float, ...]
     by_money: bool
     costs: Floats
+    block_cost: float
+    blocks: int | None
+    most_rows: float = np.inf
 
     @classmethod
-    def of(
-        cls,
-        limits: Constraints,
-        sizes: Floats,
-        *,
-        start: int | None,
-        start_mix: str,
-        batch: int | Sequence[int] | None,
-        spend: float | None,
-    ) -> Self:
-        """From ``simulate``'s arguments. ``sizes`` has the classes' sizes in the data set."""
-        if batch is not None and spend is not None:
+    def of(cls, rows: Data, limits: Constraints, design: Design, options: Options) -> Self:
+        """From ``simulate``'s arguments."""
+        if design.batch and options.spend:
             raise AcsError("Give --batch, a number of rows, or --spend, a sum of money; not both.")
-        by_money = spend is not None or (batch is None and limits.prices is not None)
-        costs = limits.costs(by_money)
-        first = _start(sizes, start, start_mix)
-        steps: list[float] = [spend or _usual_batch(limits, costs)]
-        if batch is not None:
-            given = np.atleast_1d(np.array(batch, object)).tolist() or [batch]
-            steps = [whole("The batch", each, 1, MOST_BATCH) for each in given]
+        by_money = bool(options.spend) or (not design.batch and limits.prices is not None)
+        costs, block_cost = limits.costs(by_money), limits.setup(1, by_money)
+        first = _start(np.maximum([*rows.counts.values()], 1.0), design.start, design.start_mix)
+        for_blocks = block_cost * (design.round_blocks or 1)
+        steps = design.batch or [options.spend or _usual_batch(limits, costs) + for_blocks]
         for step in steps:
-            limits.check(step, by_money)
+            if step <= for_blocks > block_cost:
+                raise AcsError(f"A round's blocks cost {for_blocks:g}. Give a larger --spend.")
+            limits.check(step - for_blocks + block_cost, by_money)
         used = float(first @ costs)
         budget = limits.budget or used + (sum(steps) if len(steps) > 1 else _BATCHES * steps[0])
         room = budget - used if by_money else (budget - used) // limits.multiple * limits.multiple
@@ -59,12 +60,19 @@ class Schedule:
                 f"The start already comes to {used:g}, which leaves no room under a budget of "
                 f"{budget:g}. The budget is the total, start included: raise it."
             )
-        return cls(start=first, batches=_cut(steps, room), by_money=by_money, costs=costs)
+        return cls(
+            start=first,
+            batches=_cut(steps, room),
+            by_money=by_money,
+            costs=costs,
+            block_cost=block_cost,
+            blocks=design.round_blocks,
+        )
 
     @property
     def sizes(self) -> Floats:
         """The total after the start and after each round."""
-        return np.cumsum([self.start @ self.costs, *self.batches])
+        return np.cumsum([self.start @ self.costs, *self.batches], dtype=np.float64)
 
     def most_held(self, pools: Ints, limits: Constraints) -> int:
         """The rows that pools of those sizes can give, where a class may be unavailable."""
@@ -80,8 +88,6 @@ def _usual_batch(limits: Constraints, costs: Floats) -> float:
 
 
 def _start(sizes: Floats, rows: int | None, mix: str) -> Ints:
-    if mix not in _MIXES:
-        raise unknown("start mix", mix, _MIXES)
     ones = np.ones(len(sizes))
     rows = _ROWS_A_CLASS * len(sizes) if rows is None else rows
     whole("The start, which needs a row of every class,", rows, len(sizes), MOST_BATCH)

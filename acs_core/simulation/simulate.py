@@ -5,12 +5,14 @@ from typing import Any
 
 from acs_core.data import Data
 from acs_core.defaults import BASELINE, CLASSIFIER, FOLDS, METHOD, REPEATS
-from acs_core.options import DECLARED, Options, PerClass
-from acs_core.progress import track
-from acs_core.simulation.experiment import Design, Experiment, arms_of
+from acs_core.io.writer import FileName
+from acs_core.options import PerClass
+from acs_core.simulation.design import design_and_options
+from acs_core.simulation.experiment import Experiment, method_options
 from acs_core.simulation.records import Simulation
 from acs_core.simulation.repeats import RowMaker
-from acs_core.simulation.workers import in_order
+from acs_core.simulation.running import run
+from acs_core.simulation.summary import failures, nothing_finished, summary
 
 
 def simulate(
@@ -36,13 +38,20 @@ def simulate(
     seed: int = 0,
     jobs: int = 1,
     cluster: str | None = None,
+    round_blocks: int | None = None,
+    confidence: float = 0.9,
+    store: FileName | None = None,
     **options: Any,
 ) -> Simulation:
     """Replay a collection with each method, in paired repeats, and compare them.
 
+    With blocks, each round comes from new ones and the test set from unseen ones. A fault costs one
+    method one repeat, and is an error only if nothing is left to compare.
+
     Args:
         data: A finished data set, or a function (label, count, rng) that returns new rows.
-        methods: Samplers' names. "boundary/lda" gives one a classifier of its own.
+        methods: Samplers' names. "boundary/lda" has its own classifier, and "pal(sigma=0.1)" a
+            parameter.
         classifier: For the other methods: a plugin's name, or any scikit-learn classifier.
         parameter: That plugin's main setting.
         baseline: The method that the others are compared with. It is always run.
@@ -63,13 +72,17 @@ def simulate(
         seed: The same seed gives the same result, whatever ``jobs`` and ``cluster`` are.
         jobs: Processes; -1 for all cores.
         cluster: The address of a Dask scheduler to run on.
+        round_blocks: The new blocks a round, where the data has blocks; by default one.
+        confidence: The level of the intervals.
+        store: A file that keeps each finished repeat, so that a second call runs only what is new.
         options: Any other keyword of ``plan``, such as ``minimum``. Limits hold for each round.
     """
-    named = {name: value for name, value in locals().items() if name in DECLARED}
-    chosen = Options.of({**named, "batch": None, "rule": stop, **options})
-    design = Design(protocol, start, start_mix, batch, repeats)
-    arms = arms_of([baseline, *([methods] if isinstance(methods, str) else methods)], chosen)
-    experiment = Experiment.of(data, tuple(classes), design, chosen, arms)
-    tasks = [experiment.task(repeat, arm) for repeat in range(repeats) for arm in arms]
-    runs = list(track(in_order(tasks, jobs, cluster), "Simulating", len(tasks)))
-    return experiment.compared({arm: runs[place :: len(arms)] for place, arm in enumerate(arms)})
+    design, chosen = design_and_options(locals())
+    names = [*dict.fromkeys([baseline, *([methods] if isinstance(methods, str) else methods)])]
+    compared = {name: method_options(name, chosen) for name in names}
+    experiment = Experiment.of(data, tuple(classes), design, chosen, compared)
+    (outcomes,) = run([experiment], chosen.jobs, cluster, store)
+    found = summary(experiment, outcomes, names)
+    if found is None or len(found.methods) < min(len(names), 2):
+        raise nothing_finished(failures(outcomes)[0])
+    return found

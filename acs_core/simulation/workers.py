@@ -1,32 +1,65 @@
-"""Runs repeats here, in processes or on a cluster, with the same results."""
+"""Runs tasks here, in processes or on a cluster, with the same results, and outlives a worker."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from typing import Any, TypeVar
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from pickle import PicklingError
+from typing import Any, TypeAlias, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import ThreadpoolController
 
 from acs_core.errors import AcsError
-from acs_core.option_kinds import checked_jobs
+from acs_core.extension.registry import Spec, registry
 from acs_core.progress import listening
+from acs_core.simulation.cluster import connected, on_cluster
 
 _Outcome = TypeVar("_Outcome")
-_CONNECT_SECONDS = 10
+TaskMaker: TypeAlias = Callable[[int], Callable[[], _Outcome]]
+"""Gives the task of that number. Tasks are made only as they are sent, as each carries its rows."""
+
+RETRIES = 2
 
 
-def in_order(
-    tasks: Sequence[Callable[[], _Outcome]], jobs: int, cluster: str | None
-) -> Iterator[_Outcome]:
-    """Each task's outcome, in the order of the tasks."""
-    if cluster is not None:
-        yield from _on_cluster(tasks, cluster)
-    else:
-        parallel = Parallel(checked_jobs(jobs), return_as="generator")
-        yield from parallel(delayed(_alone)(task) for task in tasks)
+def completed(
+    task: TaskMaker[_Outcome], numbers: Iterable[int], jobs: int, cluster: str | None
+) -> Generator[tuple[int, _Outcome | None], None, None]:
+    """Each task's number and outcome, as they finish. None is for a task that kills its worker.
+
+    A lost worker takes innocent tasks with it, so each of those is tried again on its own.
+    """
+    plugins = registry().from_script()
+
+    def packed(number: int) -> Callable[[], _Outcome]:
+        return partial(_isolated, task(number), plugins)
+
+    with ExitStack() as stack:
+        attempt: Callable[[Iterable[int]], Iterator[tuple[int, _Outcome | None]]]
+        if cluster is None:
+            attempt = partial(_in_processes, jobs, packed)
+        else:
+            attempt = partial(on_cluster, stack.enter_context(connected(cluster)), packed)
+        lost = []
+        for number, outcome in attempt(numbers):
+            if outcome is None:
+                lost.append(number)
+            else:
+                yield number, outcome
+        for number in lost:
+            tries = (each for _ in range(RETRIES) for _, each in list(attempt([number])))
+            yield number, next((each for each in tries if each is not None), None)
 
 
-def _alone(task: Callable[[], _Outcome]) -> _Outcome:
+def _isolated(task: Callable[[], _Outcome], plugins: Iterable[Spec]) -> _Outcome:
+    for spec in plugins:
+        registry().register(spec)
     # One thread: a sum split over threads rounds differently, and small matrices gain nothing.
     with _thread_pools().limit(limits=1), listening(None):
         return task()
@@ -37,18 +70,60 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def _on_cluster(tasks: Sequence[Callable[[], _Outcome]], address: str) -> Iterator[_Outcome]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise AcsError("--cluster needs Dask: install acs-core with its extra, [dask].") from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise AcsError(
-            f"No Dask scheduler answers at {address!r}: {error}. "
-            "Give the address that `dask scheduler` prints."
-        ) from None
-    with client:
-        for future in [client.submit(_alone, task, pure=False) for task in tasks]:
-            yield future.result()
+def _in_processes(
+    jobs: int, task: TaskMaker[_Outcome], numbers: Iterable[int]
+) -> Iterator[tuple[int, _Outcome | None]]:
+    if effective_n_jobs(jobs) == 1:
+        yield from ((number, task(number)()) for number in numbers)
+        return
+    waiting, running = deque(numbers), set()
+
+    def sent() -> Iterator[Any]:
+        while waiting:
+            running.add(number := waiting.popleft())
+            yield delayed(_as_child)(os.getpid(), number, task(number))
+
+    while waiting:
+        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        try:
+            with _children_ignore_ctrl_c():
+                outcomes = parallel(sent())
+            for number, outcome in outcomes:
+                running.remove(number)
+                yield number, outcome
+        except TerminatedWorkerError:
+            yield from ((number, None) for number in sorted(running))
+            running.clear()
+        except (PicklingError, BrokenExecutor) as error:
+            raise AcsError(
+                f"The work cannot be sent to other processes: {str(error).rstrip('.')}. A plugin "
+                "or an estimator may hold an open file or a lock. Use --jobs 1."
+            ) from error
+
+
+@contextmanager
+def _children_ignore_ctrl_c() -> Iterator[None]:
+    """A terminal sends it to every process, and each would print a traceback. We end them."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGINT, before)
+        yield
+
+
+def _as_child(parent: int, number: int, task: Callable[[], _Outcome]) -> tuple[int, _Outcome]:
+    if os.getppid() == parent:
+        _end_with(parent)
+    return number, task()
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """A parent that is killed outright cannot end its workers, so they watch for that."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import acs_core as acs
 from acs_core.simulation.comparison import mean_of, needed
@@ -48,15 +49,22 @@ def test_adding_a_method_changes_no_other_methods_curve():
     )
 
 
-def test_jobs_change_nothing_even_for_a_method_registered_in_a_script(own_registry):
-    acs.register(acs.SamplerSpec("dice", "", lambda request: request.rng.random(3)))
-    assert simulate("dice").to_dict() == simulate("dice", jobs=2).to_dict()
+def test_no_interval_of_an_accuracy_passes_100_percent():
+    simulation = simulate(data=clouds([0, 4.5], 90), repeats=2, budget=30, confidence=0.99)
+    assert max(simulation.to_dict()["methods"]["uniform"]["high"]) == 1
+    (band,) = simulation.plot(Figure().add_subplot()).collections
+    assert band.get_paths()[0].vertices[:, 1].max() == 1
 
 
 def test_a_cluster_changes_nothing():
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(
-        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
+        n_workers=1,
+        threads_per_worker=2,
+        processes=False,
+        protocol="tcp://",
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
     ) as cluster:
         far = simulate("inverse", cluster=cluster.scheduler_address)
     assert far.to_dict() == simulate("inverse").to_dict()
