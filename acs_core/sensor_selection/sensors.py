@@ -1,0 +1,190 @@
+"""``sensors``: the cheapest set of sensors that keeps the accuracy."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+from scipy.special import stdtrit
+
+from acs_core.arrays import Ints, Mask
+from acs_core.auditing.screening import screen
+from acs_core.diagnostics import Diagnostic
+from acs_core.errors import AcsError, listed, unknown, whole
+from acs_core.evaluation.intervals import independent_rows
+from acs_core.evaluation.objective import confusion_of
+from acs_core.evaluation.splitter import Splitter
+from acs_core.history import Collection
+from acs_core.options import Options
+from acs_core.protocols import Estimate
+from acs_core.recordings.rows import shortened
+from acs_core.sensor_selection import FOLDS, MOST_FOLDS, OPTIONS
+from acs_core.sensor_selection.families import SensorArray
+from acs_core.sensor_selection.nested import NestedChoice
+from acs_core.sensor_selection.records import RunLength, SensorChoice, SensorStep
+
+_FRACTIONS = (0.1, 0.2, 0.3, 0.5, 0.75)
+_FEWEST_STEPS = 4  # samples, in a shortened run
+
+
+def sensors(
+    data: Any,
+    *,
+    by_prefix: bool = False,
+    by_pattern: str | None = None,
+    families: Mapping[str, Iterable[str] | str] | None = None,
+    cost: Mapping[str, float] | None = None,
+    folds: int = FOLDS,
+    **options: Any,
+) -> SensorChoice:
+    """Find the cheapest set of sensors whose accuracy is within noise of the best.
+
+    A sensor is a column or a recording's channel, unless several are made one family.
+
+    Args:
+        data: A ``Data``, or a campaign, whose settings then hold unless they are given here.
+        by_prefix: Columns that begin alike are one sensor: ``s01_max`` belongs to ``s01``.
+        by_pattern: A regular expression whose first bracket, or whole match, is the sensor's name.
+        families: Columns by the sensor's name. ``*`` stands for any text.
+        cost: Prices by the sensor's name; others cost 1.
+        folds: The whole choice is made again without each, and scored on it.
+        options: ``classifier``, ``parameter``, ``priors``, ``column``, ``merge``, ``same_blocks``,
+            ``seed`` and ``jobs``, as for ``plan``.
+    """
+    whole("The number of folds", folds, 2, MOST_FOLDS)
+    history = _history(data, options)
+    rows, problem = history.data, history.problem
+    array = SensorArray.of(
+        rows, by_prefix, by_pattern, families or {}, {} if cost is None else cost
+    )
+    priced = set() if cost is None else {str(name) for name, _ in cost.items()}
+    held_out, masks, blocks = _splits(history, folds)
+    choice = NestedChoice(problem, rows, array, masks, blocks)
+    steps = choice.steps(choice.whole)
+    curve = choice.curve(choice.outer, steps)
+    nested = _estimate(choice, predicted := choice.predictions())
+    chosen = choice.chosen(choice.whole, steps, curve)
+    lengths, shortest = _run_lengths(choice, predicted)
+    known = np.isin(np.arange(len(rows.classes)), rows._codes[predicted >= 0])
+    return SensorChoice(
+        chosen=tuple(array.names[each] for each in chosen),
+        columns=tuple(part for each in chosen for part in array.parts[each]),
+        cost=float(array.prices[list(chosen)].sum()),
+        nested=nested,
+        steps=tuple(
+            SensorStep(
+                sensors=tuple(array.names[each] for each in step),
+                cost=float(array.prices[list(step)].sum()),
+                **attrs.asdict(_estimate(choice, said)),
+            )
+            for step, said in zip(steps, curve, strict=True)
+        ),
+        agreement=float(np.mean([set(own) == set(chosen) for own in choice.by_fold])),
+        picks=dict(
+            Counter(array.names[each] for own in choice.by_fold for each in own).most_common()
+        ),
+        folds=len(masks),
+        chance=float(problem.objective.weights(known).max()),
+        shortest_run=shortest,
+        run_lengths=lengths,
+        classifier=problem.model.name,
+        measure="balanced accuracy" if problem.options.priors is None else "accuracy at the priors",
+        warnings=tuple(_warnings(history, array, priced, known)),
+        held_out=held_out,
+        priced=bool(priced),
+    )
+
+
+def _history(data: Any, given: Mapping[str, Any]) -> Collection:
+    for name in sorted(given.keys() - set(OPTIONS)):
+        raise unknown("option of sensors", name, OPTIONS)
+    if not hasattr(data, "_collection"):
+        return Collection.of(data, Options(**given))
+    history = data._collection()
+    own = {name: getattr(history.problem.options, name) for name in OPTIONS}
+    own |= {"column": (), "merge": None} | ({"parameter": None} if "classifier" in given else {})
+    if "merge" in given:
+        raise AcsError("A campaign has its own classes. Merge them with `acs campaign set`.")
+    return Collection.of(history.data, Options(**own | dict(given)))
+
+
+def _splits(history: Collection, folds: int) -> tuple[str, list[tuple[Mask, Mask]], Ints | None]:
+    """What is held out whole, each fold's training and test rows, and the blocks if it is those."""
+    data, problem, layout = history.data, history.problem, history.blocks.layout
+    if layout and len(layout) > 1 and not layout.confounded and _by_block(history):
+        rng = np.random.default_rng(problem.seed)
+        masks = list(layout.splits(min(layout.most_folds, folds), rng))
+        return "rounds" if layout.source == "round" else "blocks", masks, layout.block
+    dealt = Splitter(folds, problem.seed).deal(data) % MOST_FOLDS
+    kind = "folds" if data.folds is not None else "rows" if data.groups is None else "specimens"
+    if not history.assessable().any():
+        raise AcsError(f"Choosing sensors needs two classes with two or more {kind} each.")
+    return kind, [(dealt != each, dealt == each) for each in np.unique(dealt)], None
+
+
+def _by_block(history: Collection) -> bool:
+    """Declared blocks are always held out, and rounds where they matter."""
+    if history.problem.options.same_blocks:
+        return False
+    return history.data.blocks is not None or bool(history.blocks.matter)
+
+
+def _estimate(choice: NestedChoice, predicted: Ints) -> Estimate:
+    """With blocks, the interval is at least as wide as their differences make it."""
+    data, scored = choice.data, predicted >= 0
+    found = choice.problem.objective.estimate(confusion_of(data, predicted), independent_rows(data))
+    if found is None:
+        raise AcsError("No row can be scored without its own fold. Collect more of each class.")
+    if choice.blocks is None or (held := len(np.unique(choice.blocks[scored]))) < 2:
+        return found
+    by_block = attrs.evolve(choice.sample(scored), specimens=choice.blocks[scored])
+    error = by_block.standard_error((predicted == data._codes)[scored].astype(np.float64))
+    margin = float(stdtrit(held - 1, 0.95) * error * np.sqrt(held / (held - 1)))
+    low, high = min(found.low, found.accuracy - margin), max(found.high, found.accuracy + margin)
+    return Estimate(found.accuracy, max(low, 0), min(high, 1))
+
+
+def _run_lengths(
+    choice: NestedChoice, full: Ints
+) -> tuple[tuple[RunLength, ...], RunLength | None]:
+    """Each length, and the shortest from which on every one is within noise of the whole run."""
+    if (recordings := choice.data.recordings) is None:
+        return (), None
+    steps = float(np.median([each.values.shape[1] for each in recordings]))
+    rate = recordings[0].rate
+    fractions = [each for each in _FRACTIONS if each * steps >= _FEWEST_STEPS]
+    said = [*(choice.predictions(shortened(choice.data, each)) for each in fractions), full]
+    lengths = tuple(
+        RunLength(
+            fraction=fraction,
+            steps=round(fraction * steps),
+            seconds=fraction * steps / rate if rate else None,
+            **attrs.asdict(_estimate(choice, predicted)),
+        )
+        for fraction, predicted in zip([*fractions, 1.0], said, strict=True)
+    )
+    sample = choice.sample(full >= 0)
+    errors = (np.array(said) != choice.data._codes)[:, full >= 0].astype(np.float64)
+    keeps = [sample.near_best(np.array([each, errors[-1]]), 1, 0.01)[0] for each in errors]
+    return lengths, next(each for place, each in enumerate(lengths) if all(keeps[place:]))
+
+
+def _warnings(
+    history: Collection, array: SensorArray, priced: set[str], known: Mask
+) -> Iterator[str]:
+    yield from screen(history).warnings
+    if priced and (unpriced := [name for name in array.names if name not in priced]):
+        yield Diagnostic("unpriced", f"These sensors have no price, so cost 1: {listed(unpriced)}.")
+    if left := [history.classes[c] for c in np.flatnonzero((history.counts() > 0) & ~known)]:
+        yield Diagnostic(
+            "unassessed",
+            f"The choice was not tested on {listed(left)}, as each is in one fold or block alone.",
+        )
+    layout = history.blocks.layout
+    if layout and (layout.confounded or len(layout) == 1) and _by_block(history):
+        yield Diagnostic(
+            "confounded",
+            "The choice could not be tested on a new block, so it may not hold there. Collect "
+            "several classes in each of several blocks.",
+        )
