@@ -57,7 +57,7 @@ def _by_class(title: str, given: Any) -> Any:
     if hasattr(given, "items"):
         return dict(given.items())
     if isinstance(given, Iterable) and not isinstance(given, str):
-        raise AcsError(f"{title} needs each figure's class, as in {{'water': ...}}, not a list.")
+        raise AcsError(f"{title} needs each figure's class, as in {{'water': ...}}, not in a list.")
     return given
 
 

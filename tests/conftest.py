@@ -5,20 +5,26 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import json
+import pkgutil
+from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
-from hypothesis.internal.conjecture import providers
 
+import acs_core
+import acs_plugins
 from acs_core.cli import main
 from acs_core.extension.registry import registry
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
-# Hypothesis also draws constants from whichever of our modules are imported, so that even seeded
-# examples would depend on the tests that ran before.
-providers._get_local_constants = lambda: providers._local_constants
+# Hypothesis also draws constants from whichever of our modules are imported. With all of them
+# imported, seeded examples do not depend on the tests that ran before.
+for package in (acs_core, acs_plugins):
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        if not module.name.endswith("__main__"):
+            import_module(module.name)
 
 
 @pytest.fixture

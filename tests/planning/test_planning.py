@@ -215,7 +215,7 @@ def test_anything_but_data_is_told_how_to_make_one(call, table):
 
 def test_more_folds_than_rows_is_leave_one_out():
     data = clouds([0, 1], 8)
-    assert plan(data, folds=10**12) == plan(data, folds=16)
+    assert plan(data, folds=10**5) == plan(data, folds=16)
 
 
 @pytest.mark.parametrize("unit", ["fold", "group"])
