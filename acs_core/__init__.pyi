@@ -20,6 +20,11 @@ from .checks.records import Conformance as Conformance
 from .data import Data as Data
 from .data.recording import Recording as Recording
 from .data.recordings import Recordings as Recordings
+from .deployment.api import classify as classify
+from .deployment.api import export_model as export_model
+from .deployment.graph import OnnxGraph as OnnxGraph
+from .deployment.model_card import ModelCard as ModelCard
+from .deployment.predictions import Predictions as Predictions
 from .diagnostics import Diagnostic as Diagnostic
 from .errors import AcsError as AcsError
 from .errors import AcsWarning as AcsWarning

@@ -26,6 +26,7 @@ _COMMANDS = {
     "findparameter": (_COLUMNS, "Search for a classifier's parameter."),
     "test": (_COLUMNS, "Score a classifier on another table, or on its training rows."),
     "classify": (_COLUMNS, "Give the class of new values or rows."),
+    "export-model": (_COLUMNS, "Write the model as one ONNX file, to run anywhere."),
     "data": (_TOOLS, "Show what was understood of a file."),
     "features": (_TOOLS, "Write each recording's features as a row of a table."),
     "workbench": (_TOOLS, "Explore a table with keyboard and mouse."),
@@ -61,7 +62,7 @@ def build(running: str = "") -> App:
         result_action="return_value",
     )
     for place, (name, (group, summary)) in enumerate(_COMMANDS.items()):
-        target = f"{__name__}.{name}:command"
+        target = f"{__name__}.{name.replace('-', '_')}:command"
         shown = None if name == running else summary
         app.command(target, name=name, group=group, help=shown, sort_key=place)
     return app
