@@ -4,6 +4,8 @@ from .api import forecast as forecast
 from .api import plan as plan
 from .auditing.audit import Audit as Audit
 from .auditing.audit import audit as audit
+from .benchmarking.benchmark import benchmark as benchmark
+from .benchmarking.records import Benchmark as Benchmark
 from .blocks.records import HeldBlock as HeldBlock
 from .blocks.records import NewBlock as NewBlock
 from .bound_classifier import BoundClassifier as BoundClassifier
@@ -63,6 +65,8 @@ from .protocols import StoppingRule as StoppingRule
 from .protocols import Verdict as Verdict
 from .recordings.features import features as features
 from .recordings.files import RecordingFile as RecordingFile
+from .sensor_selection.records import SensorChoice as SensorChoice
+from .sensor_selection.sensors import sensors as sensors
 from .simulation.records import Simulation as Simulation
 from .simulation.simulate import simulate as simulate
 from .univariate.column_estimator import ColumnEstimator as ColumnEstimator
