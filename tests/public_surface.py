@@ -24,6 +24,7 @@ CLASSES = ("class-a", "class-b", "class-c")
 # Run in order, with --json, in a folder that has the tables that write_tables makes.
 SAMPLES = """
 plan rows.csv --batch 6 --classifier lda --method improvement --priors class-a=0.5 --target 0.9
+plan days.csv --block day --spend 30 --cost 2 --classifier lda --each-class .9 --miss-cost class-a=2
 simulate rows.csv --method inverse --classifier lda --budget 30 --repeats 2
 rank rows.csv --classifier linear --folds 3
 crossvalidate rows.csv --classifier knn --column x --folds 3
@@ -31,6 +32,11 @@ findparameter rows.csv --classifier knn --column x --folds 3
 test rows.csv --classifier linear --column x
 classify rows.csv more.csv --classifier linear --column x
 data rows.csv --rows 1
+audit rows.csv --classifier lda --suspects 2
+sensors rows.csv --classifier lda --folds 3
+benchmark rows.csv --method inverse --classifier lda --budget 30 --repeats 2
+export-model rows.csv model.onnx --classifier lda
+features synthetic-nose
 plugins
 check uniform
 campaign new lab.acs --from rows.csv --classifier lda --method uniform --target 0.9
@@ -145,6 +151,9 @@ def write_tables():
         points = rng.normal(size=(rows, 2)) + np.arange(rows)[:, None] % 3
         lines = [f"{x:.4f},{y:.4f},{CLASSES[n % 3]}" for n, (x, y) in enumerate(points)]
         Path(name).write_text("\n".join(["x,y,class", *lines, ""]))
+    points = rng.normal(size=(60, 2)) + np.arange(60)[:, None] % 3 + np.arange(60)[:, None] // 15
+    lines = [f"{x:.4f},{y:.4f},d{n // 15},{CLASSES[n % 3]}" for n, (x, y) in enumerate(points)]
+    Path("days.csv").write_text("\n".join(["x,y,day,class", *lines, ""]))
 
 
 def _keys(value, path):
