@@ -73,7 +73,8 @@ def _levels(features: Array) -> dict[int, list[str]]:
     for position, cells in enumerate(features.T):
         seen = Counter([cell for cell in cells.tolist() if isinstance(cell, str)])
         values = sorted(value for value in seen if not is_missing(value))
-        if not all(map(is_number, values)):
+        are_codes = all(map(str.isdecimal, values)) and len(set(map(float, values))) < len(values)
+        if are_codes or not all(map(is_number, values)):  # 01 and 1 are two categories
             levels[position] = sorted(values, key=seen.__getitem__, reverse=True)[:_MOST_LEVELS]
     return levels
 
@@ -99,6 +100,6 @@ def _numbers(features: Array, columns: Ints) -> Floats:
     cells = features[:, columns]
     try:
         return cells.astype(np.float64)
-    except ValueError:  # text where the training rows had none
-        unknown = np.vectorize(lambda c: isinstance(c, str) and not is_number(c), otypes=[bool])
+    except (TypeError, ValueError):  # pandas' NA, or text where the training rows had none
+        unknown = np.vectorize(lambda c: not is_number(c), otypes=[bool])
         return np.where(unknown(cells), np.nan, cells).astype(np.float64)

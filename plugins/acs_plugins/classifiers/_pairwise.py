@@ -7,9 +7,9 @@ import numpy as np
 from acs_plugins.classifiers._classes import Floats, softmax
 
 # A row on a machine's margin gives the nearer class 95% of that machine's vote.
-_CONFIDENCE = 3.0
+CONFIDENCE = 3.0
 # A class that leads by one whole vote is about 50 times as probable.
-_LOG_ODDS_A_VOTE = 4.0
+LOG_ODDS_A_VOTE = 4.0
 _MARGINS_AT_ONCE = 2**21
 
 
@@ -23,7 +23,7 @@ def vote(margins_of: Callable[[Floats], Floats], features: Floats, count: int) -
     step = max(1, _MARGINS_AT_ONCE // len(first))
     for start in range(0, len(features), step):
         block = slice(start, start + step)
-        lead = np.tanh(_CONFIDENCE / 2 * margins_of(features[block])).T / 2
+        lead = np.tanh(CONFIDENCE / 2 * margins_of(features[block])).T / 2
         np.add.at(votes[block].T, first, lead)
         np.subtract.at(votes[block].T, second, lead)
-    return softmax(_LOG_ODDS_A_VOTE * votes)
+    return softmax(LOG_ODDS_A_VOTE * votes)

@@ -3,6 +3,7 @@
 import attrs
 
 import acs_core as acs
+from acs_plugins.classifiers import _onnx
 from acs_plugins.classifiers._classes import Floats, Ints, mix_correction
 
 # A tree's memory grows with its rows; on a larger table each tree draws its own 20,000.
@@ -37,6 +38,9 @@ class Forest(acs.TableEstimator):
         votes: Floats = self.trees_.predict_proba(features) * self.correction_
         votes /= votes.sum(axis=1, keepdims=True)
         return votes
+
+    def onnx_probabilities(self, graph: "acs.OnnxGraph", features: str) -> str:
+        return _onnx.forest(graph, features, self.trees_, self.correction_)
 
 
 @acs.hookimpl

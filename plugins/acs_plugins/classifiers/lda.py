@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 import acs_core as acs
+from acs_plugins.classifiers import _onnx
 from acs_plugins.classifiers._classes import Floats, Ints, Reals, class_means, softmax
 
 # Of a standardised column, so that one which is constant within every class has a finite weight.
@@ -82,6 +83,10 @@ class Lda(acs.TableEstimator):
 
     def probabilities(self, features: Floats) -> Floats:
         return softmax(self.discriminant_.scores(features) + np.log(self.priors_))
+
+    def onnx_probabilities(self, graph: "acs.OnnxGraph", features: str) -> str:
+        fit = self.discriminant_
+        return _onnx.linear(graph, features, fit.slopes, fit.offsets + np.log(self.priors_))
 
 
 @acs.hookimpl

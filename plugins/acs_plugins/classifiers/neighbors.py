@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import acs_core as acs
+from acs_plugins.classifiers import _onnx
 from acs_plugins.classifiers._classes import Floats, Ints
 from acs_plugins.classifiers._nearest import SMALL, fold_distances, search, smallest
 
@@ -35,6 +36,10 @@ class Neighbors(acs.TableEstimator):
     def probabilities(self, features: Floats) -> Floats:
         nearest = search(self.rows_, features, min(self.parameter, len(self.rows_)))
         return _vote(self.row_classes_[nearest], self.worth_)
+
+    def onnx_probabilities(self, graph: "acs.OnnxGraph", features: str) -> str:
+        rows, classes = self.rows_, self.row_classes_
+        return _onnx.neighbors(graph, features, rows, classes, self.parameter, self.worth_)
 
     def predict_folds(self, X: NDArray[Any], y: NDArray[Any], folds: Ints) -> NDArray[Any] | None:
         """Every fold from one matrix product, for the small numeric tables of a simulation."""

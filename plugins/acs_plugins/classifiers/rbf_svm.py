@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 
 import acs_core as acs
+from acs_plugins.classifiers import _onnx
 from acs_plugins.classifiers._classes import Floats, Ints, mix_correction, thinned
 from acs_plugins.classifiers._pairwise import vote
 
@@ -40,6 +41,9 @@ class RbfSvm(acs.TableEstimator):
 
     def probabilities(self, features: Floats) -> Floats:
         return vote(self._margins, features, len(self.priors_))
+
+    def onnx_probabilities(self, graph: "acs.OnnxGraph", features: str) -> str:
+        return _onnx.rbf_svm(graph, features, self.machine_, len(self.priors_))
 
     def _margins(self, features: Floats) -> Floats:
         margins: Floats = self.machine_.decision_function(features)

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 import acs_core as acs
+from acs_plugins.classifiers import _onnx
 from acs_plugins.classifiers._classes import Floats, Ints, mix_correction
 from acs_plugins.classifiers._pairwise import vote
 
@@ -39,6 +40,9 @@ class LinearSvm(acs.TableEstimator):
     def probabilities(self, features: Floats) -> Floats:
         slopes, offsets = self.planes_[:-1], self.planes_[-1]
         return vote(lambda rows: rows @ slopes + offsets, features, len(self.priors_))
+
+    def onnx_probabilities(self, graph: "acs.OnnxGraph", features: str) -> str:
+        return _onnx.linear_svm(graph, features, self.planes_, len(self.priors_))
 
     def _plane(self, features: Floats, sides: Ints, weights: Floats) -> Floats:
         from sklearn.svm import SVC, LinearSVC

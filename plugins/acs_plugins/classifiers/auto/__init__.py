@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 import acs_core as acs
 from acs_plugins.classifiers._classes import Floats, Ints, softmax
+from acs_plugins.classifiers.auto import onnx_graph
 from acs_plugins.classifiers.auto.committee import Committee
 from acs_plugins.classifiers.auto.stacking import member_weights
 from acs_plugins.classifiers.auto.views import Viewed, Views
@@ -56,6 +57,10 @@ class Auto(acs.TableEstimator):
                 said = self.committee_.scores(self.views_(rows, self._precision))
                 scores[start : start + step] = np.tensordot(weights.astype(said.dtype), said, 1)
         return softmax(scores + np.log(self.priors_))
+
+    def onnx_probabilities(self, graph: "acs.OnnxGraph", features: str) -> str:
+        fitted = self.views_, self.committee_, self.weights_[self.weights_ > 0], self.priors_
+        return onnx_graph.probabilities(graph, features, *fitted)
 
     def tuned(self) -> "Auto":
         """An unfitted copy that keeps the members' weights."""
