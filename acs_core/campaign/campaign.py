@@ -10,10 +10,11 @@ import attrs
 
 from acs_core.campaign import editing, output_tables, round_plans
 from acs_core.campaign.cached_fits import CachedFits
-from acs_core.campaign.delivery import adding
+from acs_core.campaign.delivery import adding, first_table
 from acs_core.campaign.delivery.incoming import IncomingRows
-from acs_core.campaign.delivery.opening import open_unlabelled
+from acs_core.campaign.delivery.opening import open_unlabelled, options_for
 from acs_core.campaign.records import Change, ChangeLog, Delivery, RoundPlan, Status
+from acs_core.campaign.setting_changes import change_settings
 from acs_core.campaign.settings import as_list
 from acs_core.campaign.status import status_of
 from acs_core.campaign.store import connection, ledger
@@ -21,11 +22,12 @@ from acs_core.campaign.store.state import CampaignState
 from acs_core.data import Data
 from acs_core.errors import AcsError, AcsWarning
 from acs_core.history import Collection
+from acs_core.io.recordings import RecordingOptions
+from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.source import Source
 from acs_core.io.tables.table import Table
 from acs_core.io.tables.writing import TABLE_ENDINGS, check_target, write_table
 from acs_core.io.writer import FileName, write_file
-from acs_core.models.model import Model
 from acs_core.results import _report_module
 
 
@@ -55,12 +57,12 @@ class Campaign:
                 ``classes``, ``title``, and for a file those of ``Data.load``. All are remembered.
         """
         given = {name: value for name, value in settings.items() if value is not None}
-        return cls._started(path, adding.first_sheet(table, given), given)
+        return cls._started(path, first_table.first_sheet(table, given), given)
 
     @classmethod
     def _started(cls, path: FileName, sheet: IncomingRows, given: Mapping[str, Any]) -> Self:
         with connection.creating(Path(path)) as db:
-            noticed = adding.start(db, Path(path).absolute(), sheet, given)
+            noticed = first_table.start(db, Path(path).absolute(), sheet, given)
         _warn(noticed)
         return cls(path)
 
@@ -161,7 +163,7 @@ class Campaign:
     def set(self, **settings: Any) -> Change:
         """Change settings, by the keywords of ``new``. None restores a default."""
         with connection.changing(self.path) as db:
-            change, noticed = editing.change_settings(db, settings)
+            change, noticed = change_settings(db, settings)
         _warn(noticed)
         return change
 
@@ -242,8 +244,8 @@ class Campaign:
 
         It takes the features in the order of ``data.columns``.
         """
-        model, data = self._model()
-        return model.fit(data)
+        history = self._collection()
+        return history.model.fit(history.data)
 
     def _status(self, *, audited: bool) -> Status:
         with connection.reading(self.path) as db:
@@ -260,9 +262,9 @@ class Campaign:
             raise AcsError("There is no model yet: two classes need rows. Add some with `tell`.")
         return history
 
-    def _model(self) -> tuple[Model, Data]:
-        history = self._collection()
-        return history.model, history.data
+    def _reading(self, **given: Any) -> tuple[ReadOptions, RecordingOptions]:
+        """The options remembered for reading, but for the pattern of the first folder's names."""
+        return options_for(self._state(), given, without=["pattern"])
 
     def _read(self, source: Source, **reading: Any) -> Table:
         """Another table, read with the options remembered, its features under their own names."""

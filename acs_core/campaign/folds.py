@@ -9,7 +9,8 @@ from acs_core.arrays import Array, Ints
 from acs_core.campaign.settings import Settings
 from acs_core.campaign.store.rows import StoredRow
 from acs_core.campaign.store.state import CampaignState
-from acs_core.evaluation.splitter import Dealer, numbered
+from acs_core.evaluation.dealer import Dealer
+from acs_core.evaluation.splitter import numbered
 
 
 def placed(rows: Sequence[StoredRow], state: CampaignState, first_round: int) -> list[StoredRow]:

@@ -22,8 +22,10 @@ from acs_core.planning.stakes import MissCost
 from acs_core.protocols import Estimate, Fallback
 
 # The stored keys, spelt out: they are part of the file's format, and a Plan's fields are not.
-_LINE = ("label", "held", "taken_for", "share", "count", "why", "prior", "precision")
-_LINE += ("specimens", "new_specimens")
+_LINE = (
+    *("label", "held", "taken_for", "share", "count", "why", "prior", "precision"),
+    *("specimens", "new_specimens"),
+)
 _PLAN = ("cost", "method", "classifier", "label", "rounds", "folds", "new_blocks")
 
 

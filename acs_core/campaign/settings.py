@@ -15,6 +15,7 @@ from acs_core.extension.registry import registry
 from acs_core.io.recordings import RecordingOptions
 from acs_core.io.tables.options import ReadOptions, Roles
 from acs_core.models.model import estimator
+from acs_core.option_kinds import in_words
 from acs_core.options import DECLARED, Options
 from acs_core.problem import Problem, rows_for
 
@@ -107,6 +108,11 @@ class Settings:
         theirs = other.stored()
         return {name: value for name, value in self.stored().items() if value != theirs[name]}
 
+    @property
+    def missing(self) -> list[str]:
+        """The values that mean no reading."""
+        return list(self.reading.get("missing", ()))
+
     def request(self) -> dict[str, Any]:
         """The settings that a plan depends on."""
         steering = {k: v for k, v in self.planning.items() if k not in _NOT_FOR_PLANS}
@@ -114,7 +120,7 @@ class Settings:
 
     def options(self, classes: Iterable[object], *, strict: Collection[str] = ()) -> Options:
         """For ``state.data``. A figure for a class that has gone is dropped, unless ``strict``."""
-        held, given = set(map(str, classes)), self.planning | {"column": ()}
+        held, given = set(map(str, classes)), dict[str, Any](self.planning, column=())
         merges = {
             name: [part for part in dict.fromkeys([*parts, name]) if part in held]
             for name, parts in (given["merge"] or {}).items()
@@ -160,6 +166,17 @@ def reading_options(given: Mapping[str, Any]) -> tuple[ReadOptions, RecordingOpt
         for kind in (ReadOptions, RecordingOptions)
     )
     return ReadOptions(**tables), RecordingOptions(**recordings)
+
+
+def setting_in_words(name: str, value: Any) -> str:
+    """A setting's value, much as it is typed."""
+    if name == "merge":
+        return "; ".join(f"{','.join(parts)}={merged}" for merged, parts in value.items())
+    if name == "class_targets":
+        return in_words({label: setting_in_words("target", each) for label, each in value.items()})
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{100 * value:g}%" if name in ("target", "each_class") else in_words(value)
 
 
 def as_list(value: Any) -> list[Any]:

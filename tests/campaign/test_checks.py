@@ -6,7 +6,7 @@ from scipy import stats
 
 import acs_core as acs
 from acs_core.campaign.delivery.shift import _rank_test, shift_warnings
-from tests.campaign.bench import experiments, write
+from tests.campaign.bench import HEADER, experiments, with_ids, write
 
 
 @pytest.mark.parametrize(("factor", "size"), [(1000, "larger"), (0.001, "smaller")])
@@ -92,3 +92,63 @@ def test_clean_deliveries_sorted_by_class_rarely_raise_an_alarm(readings):
         data = acs.Data.from_arrays(values, labels, groups=groups)
         alarms += any(shift_warnings(data, ~new, new))
     assert alarms <= 6  # a check at 1% exceeds this once in a hundred seeds
+
+
+def far_apart(each, seed):
+    """Classes that no reading confuses."""
+    rng = np.random.default_rng(seed)
+    centres = {"acetone": (0, 0, 0), "ethanol": (8, 0, 0), "toluene": (0, 8, 0)}
+    return [[*rng.normal(centres[c]).round(3), c] for c in rng.permutation([*centres] * each)]
+
+
+def test_a_wrong_bottle_is_named_by_its_id_and_kept():
+    header = ["sample", *HEADER]
+    start = write("start.csv", with_ids(far_apart(12, 0)), header)
+    campaign = acs.Campaign.new("lab.acs", start, id="sample", classifier="lda")
+    rows = with_ids(far_apart(3, 1), 40)
+    wrong = next(row for row in rows if row[-1] == "ethanol")
+    wrong[-1] = "toluene"
+    with pytest.warns(acs.AcsWarning, match=f"correct lab.acs {wrong[0]} --class ethanol"):
+        delivery = campaign.tell(write("week.csv", rows, header))
+    assert [w.rows for w in delivery.warnings] == [(36 + rows.index(wrong),)]
+    assert (delivery.added, campaign.data.counts["toluene"]) == (9, 16)
+
+
+def test_rows_like_no_class_hint_at_one_that_has_no_name():
+    campaign = acs.Campaign.new("lab.acs", write("a.csv", far_apart(20, 0)), classifier="lda")
+    rows = far_apart(6, 1)
+    for row in [row for row in rows if row[-1] == "acetone"][:5]:
+        row[2] += 12
+    with pytest.warns(acs.AcsWarning) as caught:
+        campaign.tell(write("week.csv", rows))
+    assert any("new rows of acetone are like no class" in str(w.message) for w in caught)
+
+
+@pytest.mark.filterwarnings("ignore::acs_core.AcsWarning")
+@pytest.mark.parametrize("mend", [{"group": "vial"}, {"accept": "vial"}])
+def test_a_serious_finding_holds_back_the_verdict_until_it_is_mended_or_accepted(mend):
+    noise = np.random.default_rng(0).normal(size=(72, 2)).round(3).tolist()
+    rows = [[f"v{i % 12}", *cells, "ab"[i % 2]] for i, cells in enumerate(noise)]
+    table = write("start.csv", rows, ["vial", "x", "y", "class"])
+    campaign = acs.Campaign.new("lab.acs", table, classifier="lda", target=0.8)
+    status = campaign.report("page.html")
+    assert status.verdict != "target reached"
+    assert "campaign set lab.acs --group vial" in status.warnings[0]
+    page = campaign.path.with_name("page.html").read_text("utf-8")
+    assert page.index("Serious") < page.index("Map of the rows") < page.index("Learning curve")
+    campaign.set(**mend)
+    status = acs.Campaign("lab.acs").status()
+    assert not any("vial" in each for each in status.warnings)
+    assert (status.verdict == "target reached") == ("accept" in mend)
+
+
+@pytest.mark.filterwarnings("ignore::acs_core.AcsWarning")
+def test_a_code_declared_missing_later_is_missing_in_the_rows_held():
+    rows = experiments(10, 0)
+    rows[3][1] = rows[7][1] = -9999
+    campaign = acs.Campaign.new("lab.acs", write("a.csv", rows), classifier="lda")
+    campaign.set(missing=-9999)
+    assert np.argwhere(np.isnan(campaign.data.features)).tolist() == [[3, 1], [7, 1]]
+    assert campaign.tell("a.csv").repeats == 30
+    campaign.undo()
+    assert campaign.data.features[3, 1] == -9999

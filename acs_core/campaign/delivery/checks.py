@@ -18,6 +18,7 @@ from acs_core.campaign.records import PreviousModelScore
 from acs_core.campaign.round_plans import as_plan
 from acs_core.campaign.store.state import CampaignState
 from acs_core.data import Data
+from acs_core.deployment.unnamed_class import unnamed_class
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed
 from acs_core.extension.audit import Suspect
@@ -57,7 +58,7 @@ def check_delivery(
         history = fits.history
         return DeliveryChecks(
             trial=_trial(history, state, old, new, round),
-            warnings=(*warnings, *_mislabelled(history, new, path)),
+            warnings=(*warnings, *_odd_rows(history, new, path)),
             findings=screen(history, campaign=path).warnings,
             methods=method_versions(state, sampler=False),
             fits=fits.news(),
@@ -90,6 +91,18 @@ def history_warning(checked: Mapping[int, DeliveryChecks]) -> Iterator[Diagnosti
         yield Diagnostic(first.kind, f"Round {round}: {first}{also * bool(others)}", first.columns)
 
 
+def _odd_rows(history: Collection, new: Mask, path: Path) -> Iterator[Diagnostic]:
+    """New rows that are like no class, and then those that are like another than their own."""
+    hint, places = None, np.flatnonzero(new)
+    with suppress(AcsError):  # the rows before may be too few to learn from
+        before = history.extended(history.data.take(~new), history.folds[~new])
+        hint = unnamed_class(before, history.data.take(new)) if before.assessable().any() else None
+    if hint:
+        yield Diagnostic(hint.kind, hint, rows=places[list(hint.rows)])
+        new = new & ~np.isin(np.arange(len(new)), places[list(hint.rows)])
+    yield from _mislabelled(history, new, path)
+
+
 def _mislabelled(history: Collection, new: Mask, path: Path) -> Iterator[Diagnostic]:
     """The new rows that look like another class, by ID."""
     suspects: tuple[Suspect, ...] = ()
@@ -99,9 +112,8 @@ def _mislabelled(history: Collection, new: Mask, path: Path) -> Iterator[Diagnos
         named = [f"{s.id} ({s.label}, but like {s.likely})" for s in suspects[:_SUSPECTS_NAMED]]
         more = [str(each.id) for each in suspects[_SUSPECTS_NAMED:]]
         first = suspects[0]
-        mend = shell.join(
-            ["acs", "campaign", "correct", path.name, first.id, "--class", first.likely]
-        )
+        nearby = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        mend = shell.join(["acs", "campaign", "correct", nearby, first.id, "--class", first.likely])
         yield Diagnostic(
             "suspect-label",
             f"The class may be wrong in {listed([*named, *more])}. Check your notes. If so, mend "

@@ -33,8 +33,8 @@ def with_known_classes(
 
     ``read_as`` maps changed labels to their classes; those ``allowed`` are new, however they look.
     """
-    ever = (*(each.label for each in (*state.runs.values(), *state.versions)), *state.classes)
-    known = {str(label): label for label in ever}
+    ever = [run.label for run in state.runs.values()] + [row.label for row in state.versions]
+    known = {str(label): label for label in (*ever, *state.classes)}
     for found, meant in read_as.items():
         if str(meant) not in known:
             raise unknown("class", str(meant), state.classes)

@@ -1,7 +1,7 @@
 """A ``Data``, as rows in the campaign's own columns."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import attrs
 import numpy as np
@@ -76,9 +76,9 @@ def first_rows(
     circumstances = dict(_circumstances(data))
     names = {role: named.get(role) or state.heading(role) for role in ("group", *circumstances)}
     empty: list[Label] = [storable(label) for label, rows in data.counts.items() if not rows]
-    learned = {"label": data.label, "classes": empty}
+    learned: dict[str, Any] = {"label": data.label, "classes": empty}
     learned |= {"group": None if data.groups is None else names["group"]}
-    learned |= {role: name for role, name in (names | named).items() if role in ("id", "block")}
+    learned |= {role: name for role, name in {**names, **named}.items() if role in ("id", "block")}
     learned |= {"coordinates": [names[axis] for axis in AXES]} if AXES[0] in names else {}
     noted = {**notes, **{names[role]: cells for role, cells in circumstances.items()}}
     return IncomingRows(
@@ -86,7 +86,7 @@ def first_rows(
         rows=_rows(data, cells_of(data), noted),
         columns=columns,
         present=range(len(columns)),
-        warnings=data.warnings,
+        warnings=_noticed(data),
         learned=learned,
     )
 
@@ -133,6 +133,10 @@ def later_rows(
     )
 
 
+def _noticed(data: Data) -> tuple[Diagnostic, ...]:
+    return cast(tuple[Diagnostic, ...], data.warnings)
+
+
 def _circumstances(data: Data) -> Iterator[tuple[str, list[str]]]:
     """Each row's place and block. Areas are not kept, as they change when rows are added."""
     if data.coordinates is not None:
@@ -168,7 +172,7 @@ def _misfits(data: Data, state: CampaignState, places: Mapping[str, int]) -> Ite
 
 def _warnings(data: Data, state: CampaignState, places: Mapping[str, int]) -> Iterator[Diagnostic]:
     unused = set(state.settings.ignore)
-    yield from (w for w in data.warnings if not (w.columns and unused.issuperset(w.columns)))
+    yield from (w for w in _noticed(data) if not (w.columns and unused.issuperset(w.columns)))
     if gaps := [
         n for n in state.wanted if n not in places or np.isnan(data._values[:, places[n]]).all()
     ]:

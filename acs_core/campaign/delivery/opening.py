@@ -67,7 +67,7 @@ def open_unlabelled(source: Source, state: CampaignState, given: Mapping[str, An
     # With no header, positions are names, provided that the label's column is there to count.
     is_named = table.has_header or {*state.wanted, state.label} <= set(table.columns)
     columns = tuple(names.get(j, name) for j, name in enumerate(table.columns))
-    options = attrs.evolve(table.options, numeric=[*matched(table.options.numeric, columns)])
+    options = attrs.evolve(table.options, numeric=tuple(matched(table.options.numeric, columns)))
     return attrs.evolve(table, columns=columns, has_header=is_named, options=options)
 
 

@@ -40,7 +40,8 @@ def read_sheet(
         return _from_data(source._ungrouped(), state, given)
     options, layout = options_for(state, given)
     keys = {name: given[name] for name in attrs.fields_dict(Roles) if given.get(name) is not None}
-    roles = with_own_roles(source, Roles(**keys | {"ignore": as_list(keys.get("ignore", ()))}))
+    keys["ignore"] = as_list(keys.get("ignore", ()))
+    roles = with_own_roles(source, Roles(**keys))
     if "pattern" not in given and (by_id := recordings.by_run_id(source, state, options, layout)):
         return by_id
     if not loading.is_table(source, layout):

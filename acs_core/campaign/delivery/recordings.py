@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import attrs
 import numpy as np
@@ -16,7 +17,7 @@ from acs_core.campaign.delivery.incoming import (
     refusal,
 )
 from acs_core.campaign.store.rows import StoredRow
-from acs_core.campaign.store.samples import digest_of, held_channels
+from acs_core.campaign.store.samples import digest_of, held_channels, recording_of
 from acs_core.campaign.store.state import CampaignState
 from acs_core.data import Data
 from acs_core.data.recording import Recording
@@ -83,7 +84,7 @@ def by_run_id(
 def with_fields(roles: Roles, state: CampaignState, layout: RecordingOptions) -> Roles:
     """With the roles that the campaign remembers for fields of the pattern."""
     remembered = {"label": state.settings.label, "id": state.settings.id, **state.roles}
-    fields = {
+    fields: dict[str, Any] = {
         role: name
         for role, name in remembered.items()
         if f"{{{name}}}" in (layout.pattern or "") and getattr(roles, role, "") is None
@@ -166,17 +167,17 @@ def _identified(
     """A file is known by its run's ID, or else by its samples: next week may use its name again."""
     held: dict[object, list[str]] = {}
     for row in state.latest.values():
-        held.setdefault(row.cells[0], []).append(row.id)
+        now = digest_of(recording_of(row, state)) if state.settings.missing else row.cells[0]
+        held.setdefault(now, []).append(row.id)
     result, taken = [], set[str]()
     for row, recording in zip(rows, recordings, strict=True):
         if row.id and row.id == recording.name:
             same = [id for id in held.get(row.cells[0], ()) if id not in taken]
             run = run_named(row.id, state)
             id = row.id if row.id in same else same[0] if same else run or row.id
-            if id not in same and (id in taken or (id in state.by_id and not run)):
-                id = row.id if run else id
-                while id in taken or (id in state.by_id and not run):
-                    id += "+"
+            id = row.id if id in taken else id  # a second file of one run
+            while id not in same and (id in taken or (id in state.by_id and not run)):
+                id += "+"
             taken.add(id)
             row = attrs.evolve(row, id=id)
         result.append(row)

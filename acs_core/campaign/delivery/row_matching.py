@@ -71,7 +71,9 @@ def sort_out(sheet: IncomingRows, state: CampaignState, keep_repeats: bool) -> R
     if not sheet.rows:
         return RowMatches()
     held = state.versions
-    values = as_matrix([*held, *sheet.rows], sheet.columns)[0][:, sheet.present]
+    values = as_matrix([*held, *sheet.rows], sheet.columns, state.settings.missing)[0][
+        :, sheet.present
+    ]
     old, told = values[: len(held)], values[len(held) :]
     place = {row.id: i for i, row in enumerate(held)}
     current = old[list(place.values())]

@@ -116,8 +116,8 @@ def typed_as_held(table: Table, state: CampaignState, features: Mapping[str, int
     text |= set(column_names.matched([state.label], table.columns).values())
     options = attrs.evolve(
         table.options,
-        text=[table.columns[j] for j in text],
-        numeric=[table.columns[j] for j in lenient - text],
+        text=tuple(table.columns[j] for j in text),
+        numeric=tuple(table.columns[j] for j in lenient - text),
     )
     return attrs.evolve(table, options=options)
 
@@ -135,5 +135,5 @@ def without_words(
     faults += list(wordy.values())[:_MOST_WORDY_COLUMNS]
     if more := list(wordy)[_MOST_WORDY_COLUMNS:]:
         faults.append(f"Cells are not numbers in these columns too: {listed(map(repr, more))}.")
-    options = attrs.evolve(table.options, numeric=[*table.options.numeric, *wordy])
+    options = attrs.evolve(table.options, numeric=(*table.options.numeric, *wordy))
     return attrs.evolve(table, options=options) if wordy else table

@@ -12,6 +12,7 @@ from acs_core.data import Data
 from acs_core.data.frames import Levels
 from acs_core.errors import AcsError
 from acs_core.io.tables.records import LabelledTable
+from acs_core.io.tables.spelling import any_number
 
 Label: TypeAlias = str | int | float
 Cell: TypeAlias = str | float | None
@@ -91,8 +92,18 @@ def cells_of(data: Data) -> Iterator[list[Cell]]:
         yield [cell if cell == cell else None for cell in features.tolist()]
 
 
-def as_matrix(rows: Sequence[StoredRow], columns: Sequence[StoredColumn]) -> tuple[Floats, Levels]:
-    """The readings in the form that a file is read to: text as its position among the levels."""
+def codes_among(missing: Iterable[str]) -> list[float]:
+    """Those of the values that mean missing that are numbers."""
+    return [code for code in map(any_number, missing) if code is not None]
+
+
+def as_matrix(
+    rows: Sequence[StoredRow], columns: Sequence[StoredColumn], missing: Sequence[str] = ()
+) -> tuple[Floats, Levels]:
+    """The readings in the form that a file is read to: text as its position among the levels.
+
+    ``missing`` has the codes for no reading, which may have been declared after the rows came.
+    """
     values = np.empty((len(rows), len(columns)))
     texts: dict[int, list[Cell]] = {j: [] for j, c in enumerate(columns) if c.kind != "number"}
     for i, row in enumerate(rows):
@@ -101,9 +112,10 @@ def as_matrix(rows: Sequence[StoredRow], columns: Sequence[StoredColumn]) -> tup
             seen.append(cells[j])
             cells[j] = None
         values[i] = cells
+    values[np.isin(values, codes_among(missing))] = np.nan
     levels: list[tuple[str, ...] | None] = [None] * len(columns)
     for j, seen in texts.items():
-        levels[j] = names = tuple(sorted(map(str, set(seen) - {None})))
+        levels[j] = names = tuple(sorted(map(str, set(seen) - {None, *missing})))
         codes: dict[Cell, int] = {name: code for code, name in enumerate(names)}
         values[:, j] = [codes.get(cell, np.nan) for cell in seen]
     return values, tuple(levels)
@@ -114,10 +126,11 @@ def as_data(
     columns: Sequence[StoredColumn],
     label: str,
     classes: Iterable[Label],
+    missing: Sequence[str],
     **roles: Any,
 ) -> Data:
     """The rows with their rounds, folds, groups and IDs. ``roles`` has blocks and coordinates."""
-    values, levels = as_matrix(rows, columns)
+    values, levels = as_matrix(rows, columns, missing)
     is_grouped = bool(rows) and rows[0].specimen is not None
     table = LabelledTable(
         name="the campaign",

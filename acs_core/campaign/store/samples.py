@@ -6,8 +6,10 @@ import hashlib
 from typing import TYPE_CHECKING
 
 import attrs
+import numpy as np
 
 from acs_core.campaign.settings import reading_options
+from acs_core.campaign.store.rows import StoredRow, codes_among
 from acs_core.data import Data
 from acs_core.data.recording import Recording
 from acs_core.errors import AcsError
@@ -23,8 +25,16 @@ if TYPE_CHECKING:
 def digest_of(recording: Recording) -> str:
     """The same for the same samples, in any file. It is stored, so it is part of the format."""
     values = recording.values.astype("<f8") + 0.0
-    values[values != values] = float("inf")
+    values[np.isnan(values)] = np.inf
     return hashlib.sha256(repr(values.shape).encode() + values.tobytes()).hexdigest()[:20]
+
+
+def recording_of(row: StoredRow, state: CampaignState) -> Recording:
+    """A row's samples, without those that have since been declared missing."""
+    recording = from_bytes(state.samples[str(row.cells[0])])
+    is_code = np.isin(recording.values, codes_among(state.settings.missing))
+    values = np.where(is_code, np.nan, recording.values)
+    return attrs.evolve(recording, values=values) if is_code.any() else recording
 
 
 def held_channels(state: CampaignState) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -39,9 +49,7 @@ def with_samples(others: Data, state: CampaignState) -> Data:
     """The rows that count as recordings, followed by the ``others`` of their features."""
     if not (used := held_channels(state)[1]):
         raise AcsError("--ignore leaves no channel. Keep at least one.")
-    stored = (
-        attrs.evolve(from_bytes(state.samples[str(r.cells[0])]), name=r.id) for r in state.rows
-    )
+    stored = (attrs.evolve(recording_of(row, state), name=row.id) for row in state.rows)
     found = channels.match(dict(enumerate(stored)), wanted=used)
     for cause in found.damaged.values():
         raise AcsError(cause)

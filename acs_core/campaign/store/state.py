@@ -151,7 +151,9 @@ class CampaignState:
     def data(self) -> Data:
         """The rows that count, with the features that the classifier uses."""
         roles = {"blocks": self._blocks(), "coordinates": self._coordinates()}
-        rows = as_data(self.rows, self.columns, self.label, self.classes, **roles)
+        rows = as_data(
+            self.rows, self.columns, self.label, self.classes, self.settings.missing, **roles
+        )
         used = self.settings.planning["column"]
         if self.recording_column:
             rows = with_samples(rows.column(*self.wanted[1:]), self)

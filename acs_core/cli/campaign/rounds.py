@@ -78,8 +78,9 @@ def tell(
 ) -> None:
     """Add a filled run sheet, new rows, or the whole master sheet, and check them.
 
-    Recordings may be a folder whose files are named with the run sheet's IDs. Rows that are held
-    already add nothing. Options for reading apply to this table only.
+    Rows that are held already add nothing. Options for reading apply to this table only.
+
+    Recordings may be a folder, whose files are named with the run sheet's IDs.
 
     Example: acs campaign tell lab.acs week2.xlsx
 

@@ -72,7 +72,7 @@ def new(
     Example: acs campaign new lab.acs --from landsat-start --target 90%
     """
     from acs_core.campaign import Campaign
-    from acs_core.campaign.delivery.adding import first_sheet
+    from acs_core.campaign.delivery.first_table import first_sheet
 
     given = own.keywords() | reading.keywords()
     with working():
@@ -100,8 +100,9 @@ def set_(
 ) -> None:
     """Change the options that the campaign remembers.
 
-    An option replaces its earlier value, except that --classes, --ignore, --accept, --merge and a
-    class's --target add to theirs.
+    An option replaces its earlier value.
+
+    These add to theirs: --classes, --ignore, --accept, --merge, and a class's --target.
 
     Example: acs campaign set lab.acs --unavailable toluene --target 95%
 

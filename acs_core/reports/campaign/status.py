@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Group, RenderableType
 
 from acs_core.blocks.records import NewBlock
-from acs_core.campaign.editing import setting_in_words
 from acs_core.campaign.records import Status
-from acs_core.campaign.settings import Settings
+from acs_core.campaign.settings import Settings, setting_in_words
 from acs_core.errors import AcsError
 from acs_core.options import DECLARED
 from acs_core.protocols import Estimate
@@ -137,7 +136,7 @@ def _classes(status: Status) -> RenderableType:
 
 
 def _rounds(status: Status) -> Iterator[RenderableType]:
-    if not status.rounds:
+    if not any(each.planned or each.warnings or each.number > 1 for each in status.rounds):
         return
     lines = table(">Round", ">Planned", ">Delivered", ">Previous model", ">Expected", ">Warnings")
     for each in status.rounds[-_MOST_ROUNDS:]:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from acs_core.campaign.records import Status
+from acs_core.campaign.settings import setting_in_words
 from acs_core.forecasting.records import Forecast
+from acs_core.protocols import Estimate
 from acs_core.reports import audit as findings
 from acs_core.reports import blocks, forecast
 from acs_core.reports.campaign import change
@@ -51,7 +53,7 @@ def _tiles(status: Status) -> Iterator[tuple[str, str, str]]:
         doubt = "not real: see the findings" if is_inflated else ""
         if (new := words.leading(status)) and outlook._blocks:
             noun = outlook._blocks.noun
-            one = f"one {noun} may give {span(new, 0)}"
+            one = f"one {noun} may give {span(Estimate(new.accuracy, new.low, new.high), 0)}"
             yield f"Accuracy on a new {noun}", percent(new.accuracy, 0), doubt or one
         else:
             yield "Accuracy", percent(today.accuracy, 0), doubt or f"likely {span(today, 0)}"
@@ -66,7 +68,7 @@ def _tiles(status: Status) -> Iterator[tuple[str, str, str]]:
         yield (
             "Targets",
             "by class",
-            words.setting_in_words("class_targets", settings["class_targets"]),
+            setting_in_words("class_targets", settings["class_targets"]),
         )
     budget, by_money = settings["budget"], settings["spend"] is not None
     of_budget = f"of a budget of {budget:,.10g}" if budget else ""
