@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from acs_core.arrays import Floats
 from acs_core.blocks.scores import BlockScores
-from acs_core.evaluation.intervals import Z90, wilson
+from acs_core.evaluation.intervals import wilson
 from acs_core.protocols import Estimate
 
 # A held-out score is too low, as its model lacked a block. That block's rows are worth this angle,
@@ -25,7 +25,11 @@ _SPARE_FROM, _GAP_EXPONENT = 4.5, 0.25
 # The spread of blocks that is expected before any is seen, without and with a clear gap, and the
 # number of blocks that this expectation counts for.
 _CALM, _ROUGH, _PRIOR_BLOCKS = 0.12, 0.18, 2
-_FEW_BLOCKS = 0.4  # the prior already widens the range of a few blocks
+_STUDENT_PRIOR = 3  # blocks of the calm spread, which steady the width
+_TRIM = 0.99  # a range that is well placed needs a little less width
+_FEW_BLOCKS = 4  # with fewer, each model has seen too few for its score to show the spread
+_PULL, _USUAL_ANGLE = 0.4, 1.0  # an extreme mean of few blocks is partly luck; the angle is 71%
+_ONE_SIDED = 1.65  # times the trials: makes Wilson's bound one that fails once in ten
 _ALARM = 0.025
 
 
@@ -80,11 +84,23 @@ class NewBlockFit:
         measured, trials = float(angle(scores.accuracy())), float(scores.block_trials().sum())
         return cls(measured, best, math.sqrt(variance), len(angles), trials)
 
-    def one_block(self) -> Estimate:
-        """The best guess, and the range in which one new block will fall."""
+    def one_block(self, scores: BlockScores) -> Estimate:
+        """The best guess, and the range in which one new block will fall.
+
+        The width is that of Student's prediction interval. It is placed where a new block is
+        likeliest to lie: near 100% that is off centre, as blocks pile up at the top.
+        """
+        from scipy.special import ndtr
+
+        width = _student_width(angle(scores.by_block()))
+        centre = self.best + _PULL / max(self.blocks, _FEW_BLOCKS) * (_USUAL_ANGLE - self.best)
         doubt = math.hypot(self.spread * math.sqrt(1 + 1 / self.blocks), self.best - self.measured)
-        half = (Z90 - _FEW_BLOCKS / self.blocks) * doubt
-        return self._between(self.best - half, self.best + half)
+        best = _accuracy(self.best)
+        lows = np.linspace(max(0, best - width), min(best, 1 - width), 201)
+        under_low, under_high = (ndtr((angle(e) - centre) / doubt) for e in (lows, lows + width))
+        inside = np.where(lows + width > 1 - 1e-9, 1, under_high) - under_low * (lows > 0)
+        low = float(lows[inside.argmax()])
+        return self._between(low, min(1, low + width), _ONE_SIDED * self.trials)
 
     def mean(self) -> Estimate:
         """The best guess, and the interval of the mean over many new blocks.
@@ -94,14 +110,25 @@ class NewBlockFit:
         from scipy.special import stdtrit
 
         half = stdtrit(self.blocks + _PRIOR_BLOCKS, 0.95) * self.spread / math.sqrt(self.blocks)
-        return self._between(min(self.measured, self.best) - half, self.best + half)
+        low = min(self.measured, self.best) - half
+        return self._between(_accuracy(low), _accuracy(self.best + half), self.trials)
 
-    def _between(self, low: float, high: float) -> Estimate:
+    def _between(self, low: float, high: float, trials: float) -> Estimate:
         """Never narrower than for independent rows, as angles are near 0 and 100%."""
-        rows = wilson(_accuracy(self.best), self.trials)
-        return Estimate(
-            rows.accuracy, min(_accuracy(low), rows.low), max(_accuracy(high), rows.high)
-        )
+        rows = wilson(_accuracy(self.best), trials)
+        return Estimate(rows.accuracy, min(low, rows.low), max(high, rows.high))
+
+
+def _student_width(angles: Floats) -> float:
+    """The width, as an accuracy, of the 90% prediction interval for one more of these angles."""
+    from scipy.special import stdtrit
+
+    blocks = len(angles)
+    freedom = blocks - 1 + _STUDENT_PRIOR
+    spread = math.sqrt((blocks * angles.var() + _STUDENT_PRIOR * _CALM**2) / freedom)
+    half = stdtrit(freedom, 0.95) * spread * math.sqrt(1 + 1 / blocks)
+    half *= math.sqrt(max(1, _FEW_BLOCKS / blocks))
+    return _TRIM * (_accuracy(angles.mean() + half) - _accuracy(angles.mean() - half))
 
 
 def uneven(scores: BlockScores) -> bool:

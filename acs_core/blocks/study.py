@@ -118,7 +118,7 @@ class BlockStudy:
         fit = NewBlockFit.of(new, same, trained, redundancy)
         own = dict(zip(np.flatnonzero(new.scored), new.by_block().tolist(), strict=True))
         return NewBlock(
-            **attrs.asdict(fit.one_block()),
+            **attrs.asdict(fit.one_block(new)),
             mean=fit.mean(),
             recalls={
                 self.data.classes[c]: fit.of_class(new.of_class(c)).mean()

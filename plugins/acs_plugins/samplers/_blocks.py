@@ -1,15 +1,35 @@
-"""Keeping a batch from tying a class to a block."""
+"""What changes for a sampler where rows come in blocks."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.samplers._votes import Floats, Ints
+from acs_plugins.samplers._votes import Floats, Ints, Mask, Votes
 
 # Where blocks matter, a class that is thin in a block learns that block less well than the others
 # do, and no later block makes up for it. So this much of each batch is shared evenly.
 _EVEN_PART = 0.5
+_FAR = 5  # standard deviations between two classes' means, the blocks' own spread included
+_FEWEST_ROWS = 4  # of a class, to judge its spread
+
+
+def far_from_all(request: acs.Request, votes: Votes) -> Mask:
+    """The classes that no new block is likely to mix up with another: they never were, and their
+    means lie far from every other. To have made no mistake in a few blocks is not enough."""
+    history = request.history
+    features, held = history.scaled(), history.counts()
+    members = history.truth == np.arange(len(held))[:, None]
+    means = members @ features / np.maximum(held, 1)[:, None]
+    # For each pair, a class's spread along the line to the other's mean, and that line's length.
+    along = features @ means.T
+    along -= along[np.arange(len(along)), history.truth, None]
+    centres = members @ along / np.maximum(held, 1)[:, None]
+    variances = members @ (along - centres[history.truth]) ** 2 / np.maximum(held - 1, 1)[:, None]
+    gaps = (centres + centres.T) ** 2 >= _FAR**2 * (variances + variances.T) / 2
+    apart = gaps & (centres + centres.T != 0) & (votes.rates + votes.rates.T == 0)
+    far: Mask = (apart | np.eye(len(held), dtype=bool) | (held == 0)).all(axis=1)
+    return far & (held >= _FEWEST_ROWS)
 
 
 def across_blocks(

@@ -3,12 +3,9 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
 import acs_core as acs
-from acs_plugins.samplers._votes import Floats, Ints
-
-Mask = NDArray[np.bool_]
+from acs_plugins.samplers._votes import Floats, Ints, Mask, specimens_among
 
 _NOTABLY = 0.15  # of the mean count
 _OFTEN = 0.1  # of a class's rows that are missed
@@ -40,24 +37,55 @@ def by_confusion(request: acs.Request, over_even: Floats, mixed: Mask, counts: I
         over_even: Each class's part of the best mix, over its part of an even one.
         mixed: The classes that are not told from another better than by chance.
     """
-    history, costs, priors = request.history, request.costs, request.priors
-    missed, held, said = np.round(1 - history.recalls(), 9), history.counts(), history.predictions()
-    called = np.isin(np.arange(len(held)), said[said != history.truth])
+    history = request.history
+    missed, said = np.round(1 - history.recalls(), 9), history.predictions()
+    called = np.isin(np.arange(len(counts)), said[said != history.truth])
     wanted, unwanted = over_even > 1.1, over_even < 0.9
+    stakes, (favoured, spared) = request.miss_costs.max(axis=1), _circumstances(request)
     more = {
+        "under its target": wanted & (1 - missed < request.targets),
+        "costly to miss": wanted & (stakes > _DEAR * stakes.min()),
         "often confused": wanted & (missed > _OFTEN),
-        "low cost": _DEAR * costs < costs.max(),
-        "common in use": priors > _DEAR * priors.min(),
-        "has few rows": held < held.mean(),
+        **favoured,
         "sometimes confused": wanted & (missed > 0),
         "others taken for it": wanted & called,
         "near another class": wanted,
     }
     fewer = {
+        "meets its target": unwanted & (1 - missed >= request.targets),
         "rarely confused": unwanted & (missed <= _OFTEN),
-        "high cost": costs > _DEAR * costs.min(),
-        "rare in use": _DEAR * priors < priors.max(),
-        "has many rows": held > 1.1 * held.mean(),
+        **spared,
         "rows would not help": mixed & (missed > 0.25),
     }
     return worded(request, counts, more, fewer)
+
+
+def by_distance(request: acs.Request, far: Mask, counts: Ints) -> list[str]:
+    """Why ``boundary`` gave these counts where blocks matter. A line then has two recalls, within
+    the blocks held and on a new one, so no reason speaks of recall."""
+    stakes, (favoured, spared) = request.miss_costs.max(axis=1), _circumstances(request)
+    more = {
+        "has a target": ~np.isnan(request.targets),
+        "costly to miss": stakes > _DEAR * stakes.min(),
+        **favoured,
+        "near another class": ~far & far.any(),
+    }
+    return worded(request, counts, more, {"far from the others": far, **spared})
+
+
+def _circumstances(request: acs.Request) -> tuple[dict[str, Mask], dict[str, Mask]]:
+    """The reasons for more rows and for fewer that do not depend on the classifier."""
+    costs, priors, history = request.costs, request.priors, request.history
+    unit = "rows" if history.data.groups is None else "specimens"
+    held = specimens_among(history, np.arange(len(history.truth)))
+    more = {
+        "low cost": _DEAR * costs < costs.max(),
+        "common in use": priors > _DEAR * priors.min(),
+        f"has few {unit}": held < held.mean(),
+    }
+    fewer = {
+        "high cost": (costs > _DEAR * costs.min()) & (costs > np.median(costs)),
+        "rare in use": _DEAR * priors < priors.max(),
+        f"has many {unit}": held > 1.1 * held.mean(),
+    }
+    return more, fewer

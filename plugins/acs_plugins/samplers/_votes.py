@@ -10,6 +10,7 @@ import acs_core as acs
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 _REFITS = 32  # which holds each row out about 13 times
 _FRACTIONS = (0.4, 0.8)  # of a class; drawn for each class apart, to see what the mix does
@@ -27,8 +28,8 @@ class Votes:
     Attributes:
         rates: The share of each class's votes; all zeros for a class that got none.
         unsettled: The same, counting a vote as far as other refits got that row right.
-        scored: The rows of each class that got votes.
-        trained: The rows of each class that the average refit learned from.
+        scored: The specimens of each class that got votes.
+        trained: What the rows of each class that the average refit learned from are worth.
         pull: The rise in the log-odds of a vote for a class, for a unit rise in its log size.
     """
 
@@ -47,15 +48,38 @@ class Votes:
         tally = np.bincount(voter * classes + votes, minlength=len(voters) * classes)
         shares = tally.reshape(-1, classes) / times[:, None]
         truth = np.eye(classes)[request.history.truth[voters]]
-        scored = truth.sum(axis=0)
-        by_class = (truth / np.maximum(scored, 1)).T
+        by_class = (truth / np.maximum(truth.sum(axis=0), 1)).T
+        held = request.history.counts()
+        a_row = np.where(held > 0, request.worth / np.maximum(held, 1), 1)
         return cls(
             rates=by_class @ shares,
             unsettled=by_class @ (shares * (shares * truth).sum(axis=1, keepdims=True)),
-            scored=scored,
-            trained=sizes.mean(axis=0) if len(sizes) else np.ones(classes),
+            scored=specimens_among(request.history, voters),
+            trained=sizes.mean(axis=0) * a_row if len(sizes) else np.ones(classes),
             pull=_pull(voter, votes, np.log(sizes), shares, times),
         )
+
+    @classmethod
+    def on_new_blocks(cls, request: acs.Request) -> Self:
+        """One vote a row, from the model that never saw its block."""
+        history, classes = request.history, len(request.priors)
+        said = history.new_block_predictions()
+        voters = np.flatnonzero(said >= 0)
+        tally = np.zeros((classes, classes))
+        np.add.at(tally, (history.truth[voters], said[voters]), 1)
+        rates = tally / np.maximum(tally.sum(axis=1, keepdims=True), 1)
+        scored = specimens_among(history, voters)
+        return cls(rates, rates, scored, np.maximum(request.worth, 1), _USUAL_PULL)
+
+
+def specimens_among(history: acs.History, rows: Ints) -> Floats:
+    """How many specimens of each class those rows are from. With no groups, each row is one."""
+    if (groups := history.data.groups) is not None:
+        specimen = np.unique(groups[rows], return_inverse=True)[1]
+        rows = rows[
+            np.unique(specimen * len(history.classes) + history.truth[rows], return_index=True)[1]
+        ]
+    return np.bincount(history.truth[rows], minlength=len(history.classes)).astype(np.float64)
 
 
 def _ballots(request: acs.Request) -> tuple[Ints, Ints, Floats]:

@@ -16,6 +16,9 @@ def balanced(request: acs.Request) -> acs.Advice:
 def acs_samplers() -> list[acs.SamplerSpec]:
     return [
         acs.SamplerSpec(
-            "balanced", "Whatever evens out the totals, or matches them to the priors", balanced
+            "balanced",
+            "Whatever evens out the totals, or matches them to the priors",
+            balanced,
+            version="2",
         )
     ]

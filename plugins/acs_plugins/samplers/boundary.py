@@ -7,6 +7,9 @@ With n rows of each class, the rows of class a that are taken for class b are mo
 The middle factor is what rows teach: a pair's errors fall as 1 / √n. The last is what a skewed
 mix costs: the boundary moves towards the smaller class, a lot for 3-NN and hardly for LDA. E and
 the shift are measured. With no evidence E is flat, and the mix is even but for costs and priors.
+
+Where blocks matter, the errors in a few blocks say little of those in the next, and following them
+costs accuracy. The mix is then even, but for the classes that lie far from all others.
 """
 
 from functools import partial
@@ -14,8 +17,9 @@ from functools import partial
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.samplers._blocks import across_blocks
-from acs_plugins.samplers._reasons import by_confusion
+from acs_plugins.samplers._blocks import across_blocks, far_from_all
+from acs_plugins.samplers._reasons import by_confusion, by_distance
+from acs_plugins.samplers._targets import steered
 from acs_plugins.samplers._votes import Floats, Votes
 
 # A pull of 1 is what any classifier shows when a class's rows are merely thinned, and 3-NN's is
@@ -23,38 +27,64 @@ from acs_plugins.samplers._votes import Floats, Votes
 _SHIFT_PER_PULL = 0.6
 _UNSETTLED = 0.25  # the share of errors that come and go, on a learning curve that still climbs
 _PRIOR_ERRORS = 0.7  # rows a class, spread evenly, so that one stray error decides nothing
+_FAR_SHARE = 0.3  # of an even share, for a class that lies far from all others
 
 
 def boundary(request: acs.Request) -> acs.Advice | acs.Fallback:
     if (request.history.counts() > 1).sum() < 2:
         return acs.Fallback("balanced", "two classes need at least two rows each")
+    blocks = request.history.data.blocks
+    only_one = request.blocks_matter is None and blocks is not None and len(set(blocks)) == 1
+    if request.blocks_matter or only_one:
+        return _for_new_blocks(request)
     votes = Votes.gather(request)
     if np.count_nonzero(votes.scored) < 2:
         return acs.Fallback("balanced", "two classes need at least two specimens each")
-    shift = float(np.clip(_SHIFT_PER_PULL * (votes.pull - 1), 0, 1))
-    flat = np.sqrt(np.outer(request.priors, request.priors)) * (1 - np.eye(len(request.priors)))
-    flat /= flat.sum()
+    shift, stakes = _shift(votes), request.priors[:, None] * request.miss_costs
+    flat = _flat(stakes)
     even = _best_mix(flat, shift, request.costs)
     sure = _surely_apart(votes)
-    best = _best_mix(_errors(votes, request.priors, flat, shift, sure), shift, request.costs)
+    errors = _errors(votes, stakes, flat, shift, sure)
+    best = _best_mix(errors, shift, request.costs)
     confused = (votes.rates + votes.rates.T + 1e-9) * (1 - np.eye(len(sure)))
     separable = (confused * sure).sum(axis=1) / confused.sum(axis=1)
     # As far as a class is inseparable it keeps its even share; the others divide the rest.
     scale = (separable * even @ request.costs) / (separable * best @ request.costs + 1e-300)
     mix = (1 - separable) * even + separable * best * scale
+    if not np.isnan(request.targets).all():
+        mix = steered(request, votes, errors, shift)
     explain = partial(by_confusion, request, mix / even, separable < 0.25)
     return across_blocks(request, request.towards(mix), explain)
 
 
-def _errors(votes: Votes, priors: Floats, flat: Floats, shift: float, sure: Floats) -> Floats:
+def _for_new_blocks(request: acs.Request) -> acs.Advice:
+    votes = Votes.on_new_blocks(request)
+    flat, far = _flat(request.priors[:, None] * request.miss_costs), far_from_all(request, votes)
+    if np.isnan(request.targets).all():
+        mix = _best_mix(flat, _shift(votes), request.costs) * np.where(far, _FAR_SHARE, 1)
+    else:
+        mix = steered(request, votes, flat, _shift(votes))
+    return across_blocks(request, request.towards(mix), partial(by_distance, request, far))
+
+
+def _shift(votes: Votes) -> float:
+    return float(np.clip(_SHIFT_PER_PULL * (votes.pull - 1), 0, 1))
+
+
+def _flat(stakes: Floats) -> Floats:
+    """E with no evidence."""
+    flat = np.sqrt(stakes * stakes.T)
+    return flat / float(flat.sum())
+
+
+def _errors(votes: Votes, stakes: Floats, flat: Floats, shift: float, sure: Floats) -> Floats:
     """E, as it would be with equal classes. Errors that rows may not mend count for no class.
 
     They are those that no refit mends, and those of a pair that is not surely apart: the more a
     skewed mix costs, the surer it has to be.
     """
-    wrong, rows = 1 - np.eye(len(priors)), votes.scored.mean()
-    rates = priors[:, None] * votes.rates * wrong
-    unsettled = (priors[:, None] * votes.unsettled * wrong).sum()
+    rates, rows = stakes * votes.rates, votes.scored.mean()
+    unsettled = (stakes * votes.unsettled).sum()
     one_row = 1 / votes.scored.sum()
     trust = min(1, (unsettled / _UNSETTLED + one_row) / (rates.sum() + one_row)) ** 3
     sizes = votes.trained / votes.trained.mean()
@@ -95,4 +125,4 @@ def _surely_apart(votes: Votes) -> Floats:
 @acs.hookimpl
 def acs_samplers() -> list[acs.SamplerSpec]:
     summary = "More of the classes where rows help most; even shares without evidence"
-    return [acs.SamplerSpec("boundary", summary, boundary)]
+    return [acs.SamplerSpec("boundary", summary, boundary, version="2")]
