@@ -17,17 +17,20 @@ _FEWEST_ROWS = 4  # of a class, to judge its spread
 def far_from_all(request: acs.Request, votes: Votes) -> Mask:
     """The classes that no new block is likely to mix up with another: they never were, and their
     means lie far from every other. To have made no mistake in a few blocks is not enough."""
+    from scipy.spatial.distance import cdist
+
     history = request.history
-    features, held = history.scaled(), history.counts()
-    members = history.truth == np.arange(len(held))[:, None]
+    features, held, truth = history.scaled(), history.counts(), history.truth
+    members = truth == np.arange(len(held))[:, None]
     means = members @ features / np.maximum(held, 1)[:, None]
-    # For each pair, a class's spread along the line to the other's mean, and that line's length.
-    along = features @ means.T
-    along -= along[np.arange(len(along)), history.truth, None]
-    centres = members @ along / np.maximum(held, 1)[:, None]
-    variances = members @ (along - centres[history.truth]) ** 2 / np.maximum(held - 1, 1)[:, None]
-    gaps = (centres + centres.T) ** 2 >= _FAR**2 * (variances + variances.T) / 2
-    apart = gaps & (centres + centres.T != 0) & (votes.rates + votes.rates.T == 0)
+    residuals, spread = features - means[truth], members / np.maximum(held - 1, 1)[:, None]
+    lengths = cdist(means, means) + 1e-12
+    # Each class's variance along the line to each other's mean.
+    along = residuals @ means.T
+    variances = spread @ (along - along[np.arange(len(truth)), truth, None]) ** 2 / lengths**2
+    luck = spread @ (residuals**2).sum(axis=1) / np.maximum(held, 1)  # in a mean's squared place
+    gaps = lengths**2 - luck - luck[:, None]
+    apart = (gaps > _FAR**2 * (variances + variances.T) / 2) & (votes.rates + votes.rates.T == 0)
     far: Mask = (apart | np.eye(len(held), dtype=bool) | (held == 0)).all(axis=1)
     return far & (held >= _FEWEST_ROWS)
 
