@@ -87,6 +87,12 @@ def as_cells(X: Any) -> Array:
     return cells[:, None] if cells.ndim == 1 else cells
 
 
+def with_categories_kept(X: Any) -> Any:
+    """For scikit-learn, which makes floats of pandas' categories beside nullable numbers."""
+    is_frame = hasattr(X, "columns") and hasattr(X, "astype")
+    return X.astype(object) if is_frame and "category" in map(str, X.dtypes) else X
+
+
 def _series(given: Any) -> list[nw.Series[Any]]:
     """The columns of any library's data frame or series, and none for anything else."""
     if isinstance(given, np.ndarray | list | tuple):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import attrs
 import numpy as np
@@ -12,27 +12,29 @@ from acs_core.diagnostics import Diagnostic
 from acs_core.errors import TableError, listed
 from acs_core.io.tables.footer import without_foot
 from acs_core.io.tables.grid import ReadingDecision
+from acs_core.io.tables.label_checks import (
+    NO_LABEL,
+    NO_VALUE_WORDS,
+    NOT_CLASSES,
+    likely_labels,
+    may_be_header,
+    odd_classes,
+    rival_label,
+    transpose_hint,
+    why_not_classes,
+)
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.reading import read_table
-from acs_core.io.tables.rounds import date_of
 from acs_core.io.tables.spelling import (
-    ID_NAME,
     LABEL_LIKE,
     LABEL_NAME,
-    REMARKS_NAME,
-    ROLE_NAMES,
     SPREADSHEET_ERROR,
-    any_number,
     is_word,
 )
 from acs_core.io.tables.table import Table, quoted
 from acs_core.io.tables.transposed import MOST_NAME_LINES, name_lines
 
-_ABSENT = frozenset({"", "?"})
-_NO_VALUE = frozenset({"NA", "<NA>", "N/A", "n/a", "NaN", "nan", "NULL", "null"})  # but not Na
-_NOT_CLASSES = re.compile(rf"year|time|operator|{REMARKS_NAME.pattern}", re.IGNORECASE)
-_SPARE = re.compile(rf"unnamed: \d+|{_NOT_CLASSES.pattern}", re.IGNORECASE)
-_RIVAL = re.compile(r"target|species|diagnosis|labels|classes|class[ _](name|label)", re.IGNORECASE)
+_SPARE = re.compile(rf"unnamed: \d+|{NOT_CLASSES.pattern}", re.IGNORECASE)
 
 
 class NoLabelError(TableError):
@@ -73,23 +75,23 @@ def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> 
     name, cells = holder.columns[column], holder.cells(column)
     distinct, is_guess = Counter(cells), why == "the last column"
     is_confirmed = column in holder.as_text
-    doubt = None if is_confirmed else _doubt(name, distinct, is_guess)
+    doubt = None if is_confirmed else why_not_classes(name, distinct, is_guess)
     if holder.line_of_classes and not (is_confirmed or doubt) and len(distinct) == len(cells) > 1:
         doubt = "has another value in each row"
     if doubt:
         raise _no_label(
             holder,
             f"column {name!r} ({why}) {doubt}, so it cannot be the label. "
-            f"{_transposing(holder) or _suggestion(holder, {column, *taken})} If its values are "
+            f"{transpose_hint(holder) or likely_labels(holder, {column, *taken})} If its values are "
             f"the classes, add --text {shell.quote(name)}.",
         )
     table.options.check(
-        "max_classes", len(distinct.keys() - _ABSENT), f"{holder.name}, column {name!r},"
+        "max_classes", len(distinct.keys() - NO_LABEL), f"{holder.name}, column {name!r},"
     )
     is_unlikely = is_guess and not LABEL_LIKE.fullmatch(name)
-    rival = _rival(table, {column, *taken}) if is_unlikely else None
+    rival = rival_label(table, {column, *taken}) if is_unlikely else None
     table = table.noting(ReadingDecision("label", f"{name} ({why})", "--label"), rival)
-    if not apart and _may_be_header(table, cells, distinct):
+    if not apart and may_be_header(table, cells, distinct):
         table = table.noting(
             ReadingDecision("first row", "data, though no other has its class", "--header"),
             Diagnostic(
@@ -101,8 +103,8 @@ def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> 
             ),
         )
     gaps = {word.strip().casefold() for word in table.options.missing}
-    absent = {c for c in distinct if c in _ABSENT or SPREADSHEET_ERROR.fullmatch(c)}
-    absent |= {c for c in distinct if c in _NO_VALUE and c.casefold() in gaps}
+    absent = {c for c in distinct if c in NO_LABEL or SPREADSHEET_ERROR.fullmatch(c)}
+    absent |= {c for c in distinct if c in NO_VALUE_WORDS and c.casefold() in gaps}
     if absent:
         known = np.array([cell not in absent for cell in cells])
         if not table.options.drop_unlabelled:
@@ -111,7 +113,7 @@ def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> 
         table = table.take(known).noting(ReadingDecision("unlabelled", lines, "--drop-unlabelled"))
         cells = [cell for cell in cells if cell not in absent]
     if not is_confirmed:
-        table = attrs.evolve(table, warnings=(*table.warnings, *_odd_classes(table, name, cells)))
+        table = attrs.evolve(table, warnings=(*table.warnings, *odd_classes(table, name, cells)))
     return Labels(table, name, None if apart else column, cells)
 
 
@@ -159,123 +161,9 @@ def _line_of_classes(table: Table, free: list[int]) -> int:
     return coarsest[-1]
 
 
-def _transposing(table: Table) -> str | None:
-    """The hint for a table whose samples seem to be its columns."""
-    line = table.line_of_classes
-    return (
-        f"Line {line} looks like classes: if each sample is a column, give --transpose."
-        if line
-        else None
-    )
-
-
-def _odd_classes(table: Table, name: str, cells: list[str]) -> Iterator[Diagnostic]:
-    """Warnings about classes that may be none."""
-    counts = Counter(cells)
-    for word in sorted(counts.keys() & _NO_VALUE):
-        yield Diagnostic(
-            "missing-as-class",
-            f"{word!r} was read as a class, but may mean that a row has no label. If so, give "
-            f"--missing {shell.quote(word)} --drop-unlabelled; if not, --text {shell.quote(name)}.",
-            [name],
-            [cells.index(word)],
-        )
-    alone = [row for row, cell in enumerate(cells) if counts[cell] == 1]
-    if table.options.transpose and 0 < len(alone) < len(cells) / 3:
-        yield Diagnostic(
-            "lone-column",
-            f"{table.where(alone[0])} is the only sample of class {quoted(cells[alone[0]])}. If it "
-            "holds a mean or describes the lines, as m/z does, delete that column.",
-            [name],
-            alone,
-        )
-
-
 def _is_spare(table: Table, column: int) -> bool:
     """Whether a column is empty, and its name shows that it was never meant for the classes."""
     return bool(_SPARE.fullmatch(table.columns[column])) and not any(table.cells(column))
-
-
-def _doubt(name: str, counts: Counter[str], is_guess: bool) -> str | None:
-    """Why a column does not look like classes. One that was named gets more benefit of doubt."""
-    known = [cell for cell in counts if cell not in _ABSENT]
-    rows, kinds = counts.total(), len(known)
-    if rows and (not kinds or (is_guess and counts[""] > rows / 2)):
-        return "is mostly empty" if kinds else "is empty"
-    values = [any_number(cell) for cell in known[:200]]
-    are_codes = kinds <= 10 and len(set(values)) < kinds  # as 01 and 1 are
-    is_numeric = values.count(None) <= len(values) / 10 and not are_codes
-    once = sum(counts[cell] == 1 for cell in known)
-    spread = f"has {kinds:,} different values in {rows:,} rows"
-    if is_numeric and any(value % 1 for value in values if value):
-        few = min(10, max(2, rows / 2)) if is_guess else max(4, min(20, rows - 1))
-        if kinds > few and (is_guess or once > kinds / 5 or kinds > 100):
-            return f"{spread} and looks like a measurement"
-    elif is_numeric:
-        is_scattered = kinds > (20 if is_guess else 50) and once > kinds / 4
-        if is_scattered or kinds == rows > 20 or (is_guess and kinds > max(7, rows / 2)):
-            return f"{spread} and looks like a measurement or an ID"
-        if is_guess and kinds > 50 and max(counts.values()) > 3 * min(counts.values()):
-            return f"{spread} and looks like a measurement"
-    elif kinds > (max(7, 0.8 * rows) if is_guess else max(50, 0.9 * rows)):
-        return f"{spread} and looks like an ID"
-    if not is_guess:
-        return None
-    if rows > 4 and values and None not in values and not LABEL_LIKE.fullmatch(name):
-        flickers = any(value % 1 for value in values if value) and max(counts.values()) > 0.8 * rows
-        if flickers or len(set(values)) == 1:
-            return "hardly changes and looks like a dead sensor"
-    if ID_NAME.fullmatch(name) and kinds > max(1, rows / 2):
-        return f"{spread} and looks like an ID"
-    if known and all(date_of(cell) or date_of(cell, False) for cell in known[:200]):
-        return "holds dates"
-    if _NOT_CLASSES.fullmatch(name) or any(
-        ROLE_NAMES[r].fullmatch(name) for r in ("round", "fold")
-    ):
-        return "has the name of something else"
-    return None
-
-
-def _may_be_header(table: Table, cells: list[str], counts: Counter[str]) -> bool:
-    """Whether the first row was judged to be data, yet is the only class of one."""
-    if table.has_header or table.options.header is not None or table.declared.label is not None:
-        return False
-    return len(cells) > 10 and counts[cells[0]] == 1 == list(counts.values()).count(1)
-
-
-def _rival(table: Table, excluded: Collection[int]) -> Diagnostic | None:
-    """A warning, if the last column was taken although another is named as labels are."""
-    if hint := _transposing(table):
-        return Diagnostic("other-label", f"The last column was taken as the label. {hint}")
-    for j, name in enumerate(table.columns):
-        if j not in excluded and _RIVAL.fullmatch(name):
-            return Diagnostic(
-                "other-label",
-                f"The last column was taken as the label, but {name!r} may be meant. "
-                f"If so, give --label {shell.quote(name)}.",
-                [name],
-            )
-    return None
-
-
-def _suggestion(table: Table, excluded: Collection[int]) -> str:
-    """The columns that are most like classes: few values that repeat, words before numbers."""
-    width = len(table.columns)
-    rows = [table.row(i) for i in range(0, len(table), 1 + len(table) // 300)]
-    likely = []
-    for j in (j for j in range(width) if j not in excluded and min(j, width - j) < 100):
-        values = {row[j] for row in rows} - _ABSENT
-        is_whole = not any((any_number(value) or 0) % 1 for value in values)
-        if is_whole and 1 < len(values) <= max(2, min(50, len(rows) / 2)):
-            is_named = bool(LABEL_LIKE.fullmatch(table.columns[j]))
-            likely.append((not is_named, not any(map(is_word, values)), min(j, width - 1 - j), j))
-    if not likely:
-        return (
-            "No other column looks like classes: name one with --label, or a file with --labels. "
-            "If each sample is a column, give --transpose."
-        )
-    flags = (f"--label {shell.quote(table.columns[j])}" for *_, j in sorted(likely)[:3])
-    return f"Try {' or '.join(flags)}."
 
 
 def _unlabelled(table: Table, column: int, cells: list[str], rows: list[int]) -> TableError:
