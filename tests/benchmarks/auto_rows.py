@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.auto_rows [METHOD [REPEATS]]
 
-The default, boundary with 30 repeats, takes about a quarter of an hour; uniform, two minutes.
+The default, boundary with 30 repeats, takes about eight minutes; uniform, two.
 """
 
 import sys
@@ -60,12 +60,12 @@ def median_share(sets, method, repeats):
     shares = []
     for name, data in sets.items():
         goals = curves(data, "redistricting/neighbors", _FULL, repeats)[:, -1]
-        for size in (10, 20, _FULL):  # later rounds cost most, and few sets need them
+        for size in (10, 20):  # later rounds cost most, and no median needs them
             ours = curves(data, f"{method}/auto", size, repeats)
             if ours.mean(axis=0).max() > goals.mean():
                 break
         shares.append([share_needed(ours[d].mean(axis=0), goals[d].mean()) for d in draws])
-        print(f"{name:20} {shares[-1][0]:.3f}", flush=True)
+        print(f"{name:20} {shares[-1][0]:.3f}".replace("inf", "over 0.5"), flush=True)
     median, *drawn = np.median(shares, axis=0)
     return median, *np.quantile(drawn, [0.05, 0.95], method="nearest")
 

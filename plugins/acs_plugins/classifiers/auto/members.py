@@ -16,9 +16,9 @@ MEMBERS = 7  # six kernels, and then LDA
 _FEW_ROWS = 150
 _WIDEST_MANHATTAN = 1000
 # Log-odds of the members' shares, fitted to 37 public and made-up data sets.
-_IF_CORRELATED = np.array([-0.7, 0.5, 0.3, 0.9, 0.3, 0.1, -1.4])
-_IF_UNCORRELATED = np.array([1.8, -0.4, -2.6, -0.8, 1.6, -3.3, 3.7])
-_IF_SMALLEST = np.array([4.1, -1.7, -2.1, -2.3, 1.1, 0.6, 0.3])
+_IF_CORRELATED = np.array([-0.8, 0.5, 0.2, 0.9, 0.4, 0.2, -1.4])
+_IF_UNCORRELATED = np.array([2.5, -1.1, -2.9, -1.4, 1.3, -2.4, 3.9])
+_IF_SMALLEST = np.array([3.7, -2.0, -1.7, -2.2, 0.8, 1.2, 0.4])
 
 
 @attrs.frozen

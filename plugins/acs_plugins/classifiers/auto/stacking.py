@@ -13,12 +13,12 @@ _LONGEST_RUN = 10
 # The weights are well settled by this many rows, so a large table is tuned on a sample.
 _MOST_TRAINED, _MOST_HELD_OUT, _ENOUGH_HELD_OUT = 1000, 1200, 250
 # How far a member's held-out log-loss, and its scores' correlation with the truth, move its odds.
-_BY_LOSS, _BY_CORRELATION = 0.6, 7
+_BY_LOSS, _BY_CORRELATION = 0.75, 8.8
 _SHARPNESSES = (0.5, 1, 2, 3.5, 6, 10)
 # The price of straying from the members' shares, which steadies a few dozen held-out rows and
 # gives way to hundreds; and the price of confidence.
 _TRUST = 200
-_MODESTY = 0.004
+_MODESTY = 0.008
 _LEAST_SHARE = 0.02  # a member with less is not worth its time
 
 
