@@ -98,14 +98,17 @@ def outlook(summary: BlockSummary | None, new_blocks: int = 0, rows: int = 0) ->
 
     def gives(blocks: int, added: float) -> str:
         gain = curve.gain(blocks, added)
-        low, high = (100 * min(1, max(0, new.accuracy + each)) for each in (gain.low, gain.high))
-        return f"{percent(new.accuracy + gain.accuracy, 0)} ({low:.0f}-{high:.0f})"
+        best, low, high = (round(100 * each) for each in attrs.astuple(gain))
+        if best < 1:
+            return "add less than 1 point"
+        level = percent(new.accuracy + gain.accuracy, 0)
+        return f"give about {level}, a gain of {max(low, 0)} to {high} points"
 
     more = max(2, summary.held // 4)
     usual = gives(more, more * curve.rows / summary.held)
-    found = [f"{more:,} more {noun}s like those held would give about {usual}."]
+    found = [f"{more:,} more {noun}s like those held would {usual}."]
     if new_blocks and rows:
-        found.insert(0, f"This batch would give about {gives(new_blocks, rows)} on new {noun}s.")
+        found.insert(0, f"This batch would {gives(new_blocks, rows)}.")
     return found
 
 

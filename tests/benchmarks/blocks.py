@@ -11,7 +11,8 @@ import numpy as np
 from scipy import stats
 
 import acs_core as acs
-from acs_core.forecasting.forecast import assess
+from acs_core.auditing.screening import screen
+from acs_core.forecasting.forecast import forecast_for
 from acs_core.forecasting.learning_curve import measure
 from acs_core.history import Collection
 from acs_core.options import Options
@@ -78,9 +79,17 @@ def verdicts(name, classifier, repeats, sizes):
         said = []
         for repeat in range(repeats):
             history, truth = drawn(name, held, repeat, classifier)
-            known = {"curve": measure(history), "blocks": history.blocks.summary}
+            known = {
+                "curve": measure(history),
+                "blocks": history.blocks.summary,
+                "screened": screen(history, measure=True),
+            }
             targets = min(truth.mean() + 0.001, 0.9999), truth.mean() - 0.1
-            found = [assess(history.with_options(target=each), **known) for each in targets]
+            unasked = {"remember": lambda name, compute: None}  # no hint about another classifier
+            found = [
+                forecast_for(history.with_options(target=each), **known, **unasked)
+                for each in targets
+            ]
             said.append([each.verdict == "target reached" for each in found])
         false, true = np.mean(said, axis=0)
         report(
