@@ -10,6 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from acs_core.arrays import Array, Floats, Ints
+from acs_core.data.frames import with_categories_kept
 from acs_core.errors import AcsError
 from acs_core.models.encoding import Encoder
 
@@ -40,6 +41,7 @@ class TableEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, folds: Any = None) -> Self:
         """Learn from rows of numbers, text and missing values."""
+        X = with_categories_kept(X)
         features, labels = validate_data(self, X, y, dtype=None, ensure_all_finite=False)
         check_classification_targets(labels)
         return self._fit_valid(features, labels, None if folds is None else np.asarray(folds))
@@ -58,6 +60,7 @@ class TableEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each class in ``classes_``."""
         check_is_fitted(self)
+        X = with_categories_kept(X)
         features = validate_data(self, X, reset=False, dtype=None, ensure_all_finite=False)
         return self._probabilities_valid(features)
 
