@@ -74,3 +74,4 @@ from .univariate.column_estimator import Tally as Tally
 from .univariate.ranking import Ranking as Ranking
 from .univariate.ranking import rank as rank
 from .univariate.rules import Rule as Rule
+from .univariate.tally_stack import TallyStack as TallyStack
