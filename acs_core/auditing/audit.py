@@ -11,6 +11,7 @@ from acs_core.auditing.effects import Effects, with_values
 from acs_core.auditing.row_map import RowMap, row_map
 from acs_core.auditing.screening import worst_first
 from acs_core.auditing.suspects import ranked_suspects
+from acs_core.blocks.records import BlockSummary
 from acs_core.data import Data
 from acs_core.errors import AcsError, whole
 from acs_core.extension.audit import Finding, Remedy, Suspect
@@ -45,6 +46,8 @@ class Audit(Result):
     accepted: tuple[Finding, ...]
     classifier: str
     warnings: tuple[str, ...]
+    _were_counted: bool  # whether the user said how many suspects to list
+    _blocks: BlockSummary | None = attrs.field(eq=False)
     _data: Data = attrs.field(eq=False)
     _map: RowMap = attrs.field(eq=False)
 
@@ -136,6 +139,8 @@ def audit_of(
         accepted=_plain(found.accepted),
         classifier=history.model.name,
         warnings=found.warnings,
+        were_counted=suspects is not None,
+        blocks=history.blocks.summary,
         data=history.data,
         map=row_map(*_measurements(history.data, found.findings)),
     )

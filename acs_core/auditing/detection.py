@@ -1,5 +1,6 @@
 """Runs the checks in their order, each on what the earlier ones have left."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -131,20 +132,36 @@ def _finished(
     finding: Finding, request: AuditRequest, data: Data, campaign: Path | None
 ) -> Finding:
     """With its mend in words, and a remedy that changes only its own cells."""
-    remedy = finding.remedy
+    remedy = attrs.evolve(finding.remedy, flags=_typable(finding.remedy.flags))
     if remedy.values is not None:
         is_same = (remedy.values == request.values) | np.isnan(remedy.values + request.values)
         is_same &= np.isnan(remedy.values) == np.isnan(request.values)
         remedy = attrs.evolve(remedy, values=np.where(is_same, data._values, remedy.values))
-    words = [*(["acs", "campaign", "set", _short(campaign)] if campaign else []), *remedy.flags]
-    command = f"{'Run' if campaign else 'Give'} `{shell.join(words)}`." if remedy.flags else ""
+    command = _command(remedy.flags, campaign) if remedy.flags else ""
     if remedy.advice and command:
         command = f"{remedy.advice.removesuffix('.')}: {command[0].lower()}{command[1:]}"
     return attrs.evolve(finding, remedy=remedy, mend=command or remedy.advice)
 
 
-def _short(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+def _typable(flags: Sequence[str]) -> list[str]:
+    """A name such as -pH is joined to its flag, or it would be taken for one."""
+    words: list[str] = []
+    for word in flags:
+        if words and re.match(r"-[^-\d]", word):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words
+
+
+def _command(flags: Sequence[str], campaign: Path | None) -> str:
+    if campaign is None:
+        return f"Give `{shell.join(flags)}`."
+    if flags[0] == "--pivot":  # the rows that a campaign holds keep their shape, and their IDs
+        return f"Start a new campaign with `{shell.join(flags)}`."
+    here, words = Path.cwd(), [re.sub(r"^--id\b", "--ignore", word) for word in flags]
+    path = campaign.relative_to(here) if campaign.is_relative_to(here) else campaign
+    return f"Run `{shell.join(['acs', 'campaign', 'set', path, *words])}`."
 
 
 def _without(request: AuditRequest, finding: Finding) -> AuditRequest:

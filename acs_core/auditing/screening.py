@@ -35,11 +35,11 @@ class Screening:
         """Why no target counts as reached, if a serious finding stands."""
         for worst in self.serious:
             if worst.effect:
-                name = repr(worst.columns[0]) if worst.columns else "the rows"
+                where = f", column {worst.columns[0]!r}" if worst.columns else ""
                 return (
-                    f"The accuracy is not real: without a serious finding on {name} "
-                    f"({worst.kind}) it is {worst.effect.accuracy_without:.0%}. Mend that, or if "
-                    f"it is harmless give --accept {worst.kind}."
+                    f"The accuracy is not real: the audit has a serious finding ({worst.kind}"
+                    f"{where}). Mended, it is {worst.effect.accuracy_without:.0%}. If you know "
+                    f"the finding to be harmless, give --accept {worst.kind}."
                 )
         return None
 

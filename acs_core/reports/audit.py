@@ -9,11 +9,13 @@ from rich.text import Text
 
 from acs_core.auditing.audit import Audit
 from acs_core.extension.audit import Finding
+from acs_core.reports import blocks
 from acs_core.reports.console import counted, percent, span, table, text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MOST_SUSPECTS = 10
 _LONGEST_MEND = 400  # characters
 
 
@@ -26,6 +28,8 @@ def headline(audit: Audit) -> str:
     if is_inflated(audit):
         return f"The accuracy of {percent(today.accuracy)} is not real.{after}"
     found = "No serious finding" if audit.findings else "No finding"
+    if new := blocks.headline(audit._blocks):
+        return f"{found}. {new} Within the blocks held it is {percent(today.accuracy)}."
     if mended and not today.low <= mended.accuracy <= today.high:
         return f"{found}. Held-out accuracy is {percent(today.accuracy)}.{after}"
     return f"{found}. Held-out accuracy is {percent(today.accuracy)} ({span(today, 0)})."
@@ -89,7 +93,11 @@ def suspects_table(audit: Audit) -> Table:
     """The doubtful rows. Those in weak doubt, listed only on request, are dim."""
     has_ids = audit._data.ids is not None
     lines = table("ID" if has_ids else ">Row", "Label", "Looks more like", ">Chance of its label")
-    for each in audit.suspects:
+    shown = audit.suspects if audit._were_counted else audit.suspects[:_MOST_SUSPECTS]
+    if len(shown) < len(audit.suspects):
+        lines.caption = text(f"--suspects {len(audit.suspects)} lists them all.", "dim")
+        lines.caption_justify = "left"
+    for each in shown:
         chance = "<0.1%" if each.probability < 0.001 else percent(each.probability)
         lines.add_row(
             *map(text, (each.id if has_ids else each.row + 1, each.label, each.likely, chance)),
@@ -123,6 +131,7 @@ def as_dict(audit: Audit) -> dict[str, Any]:
         "suspects": [attrs.asdict(each) for each in audit.suspects],
         "accuracy": audit.accuracy and attrs.asdict(audit.accuracy),
         "mended": audit.mended and attrs.asdict(audit.mended),
+        **blocks.as_dict(audit._blocks),
         "accepted": [_entry(each) for each in audit.accepted],
         "classifier": audit.classifier,
         "warnings": audit.warnings,

@@ -15,6 +15,7 @@ from acs_core.reports.plots import literal, new_figure
 _MARKERS = "os^Dv"
 _MOST_IN_A_KEY = 20
 _MOST_NAMED = 12  # suspects
+_NAME_SIZE = np.array([0.15, 0.03])  # of the width and the height
 _MOST_AS_VECTORS = 2000  # rows; more make a heavy SVG
 
 
@@ -28,8 +29,9 @@ def figure(audit: Audit) -> Figure:
     draw_classes(audit, first := made.add_subplot(1, panels, 1))
     if panels > 1:
         ax = made.add_subplot(1, 2, 2, sharex=first, sharey=first)
-        shown = [f"{name:g}" if isinstance(name, float) else name for name in names.tolist()]
-        _draw(audit, ax, blocks, shown, f"By {unit}")
+        shown = [f"{name:g}" if isinstance(name, float) else str(name) for name in names.tolist()]
+        order = np.argsort(list(map(len, shown)), kind="stable")  # day 2 before day 10
+        _draw(audit, ax, np.argsort(order)[blocks], [shown[each] for each in order], f"By {unit}")
     made.suptitle(literal(headline(audit)), fontsize="medium", wrap=True)
     return made
 
@@ -41,7 +43,7 @@ def draw_classes(audit: Audit, ax: Axes) -> None:
 
 def _draw(audit: Audit, ax: Axes, keys: Ints, names: Sequence[object], title: str) -> None:
     scores, handles, labels = audit._map.scores, [], []
-    size, colours = float(np.clip(6000 / len(keys), 4, 28)), colormaps["tab10"]
+    size, colours = float(np.clip(9000 / len(keys), 6, 28)), colormaps["tab10"]
     for key in np.unique(keys).tolist():
         handles.append(
             ax.scatter(
@@ -62,7 +64,12 @@ def _draw(audit: Audit, ax: Axes, keys: Ints, names: Sequence[object], title: st
         x, y = scores[[each.row for each in audit.suspects]].T
         handles.append(ax.scatter(x, y, s=size + 70, facecolors="none", edgecolors="k"))
         labels.append("suspect label")
+    named: list[int] = []
     for each in audit.suspects[:_MOST_NAMED]:
+        apart = np.abs(scores[named] - scores[each.row])
+        if (apart <= _NAME_SIZE * np.ptp(scores, axis=0)).all(axis=1).any():
+            continue  # its name would cover that of a worse one
+        named.append(each.row)
         name = literal(each.id or f"row {each.row + 1}")
         where = tuple(scores[each.row])
         ax.annotate(name, where, (6, 6), textcoords="offset points", fontsize="x-small")
@@ -70,6 +77,7 @@ def _draw(audit: Audit, ax: Axes, keys: Ints, names: Sequence[object], title: st
         ax.legend(
             handles,
             labels,
+            markerscale=(28 / size) ** 0.5,
             frameon=False,
             fontsize="small",
             loc="upper left",

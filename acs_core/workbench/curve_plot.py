@@ -30,4 +30,5 @@ class CurvePlot(PlotWidget, can_focus=False):
         self.plot(rows, [100 * each.accuracy for each in ahead], "#56B4E9", fine)
         self.scatter(trained, 100 * accuracies, "●", "#E69F00")
         self.set_xlimits(0, rows[-1])
-        self.set_xlabel("Accuracy (%) by rows: ● measured, then forecast (90% interval)")
+        what = "Within the blocks held" if outlook.blocks_matter else "Accuracy"
+        self.set_xlabel(f"{what} (%) by rows: ● measured, then forecast (90%)")

@@ -16,8 +16,10 @@ from acs_core.models.queries import features_like
 from acs_core.models.records import CrossValidation, Score, as_result
 from acs_core.options import DECLARED, Options
 from acs_core.protocols import Classifier
+from acs_core.reports import blocks
 from acs_core.reports.classifiers import number
 from acs_core.reports.console import counted, percent
+from acs_core.reports.forecast import headline
 from acs_core.univariate import ranking
 from acs_core.univariate.rules import Rule
 from acs_core.workbench.log import LogEntry
@@ -162,13 +164,15 @@ def plan(opened: OpenTable, typed: Mapping[str, Any]) -> tuple[LogEntry, PlanWit
         keywords |= DECLARED[name].read(value, opened.data.classes)
     options = Options(**keywords)
     result = plan_with_forecast(Collection.of(opened.data, options))
-    what, today = "forecast", result.forecast.today
+    what, outlook = "forecast", result.forecast
     if result.plan:
         what = f"plan of {counted(sum(result.plan.counts.values()), 'row')} by {options.method}"
-    now = f", {percent(today.accuracy)} today" if today else ""
+    now = f", {percent(outlook.held_out.accuracy)} today" if outlook.held_out else ""
+    if new := blocks.leading(outlook._blocks):
+        now = f", {percent(new.accuracy)} on a new block"
     flagged = {DECLARED[name].flag.removeprefix("--"): value for name, value in given.items()}
     entry = LogEntry(
-        figure=result.forecast.verdict.capitalize(),
+        figure=headline(outlook)[0].capitalize(),
         settings=f"{what} with {options.classifier}{now}",
         command=opened.source.command("plan", **flagged, forecast=not options.has_target),
         result=result,

@@ -48,7 +48,7 @@ class LogEntry:
     def report(self) -> RenderableType:
         """Everything that is known of the result."""
         shown = self.result or text(f"{self.figure}, by {self.settings}", "bold")
-        return Group(shown, *(text(note, "yellow") for note in self.unreported()))
+        return Group(*(text(note, "yellow") for note in self.unreported()), shown)
 
     def unreported(self) -> list[str]:
         """The notes that the result's own report lacks."""

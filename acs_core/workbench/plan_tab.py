@@ -11,7 +11,8 @@ from textual.widgets import Static
 from acs_core.extension.registry import registry
 from acs_core.forecasting.plan_with_forecast import PlanWithForecast
 from acs_core.options import DECLARED, Option
-from acs_core.reports.console import text
+from acs_core.reports import blocks
+from acs_core.reports.console import percent, text
 from acs_core.workbench import effort, experiments
 from acs_core.workbench.background import Job
 from acs_core.workbench.curve_plot import CurvePlot
@@ -119,10 +120,13 @@ class PlanTab(FormTab):
     def _show(self, entry: LogEntry, result: PlanWithForecast) -> None:
         self.post_message(Logged(entry))
         self._report.update(entry.report())
-        self._box.border_title = f"Verdict: {result.forecast.verdict}"
+        outlook, title = result.forecast, f"Verdict: {entry.figure.lower()}"
+        if new := blocks.leading(outlook._blocks):
+            title = f"{percent(new.accuracy, 0)} on a new block. {title}"
+        self._box.border_title = title
         self._box.remove_children(CurvePlot)
-        if result.forecast.today:
-            self._box.mount(CurvePlot(result.forecast))
+        if outlook.today and not outlook._inflated:
+            self._box.mount(CurvePlot(outlook))
         self._box.scroll_home(animate=False)
 
 

@@ -56,6 +56,16 @@ def test_the_printed_flags_mend_the_finding(run, file_of, name):
     assert after["accuracy"]["accuracy"] < 0.8
 
 
+@pytest.mark.parametrize(
+    ("fault", "name"), [("specimens_as_a_prefix", "id"), ("drift", "-run [n]")]
+)
+def test_the_flags_work_for_an_id_and_for_an_awkward_name(run, file_of, fault, name):
+    path = Path(file_of(fault))
+    path.write_text(path.read_text().replace("v7", name))
+    flags = run("audit", path, *QUICK, "--json").json()["findings"][0]["flags"]
+    assert run("audit", path, *QUICK, *flags, "--json").json()["accuracy"]["accuracy"] < 0.7
+
+
 def test_an_effect_is_what_plans_give_with_and_without(file_of):
     path = file_of("counter_with_gaps")
     effect = acs.audit(acs.Data.load(path), classifier="lda").findings[0].effect

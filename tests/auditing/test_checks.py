@@ -109,6 +109,14 @@ def test_a_class_in_blocks_of_its_own_is_serious_where_that_can_be_measured(days
     assert found.serious == serious
 
 
+@pytest.mark.parametrize("role", ["blocks", "rounds"])
+def test_rows_that_share_a_named_block_are_not_taken_for_copies(role):
+    rng, day, labels = np.random.default_rng(0), np.arange(120) // 20, np.arange(120) % 4
+    values = rng.normal(size=(6, 4, 10))[day, labels] + rng.normal(0, 0.1, (120, 10))
+    assert detected(acs.Data.from_arrays(values, labels))[0].kind == "near-copies"
+    assert detected(acs.Data.from_arrays(values, labels, **{role: day})) == ()
+
+
 CELLS = st.sampled_from([0, 1, 2, -9999, np.nan, 1e300, -1e300, 1e-300]) | st.floats(-9, 9)
 
 

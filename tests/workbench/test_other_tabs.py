@@ -64,6 +64,17 @@ async def test_a_plan_shows_recalls_counts_and_the_verdict(solvents):
 
 
 @driven
+async def test_a_plan_leads_with_a_new_block_where_blocks_matter():
+    new = acs.plan(acs.Data.load("synthetic-days"), 4, classifier="lda", method="uniform").new_block
+    async with workbench("synthetic-days") as user:
+        await user.press("f5")
+        await user.fill("plan-classifier", "lda")
+        await user.fill("plan-method", "uniform")
+        await user.click("plan")
+        assert f"{new.accuracy:.0%} on a new block. Verdict" in user.screen
+
+
+@driven
 async def test_the_log_is_saved_and_replaces_no_file_unasked(solvents):
     Path("acs-log.txt").write_text("Yesterday's")
     async with workbench(solvents) as user:
@@ -105,5 +116,6 @@ async def test_a_plan_that_ends_out_of_sight_is_shown_at_any_size(tmp_path):
         await user.press("f5", "f6", "f2", "f5")
         await user.pilot.resize_terminal(100, 50)
         await user.settle()
-        assert "Today 40 100.0%" in user.screen
+        assert "Verdict:" in user.screen
+        assert "100.0%" in user.screen
         assert "●" in user.screen

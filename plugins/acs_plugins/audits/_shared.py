@@ -54,6 +54,15 @@ def between_classes(values: Floats, truth: Ints) -> Floats:
     return shares
 
 
+def class_and_block(request: acs.AuditRequest) -> Ints:
+    """A number for each class in each block or round. Such rows are known to be alike."""
+    data = request.data
+    blocks = data.rounds if data.blocks is None else data.blocks
+    if blocks is None:
+        return request.truth
+    return numbered(request.truth * len(data) + numbered(blocks))
+
+
 def crossed(keys: Ints, truth: Ints) -> Ints:
     """The number of rows of each key (down) and class (across)."""
     width = truth.max() + 1

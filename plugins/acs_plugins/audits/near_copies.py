@@ -36,7 +36,7 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     points, probes = shared.standardised(values), request.rng().permutation(len(data))[:_PROBES]
     near, distances = _neighbours(points, probes)
     dimensions = _dimensions(distances, points[probes])
-    sizes = _cluster_sizes(probes, near, distances, truth, dimensions)
+    sizes = _cluster_sizes(probes, near, distances, request, dimensions)
     each = np.arange(len(probes))
     are_tight = (sizes > 0) & (distances[each, sizes] > _TIGHT * distances[each, sizes - 1])
     are_many = np.mean(sizes > 0) >= _MOST_ROWS or are_tight.mean() >= _SOME_ROWS
@@ -48,7 +48,7 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     if leaks or request.thorough:
         probes = np.arange(len(data))
         near, distances = _neighbours(points, probes)
-        sizes = _cluster_sizes(probes, near, distances, truth, dimensions)
+        sizes = _cluster_sizes(probes, near, distances, request, dimensions)
         if not are_many:
             sizes = np.minimum(sizes, (distances == 0).sum(axis=1))
     linked = np.nonzero(np.arange(near.shape[1]) < sizes[:, None])
@@ -103,13 +103,18 @@ def _dimensions(distances: Floats, points: Floats) -> float:
     return float(min(points.shape[1], max(local, spread)))
 
 
-def _cluster_sizes(rows: Ints, near: Ints, distances: Floats, truth: Ints, d: float) -> Ints:
+def _cluster_sizes(
+    rows: Ints, near: Ints, distances: Floats, request: acs.AuditRequest, d: float
+) -> Ints:
     """How many of each row's nearest rows are its copies."""
     gaps, k = _gaps(distances), np.arange(1, distances.shape[1])
+    truth, cells = request.truth, shared.class_and_block(request)
+    in_one_block = np.logical_and.accumulate(cells[near[:, :-1]] == cells[rows, None], axis=1)
+    is_the_block = in_one_block & (k > 0.6 * (np.bincount(cells)[cells[rows], None] - 1))
     are_mates = np.logical_and.accumulate(truth[near[:, :-1]] == truth[rows, None], axis=1)
     is_small = k <= np.bincount(truth)[truth[rows], None] // 4 + 1  # much of a class is a mode
     is_wide = (gaps * k * d > _SURPRISE + 2 * np.log(k)) & (gaps > np.log(_LEAST_RATIO))
-    found = np.where(are_mates & is_small & is_wide, gaps * np.sqrt(k), 0)
+    found = np.where(are_mates & is_small & is_wide & ~is_the_block, gaps * np.sqrt(k), 0)
     return np.where(found.any(axis=1), found.argmax(axis=1) + 1, 0)
 
 

@@ -23,8 +23,9 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     data, columns = request.data, shared.numeric(request)
     if data.groups is not None or data.folds is not None or len(data) < 20 or len(columns) < 2:
         return
-    order = np.argsort(request.truth, kind="stable")
-    classes, points = request.truth[order], shared.standardised(request.values[:, columns])[order]
+    cells = shared.class_and_block(request)
+    order = np.argsort(cells, kind="stable")
+    classes, points = cells[order], shared.standardised(request.values[:, columns])[order]
     places = np.arange(len(order)) - np.searchsorted(classes, classes)
     inside = places[1:] > 0
     shuffled = np.lexsort((request.rng().random(len(order)), classes))

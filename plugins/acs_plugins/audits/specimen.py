@@ -14,14 +14,7 @@ from acs_plugins.audits import _shared as shared
 from acs_plugins.audits._shared import Floats, Ints
 
 _NAMES = "id|specimen|sample|subject|patient|participant|animal|vial|record|recording|file|filename"
-# All but the last part; all but the last two; the first part; all but a last letter or number.
-_PREFIXES = (
-    r"(.+)[-_./#: ]",
-    r"(.+)[-_./#: ].+[-_./#: ]",
-    r"(.+?)[-_./#: ]",
-    r"(.*\d)[A-Za-z]+\d*$",
-    r"(.*[A-Za-z])\d+$",
-)
+_SEPARATORS = "_-./#: "
 _SLIPS = 0.12  # of the repeats may have another class: labels can be wrong
 
 
@@ -58,18 +51,26 @@ def _by_prefix(
 ) -> Iterator[acs.Finding]:
     if len(set(cells)) <= len(cells) / 2:
         return
-    ending = r"(?=.*\.\w+$)" if all(re.search(r"\.[A-Za-z]\w{1,3}$", c) for c in cells) else ""
-    for pattern in _PREFIXES[bool(ending) :]:
+    for pattern in _prefixes(cells):
         prefix = re.compile(pattern)
         starts = [match[1] if (match := prefix.match(cell)) else cell for cell in cells]
         keys = shared.numbered(starts)
         if _has_one_class_each(keys, request.truth):
             row = int(np.bincount(keys)[keys].argmax())
-            flags = ["--group", name or "ID_COLUMN", "--group-pattern", pattern]
+            flags = [*(["--group", name] if name else []), "--group-pattern", pattern]
             start = f"The start of {'the ID' if name is None else repr(name)}"
             subject = f"{start} ({starts[row]!r} in {cells[row]!r}) names"
             yield _finding(request, subject, keys, [name] if name else [], flags)
             return
+
+
+def _prefixes(cells: list[str]) -> Iterator[str]:
+    """Patterns for all but the last part, all but the last two, or all but a last letter."""
+    for mark in _SEPARATORS:
+        if sum(mark in cell for cell in cells) > len(cells) / 2:
+            literal = "[.]" if mark == "." else mark
+            yield from (f"(.+){literal}", f"(.+){literal}.+{literal}", f"(.+?){literal}")
+    yield from ("(.*[0-9])[A-Za-z]+[0-9]*$", "(.*[0-9])[A-Za-z]+[0-9]*[.]")
 
 
 def _finding(
