@@ -256,3 +256,9 @@ def test_cells_between_spaces_are_never_read_joined(row):
 )
 def test_a_last_row_with_a_gap_is_no_comment_for_its_class(text):
     assert rows(read(text.encode()))[-1] == [None, 5, "#3"]
+
+
+def test_a_first_row_with_a_word_among_its_readings_is_no_header():
+    body = "".join(f"{n / 2},{1200 + n * 7 % 50},{n % 7}.2,{n % 2}\n" for n in range(1, 12))
+    text = "time_s,NO2,CO,gas\nabout 0.0,1206.5,5.71,1\n" + body
+    assert "line 2, column 'time_s': 'about 0.0'" in refusal(text)

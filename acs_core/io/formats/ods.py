@@ -12,6 +12,7 @@ from acs_core.io.tables.grid import Grid
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.workbook import SheetCells, Worksheet, parts, read_sheet, unzipped
 
+_LAST_ROW = 2**24  # of the largest sheet that LibreOffice makes
 _CONTENT = "content.xml"
 _OFFICE, _STYLE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
@@ -67,6 +68,8 @@ def _fill(table: Element, cells: SheetCells) -> Iterator[None]:
             down, across = (_count(cell, f"{what}-spanned") for what in ("rows", "columns"))
             if down * across > 1:
                 cells.merged.append((range(line, line + down), range(column, column + across)))
+        if values and lines.stop > _LAST_ROW:
+            raise ValueError(f"it has more than {_LAST_ROW:,} rows")
         cells.put(lines.start, values, len(lines))
         yield
 

@@ -96,9 +96,16 @@ class Head:
 
     def _is_damaged(self, row: GridRow) -> bool:
         """Whether a row with words among its numbers is still one of the data."""
-        has_numbers = self._tally(row)[0] and not any(map(_is_heading, row.cells))
-        has_failed = any(map(FAILED_READING.fullmatch, row.cells))
-        return bool(has_failed or self._recurring(row) or (has_numbers and not self._fits(row)))
+        numbers, words = self._tally(row)
+        if any(map(FAILED_READING.fullmatch, row.cells)) or self._recurring(row):
+            return True
+        if not numbers or any(map(_is_heading, row.cells)):
+            return False
+        held = [
+            j for j in sorted(self.numeric)[:50] if self._fits(row) and looks_numeric(row.cells[j])
+        ]
+        are_readings = words and sum(self._lies_apart(row, j) for j in held) <= len(held) / 2
+        return bool(are_readings or not self._fits(row))
 
     def labelled_header(self) -> GridRow | None:
         """The first complete row that calls a column class or label, which settles the matter."""

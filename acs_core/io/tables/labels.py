@@ -82,8 +82,8 @@ def find_labels(table: Table, key: str | int | None, taken: Collection[int]) -> 
         raise _no_label(
             holder,
             f"column {name!r} ({why}) {doubt}, so it cannot be the label. "
-            f"{transpose_hint(holder) or likely_labels(holder, {column, *taken})} If its values are "
-            f"the classes, add --text {shell.quote(name)}.",
+            f"{transpose_hint(holder) or likely_labels(holder, {column, *taken})} If its values "
+            f"are the classes, add --text {shell.quote(name)}.",
         )
     table.options.check(
         "max_classes", len(distinct.keys() - NO_LABEL), f"{holder.name}, column {name!r},"

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from acs_core.io.tables.spelling import ID_NAME, LABEL_LIKE, is_word, looks_nume
 from acs_core.io.tables.table import Table, distinct_names, line_list, quoted
 
 MOST_NAME_LINES = 3
+_MOST_NOTES = 1_000
 
 
 def transposed(grid: Grid, name: str, options: ReadOptions) -> Table:
@@ -72,11 +72,14 @@ def transposed(grid: Grid, name: str, options: ReadOptions) -> Table:
 def _block(grid: Grid, name: str, options: ReadOptions) -> tuple[list[GridRow], list[GridRow]]:
     """The lines of the table, with their cells under each other, and the other lines."""
     first, last = options.span
-    given = list(islice(grid.rows(options.header or first or 1), options.max_columns + 1000))
-    given = [row for row in given if row.line == options.header or row.line >= (first or 0)]
-    sizes = Counter[int]()
-    for row in given:
-        sizes[len(row.cells)] += filled(row.cells)
+    given, sizes, count = [], Counter[int](), 0
+    for row in grid.rows(options.header or first or 1):
+        if row.line == options.header or row.line >= (first or 0):
+            given.append(row)
+            sizes[len(row.cells)] += filled(row.cells)
+            count += len(row.cells)
+            options.check("max_cells", count, name)
+            options.check("max_columns", len(given) - _MOST_NOTES, f"{name}, transposed,")
     width = max(sizes, key=sizes.__getitem__, default=0)
     end = max((reach(row.cells) for row in given if len(row.cells) == width), default=0)
     rows = [row for row in given if not _is_comment(row) or filled(row.cells) >= end - 1]
