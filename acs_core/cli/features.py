@@ -44,7 +44,7 @@ def command(
         rows = features(data)
         if column:
             rows = data.column(*column)._as_table()
-    found = FeatureTable(rows, path and str(path))
+    found = FeatureTable(rows, str(path) if path else None)
     if path or not json:
         write_table(path or "-", found.header, found.rows)
     if path or json:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from acs_core.arrays import Array, Floats, Ints, read_only
-from acs_core.data import frames, spatial
+from acs_core.data import frames, recording_columns, spatial
 from acs_core.data.recordings import Recordings
 from acs_core.errors import AcsError, AcsWarning, listed, unknown, whole
 from acs_core.io.recordings import RecordingOptions
@@ -224,7 +224,7 @@ class Data:
 
         Of recordings, a channel's name keeps its samples and its features.
         """
-        if self._recordings is not None and (kept_rows := self._with_channels(keys)) is not None:
+        if (kept_rows := recording_columns.with_channels(self, keys)) is not None:
             return kept_rows
         kept = [self._find(key) for key in keys]
         return attrs.evolve(
@@ -340,10 +340,7 @@ class Data:
     @property
     def _channel_of(self) -> tuple[str | None, ...]:
         """For each column, the channel that it is made from."""
-        channels = () if self._recordings is None else self._recordings.channels
-        starts = [name.rpartition(", ")[0] for name in self.columns[: self._measured]]
-        own = [start if start in channels else None for start in starts]
-        return (*own, *[None] * len(self._other_columns))
+        return recording_columns.channel_of(self)
 
     def _as_table(self) -> Data:
         return self if self._recordings is None else attrs.evolve(self, recordings=None, measured=0)
@@ -355,31 +352,7 @@ class Data:
         measured: Sequence[str] | None = None,
     ) -> Data:
         """With these samples, their features (or the ``measured`` ones), then the ``others``."""
-        names, values = recordings._table(measured)
-        others = self._other_columns if others is None else others
-        kept = [self.columns.index(name, self._measured) for name in others]
-        for name in set(names) & set(others):
-            raise AcsError(f"Column {name!r} has the name of a recording's feature. Rename it.")
-        return attrs.evolve(
-            self,
-            recordings=recordings,
-            measured=len(names),
-            columns=(*names, *others),
-            values=np.hstack([values, self._values[:, kept]]),
-            levels=(*[None] * len(names), *(self._levels[j] for j in kept)),
-            positions=tuple(range(len(names) + len(kept))),
-        )
-
-    def _with_channels(self, keys: Sequence[str | int]) -> Data | None:
-        """Those channels and other features; None if the keys ask for a plain table."""
-        assert self._recordings is not None
-        channels, rest = self._recordings._named(keys, self.columns)
-        if not channels:
-            return None
-        others = [self.columns[self._find(key)] for key in rest]
-        if made := [name for name in others if name not in self._other_columns]:
-            raise AcsError(f"Name channels, or features such as {made[0]!r}, but not both.")
-        return self._with_recordings(self._recordings._with_channels(channels), others)
+        return recording_columns.with_recordings(self, recordings, others, measured)
 
     def _announced(self) -> Data:
         for warning in self.warnings:

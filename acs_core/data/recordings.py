@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Any, overload
 
 import attrs
 import numpy as np
 
-from acs_core.arrays import Array, Floats
+from acs_core.arrays import Array
 from acs_core.data.recording import Recording
 from acs_core.io.recordings import RecordingOptions
-from acs_core.io.tables.table import matches
 
 _SAMPLES_AT_ONCE = 2**18
 _MOST_AT_ONCE = 32
@@ -103,28 +101,6 @@ class Recordings:
             for now, item, original in zip(items, self._items, self._originals, strict=True)
         )
         return attrs.evolve(self, channels=names, items=items, originals=originals)
-
-    def _named(
-        self, keys: Sequence[str | int], columns: Sequence[str]
-    ) -> tuple[tuple[str, ...], list[str | int]]:
-        """The channels that the keys name, and the keys that name none. Keys may hold * and ?."""
-        channels: list[str] = []
-        rest: list[str | int] = []
-        for key in keys:
-            parts = key.split(",") if isinstance(key, str) and key not in columns else []
-            found = [[name for name in self.channels if matches(p, name)] for p in parts]
-            if key in self.channels or (found and all(found)):
-                channels += [str(key)] if key in self.channels else chain(*found)
-            else:
-                rest.append(key)
-        return tuple(dict.fromkeys(channels)), rest
-
-    def _table(self, wanted: Sequence[str] | None = None) -> tuple[tuple[str, ...], Floats]:
-        """The feature set's names, or those wanted, and their values with a row a recording."""
-        rows = [self._features.measure(each) for each in self._items]
-        names = tuple(dict.fromkeys(chain(*rows)) if wanted is None else wanted)
-        values = np.array([[row.get(name, np.nan) for name in names] for row in rows], np.float64)
-        return names, values.reshape(len(rows), len(names))
 
 
 def _batches(recordings: list[Recording]) -> Iterator[list[Recording]]:

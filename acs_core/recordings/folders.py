@@ -110,7 +110,7 @@ def as_table(
         lines=np.arange(1, len(rows) + 1),
         has_header=True,
         options=ReadOptions(
-            text=(FILE, roles.label),
+            text=(FILE, str(roles.label)),
             dates=options.dates,
             lines=f"-{len(rows)}",  # so that no row is taken for a footer
             max_classes=options.max_classes,

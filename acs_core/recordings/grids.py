@@ -7,7 +7,7 @@ from fractions import Fraction
 import attrs
 import numpy as np
 
-from acs_core.arrays import Floats
+from acs_core.arrays import Array, Floats
 from acs_core.data.recording import Recording
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed
@@ -98,7 +98,7 @@ def _on_scale(recording: Recording, grid: Floats, axis: str) -> Recording:
     return attrs.evolve(recording, values=values, positions=grid, rate=None, axis=axis)
 
 
-def _interpolated(recording: Recording, at: Floats, grid: Floats) -> Floats:
+def _interpolated(recording: Recording, at: Floats, grid: Array) -> Floats:
     return np.array([np.interp(grid, at, channel) for channel in recording.filled()])
 
 

@@ -74,6 +74,7 @@ def load_rows(
     table, roles = open_table(source, roles, options)
     is_unlabelled = roles.label is None and options.labels is None and not table.has_header
     if path and _UCR.fullmatch(path.name) and is_unlabelled:
+        table = attrs.evolve(table, columns=("class", *table.columns[1:]))
         roles, layout = attrs.evolve(roles, label=0), attrs.evolve(layout, series=True)
     return rows_of_table(table, roles, layout, folder_of(source))
 

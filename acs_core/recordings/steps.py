@@ -76,14 +76,14 @@ def _unit(name: str) -> float | None:
 
 def in_seconds(name: str, values: Floats) -> Floats:
     """Times in seconds, where the column's name gives another unit."""
-    return (values - np.fmin.reduce(values)) * (_unit(name) or 1.0)
+    return (values - float(np.fmin.reduce(values))) * (_unit(name) or 1.0)
 
 
 def clock_seconds(cells: Sequence[str]) -> Floats | None:
     """Times of day or dates as seconds from the first, or None if the cells are other text."""
     if _CLOCK.fullmatch(cells[0]):
         clocks = [_CLOCK.fullmatch(cell) for cell in cells]
-        seconds = np.array([_of_day(each) if each else np.nan for each in clocks])
+        seconds: Floats = np.array([_of_day(each) if each else np.nan for each in clocks])
         known = ~np.isnan(seconds)
         seconds[known] = np.unwrap(seconds[known], period=_DAY)  # a run may pass midnight
         return seconds - float(seconds[0])

@@ -54,12 +54,8 @@ def from_wide(table: LabelledTable) -> Split:
     groups: dict[str, dict[float, int]] = defaultdict(dict)
     for j in numeric:
         if found := _STEP.fullmatch(table.columns[j]):
-            at = (
-                abs(float(found[2].replace(",", ".")))
-                if found[1]
-                else float(found[2].replace(",", "."))
-            )
-            groups[found[1]].setdefault(at, j)
+            place = float(found[2].replace(",", "."))  # after a name, a hyphen is no minus
+            groups[found[1]].setdefault(abs(place) if found[1] else place, j)
     series = {
         name or "value": dict(sorted(columns.items()))
         for name, columns in groups.items()

@@ -7,6 +7,7 @@ from hashlib import blake2b
 import numpy as np
 
 import acs_core as acs
+from acs_plugins.audits.recordings._names import named
 
 _FEWEST_VALUES = 8  # short or flat recordings may be equal by chance
 _STEPS_COMPARED_FIRST = 2000
@@ -16,7 +17,8 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     data, recordings = request.data, request.data.recordings
     assert recordings is not None
     steps = min(_STEPS_COMPARED_FIRST, *map(len, recordings))
-    original, alike = np.arange(len(data)), defaultdict(list)
+    original = np.arange(len(data))
+    alike: dict[bytes, list[int]] = defaultdict(list)
     for row, each in enumerate(recordings):
         earlier = alike[blake2b(each.values[:, :steps].astype(np.float64).tobytes()).digest()]
         original[row] = next((r for r in earlier if _is_copy(each, recordings[r])), row)
@@ -28,15 +30,15 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     if len(rows := np.flatnonzero(differs)):
         pair = original[rows[0]], rows[0]
         yield acs.Finding(
-            f"{_count(len(rows))} the samples of one in another class: {request.name_rows(pair)} "
+            f"{_count(len(rows))} the samples of one in another class: {named(request, pair)} "
             f"are equal, but labelled {' and '.join(repr(str(data.labels[r])) for r in pair)}.",
             rows=np.union1d(rows, original[rows]),
             remedy=acs.Remedy(advice="Keep the one whose class is right."),
         )
     if len(rows := np.flatnonzero(is_copy & ~differs & ~np.asarray(is_known))):
         yield acs.Finding(
-            f"{_count(len(rows))} the samples of another, as in "
-            f"{request.name_rows((original[rows[0]], rows[0]))}. A copy makes its twin easy.",
+            f"{_count(len(rows))} the samples of another, as "
+            f"{named(request, (original[rows[0]], rows[0]))} do. Holding out a copy tests nothing.",
             rows=np.union1d(rows, original[rows]),
             may_inflate=True,
             sets_aside=data.groups is None,

@@ -75,18 +75,21 @@ def baseline(request: acs.AuditRequest) -> Iterator[acs.Finding]:
         return
     rests = _rests_first(recordings[:: max(1, len(recordings) // 50)], places, 2 * steps)
     if rests or request.thorough:
-        when = "before the channels respond" if rests else "if the sample had not arrived yet"
+        when = (
+            "The channels have not responded yet, so" if rests else "If the sample arrives later,"
+        )
         zeroed = (
             each.values - start[:, None] for each, start in zip(recordings, starts, strict=True)
         )
         yield acs.Finding(
             f"The first {'step' if steps == 1 else f'{steps:,} steps'} alone "
-            f"{'gives' if steps == 1 else 'give'} the class {_how_often(*found)}. That is the "
-            f"baseline {when}, and then it shows drift or what an earlier run left behind.",
+            f"{'gives' if steps == 1 else 'give'} the class {_how_often(*found)}. {when} "
+            "that is drift, or what an earlier run left behind.",
             columns=[recordings.channels[place] for place in places],
             may_inflate=rests,
             remedy=acs.Remedy(
-                advice="Record the classes in mixed order, and subtract the baseline",
+                advice=f"{'Record' if rests else 'If so, record'} the classes in mixed order, and "
+                "subtract the baseline",
                 flags=["--baseline", str(steps)],
                 data=request.data.with_recordings(list(zeroed)) if rests else None,
             ),

@@ -1,11 +1,13 @@
 """Faults of a channel: codes in place of readings, no movement, and a limit that it runs into."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.audits._shared import Floats, number, quoted
+from acs_plugins.audits._shared import Floats, Ints, number, quoted
+from acs_plugins.audits.recordings._names import named
 
 _CODES = (
     *(sign * (10.0**n - 1) for sign in (1, -1) for n in range(3, 10)),
@@ -28,30 +30,42 @@ def _channels(request: acs.AuditRequest) -> Iterator[tuple[str, list[Floats], Fl
     assert recordings is not None
     ranges = _ranges(list(recordings))
     for place, name in enumerate(recordings.channels):
-        yield name, [each.values[place] for each in recordings], *ranges[:, :, place].T
+        lows, highs = ranges[:, :, place].T
+        yield name, [each.values[place] for each in recordings], lows, highs
 
 
 def wild(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     for name, samples, lows, highs in _channels(request):
-        for extremes, extreme in ((highs, np.fmax.reduce(highs)), (lows, np.fmin.reduce(lows))):
-            rows = np.flatnonzero(extremes == extreme)
-            if len(rows) and _lies_apart(float(extreme), samples, rows, lows, highs):
-                count = sum(int((samples[row] == extreme).sum()) for row in rows)
-                yield acs.Finding(
-                    f"Channel {name!r} reads {number(extreme)} in {count:,} "
-                    f"{'steps' if count > 1 else 'step'} of {_where(request, rows)}, far from its "
-                    "other values.",
-                    columns=[name],
-                    rows=rows,
-                    remedy=acs.Remedy(
-                        advice="If that stands for no reading",
-                        flags=[f"--missing={number(extreme)}"],
-                    ),
-                )
+        for value, rows in _wild_values(samples, lows, highs):
+            count = sum(int((samples[row] == value).sum()) for row in rows)
+            yield acs.Finding(
+                f"Channel {name!r} reads {number(value)} in {count:,} "
+                f"{'steps' if count > 1 else 'step'} of {named(request, rows)}, far from its "
+                "other values.",
+                columns=[name],
+                rows=rows,
+                remedy=acs.Remedy(
+                    advice="If that stands for no reading", flags=[f"--missing={number(value)}"]
+                ),
+            )
+
+
+def _wild_values(samples: list[Floats], lows: Floats, highs: Floats) -> list[tuple[float, Ints]]:
+    """Those of a channel's two extremes that lie far from the rest, each with its rows."""
+    ends = (highs, float(np.fmax.reduce(highs))), (lows, float(np.fmin.reduce(lows)))
+    found = [(value, np.flatnonzero(extremes == value)) for extremes, value in ends]
+    return [
+        (v, rows) for v, rows in found if len(rows) and _lies_apart(v, samples, rows, lows, highs)
+    ]
+
+
+def _is_mostly_codes(samples: list[Floats], lows: Floats, highs: Floats) -> bool:
+    """Whether a channel's wild values are so common that they explain its other faults."""
+    return any(len(rows) > len(samples) / 10 for _, rows in _wild_values(samples, lows, highs))
 
 
 def _lies_apart(
-    value: float, samples: list[Floats], rows: Sequence[int], lows: Floats, highs: Floats
+    value: float, samples: list[Floats], rows: Ints, lows: Floats, highs: Floats
 ) -> bool:
     rest = [samples[row][samples[row] != value] for row in rows]
     ends = [end.reduce(each) for each in rest if len(each) for end in (np.fmin, np.fmax)]
@@ -64,22 +78,25 @@ def _lies_apart(
 
 
 def flat(request: acs.AuditRequest) -> Iterator[acs.Finding]:
-    dead, count = [], 0
+    dead, count, stuck = [], 0, defaultdict(list)
     for name, samples, lows, highs in _channels(request):
         count += 1
         still = ~(highs > lows) & np.array([len(each) >= _MANY_VALUES for each in samples])
         if not np.fmax.reduce(highs) > np.fmin.reduce(lows):
             dead.append(name)
-        elif still.any() and not still.all():
+        elif still.any() and not still.all() and not _is_mostly_codes(samples, lows, highs):
             moving = [len(np.unique(samples[row])) for row in np.flatnonzero(~still)[:30]]
             if np.median(moving) >= _MANY_VALUES:
-                yield acs.Finding(
-                    f"Channel {name!r} is flat or empty in {_where(request, np.flatnonzero(still))}"
-                    ", though it moves in the others.",
-                    columns=[name],
-                    rows=np.flatnonzero(still),
-                    remedy=acs.Remedy(advice="Check that sensor, and repeat those runs."),
-                )
+                stuck[tuple(np.flatnonzero(still))].append(name)
+    for rows, names in stuck.items():
+        yield acs.Finding(
+            f"{'Channels' if names[1:] else 'Channel'} {quoted(names)} "
+            f"{'are' if names[1:] else 'is'} flat or empty in {named(request, rows)}, and not in "
+            "the others.",
+            columns=names,
+            rows=rows,
+            remedy=acs.Remedy(advice="Check the sensor, and repeat those runs."),
+        )
     if dead:
         yield acs.Finding(
             f"{'Channels' if dead[1:] else 'Channel'} {quoted(dead)} never "
@@ -98,10 +115,10 @@ def clipped(request: acs.AuditRequest) -> Iterator[acs.Finding]:
             limit = np.fmax.reduce(extremes)
             reached = np.flatnonzero(extremes == limit)
             rows = [row for row in reached if _stays(sign * samples[row], limit)]
-            if rows and not _lies_apart(float(sign * limit), samples, reached, lows, highs):
+            if rows and not _is_mostly_codes(samples, lows, highs):
                 yield acs.Finding(
                     f"Channel {name!r} stays at its limit, {number(sign * limit)}, in "
-                    f"{_where(request, rows)}. What lies beyond it is lost.",
+                    f"{named(request, rows)}. What lies beyond it is lost.",
                     columns=[name],
                     rows=rows,
                     remedy=acs.Remedy(advice="Lower the gain or the dose."),
@@ -115,9 +132,3 @@ def _stays(values: Floats, limit: float) -> bool:
     if at[0] or len(counts) < _MANY_VALUES or not (at[2:] & at[1:-1] & at[:-2]).any():
         return False
     return bool(counts[-1] >= max(5, len(values) / 500, 5 * counts[-6:-1].mean()))
-
-
-def _where(request: acs.AuditRequest, rows: Sequence[int]) -> str:
-    if len(rows) <= 2:
-        return request.name_rows(rows)
-    return f"{len(rows):,} recordings, such as {request.name_rows(rows[:1])}"

@@ -85,7 +85,8 @@ def _contests(outputs: Samples) -> tuple[Samples, Samples]:
 def _thresholds() -> Samples:
     """Shape (dilations, thresholds, kernels): of either sign, from faint outputs to strong ones."""
     rng, shape = np.random.default_rng(1), (_DILATIONS, _THRESHOLDS, _KERNELS)
-    return (rng.choice([-1, 1], shape) * 2 ** rng.uniform(-6, 3.3, shape)).astype(np.float32)
+    limits: Samples = rng.choice([-1, 1], shape) * 2 ** rng.uniform(-6, 3.3, shape)
+    return limits.astype(np.float32)
 
 
 def _sampled(steps: int, most: int) -> NDArray[np.intp]:
@@ -101,7 +102,8 @@ def _kernels(channels: int, alike: bool) -> Samples:
     kernels = np.zeros((_DILATIONS * _KERNELS, channels, _TAPS), np.float32)
     for kernel in kernels:
         count = int(2 ** rng.uniform(0, np.log2(min(channels, _TAPS) + 1)))
-        taps = np.where(np.isin(range(_TAPS), highs[rng.integers(len(highs))]), 2, -1)
+        taps = np.full(_TAPS, -1)
+        taps[list(highs[rng.integers(len(highs))])] = 2
         signs = 1 if alike else rng.choice([-1, 1], (count, 1))
         kernel[rng.choice(channels, count, replace=False)] = signs * taps
     return kernels.reshape(_DILATIONS, _KERNELS, -1)

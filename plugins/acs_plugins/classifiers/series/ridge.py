@@ -56,7 +56,7 @@ class KernelFit:
     kernel: Kernel
     rows: Samples | None
     width: float
-    weights: Floats
+    weights: Samples
     constant: Floats
     held_out: Floats
 
@@ -105,7 +105,7 @@ def _distances(rows: Samples, others: Samples, kernel: Kernel) -> Floats:
         return found
     rows, others = rows.astype(np.float64), others.astype(np.float64)
     found = (rows**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * rows @ others.T
-    return np.sqrt(found.clip(0))
+    return np.sqrt(found.clip(0), out=found)
 
 
 def _inverse(gram: Floats) -> Floats:

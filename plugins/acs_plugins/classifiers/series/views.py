@@ -1,5 +1,6 @@
 """The ways of looking at a recording. Given a ``Grid``, each depends on that recording alone."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Self
@@ -104,7 +105,7 @@ def _sizes(recordings: Sequence[acs.Recording]) -> Samples:
 
 def _power(value: float, base: int) -> float:
     """The nearest power of ``base``."""
-    return float(base) ** round(np.log(value) / np.log(base))
+    return math.pow(base, round(math.log(value, base)))
 
 
 @cache
