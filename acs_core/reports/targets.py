@@ -56,9 +56,7 @@ def _rows(outlook: Forecast) -> str:
         met = f"{subject} may be met already" if is_one else "The targets may be met already"
         return f"{met}. To be sure takes {enough} {unit} in all."
     if best is None:
-        least = (
-            f", and hardly under {low}" if outlook.rows < rows.low < HORIZON * outlook.rows else ""
-        )
+        least = f", and at least {low}" if outlook.rows < rows.low < HORIZON * outlook.rows else ""
         return f"{subject} most likely needs {beyond} {unit} in all{least}."
     guess = f"most likely about {_rounded(best * scale)}"
     if rows.high is None:
@@ -74,7 +72,7 @@ def _money(outlook: Forecast) -> Iterator[str]:
     likely = _rounded(((best or HORIZON * outlook.rows) - outlook.rows) * outlook._row_price)
     guess = f"most likely {'about' if best else 'over'} {likely}"
     if cost.high is None:
-        yield f"At your prices that is {low} or more still to spend, {guess}, with no upper end."
+        yield f"At your prices that is at least {low} still to spend, {guess}, and maybe far more."
     else:
         yield f"At your prices that is {low} to {_rounded(cost.high)} still to spend, {guess}."
 
