@@ -1,5 +1,6 @@
 """The part of the audit that plans and campaigns run unasked."""
 
+import re
 from pathlib import Path
 
 import attrs
@@ -35,11 +36,11 @@ class Screening:
         """Why no target counts as reached, if a serious finding stands."""
         for worst in self.serious:
             if worst.effect:
-                where = f", column {worst.columns[0]!r}" if worst.columns else ""
+                cause = re.split(r"(?<=[.]) (?=[A-Z])", worst.message)[0]
                 return (
-                    f"The accuracy is not real: the audit has a serious finding ({worst.kind}"
-                    f"{where}). Mended, it is {worst.effect.accuracy_without:.0%}. If you know "
-                    f"the finding to be harmless, give --accept {worst.kind}."
+                    f"The accuracy is not real. {cause} With that mended, it is "
+                    f"{worst.effect.accuracy_without:.0%}. If you know that it is harmless, give "
+                    f"--accept {worst.kind}."
                 )
         return None
 

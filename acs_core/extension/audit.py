@@ -154,9 +154,10 @@ class AuditRequest:
         places, ids = list(rows), self.data.ids
         names = [str(row + 1 if ids is None else ids[row]) for row in places[:_ROWS_NAMED]]
         names += [f"{len(places) - _ROWS_NAMED:,} more"] if places[_ROWS_NAMED:] else []
-        if len(names) < 2:
-            return f"row {names[0]}" if names else "no row"
-        return f"rows {', '.join(names[:-1])} and {names[-1]}"
+        if not names:
+            return "no row"
+        listing = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        return listing if listing.startswith("row") else f"row{'s' * (len(names) > 1)} {listing}"
 
 
 @attrs.frozen

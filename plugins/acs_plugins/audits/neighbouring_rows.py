@@ -61,7 +61,8 @@ def _period(steps: Floats, places: Ints) -> int | None:
         between = places % k == 0
         if 4 <= between.sum() < len(steps) and ranks.std():
             spread = ranks.std() * np.sqrt(between.sum() * (1 - between.mean()))
-            is_longer = np.median(steps[~between]) < _NEARER * np.median(steps[between])
+            is_longer = np.quantile(steps[~between], 0.6) < np.quantile(steps[between], 0.2)
+            is_longer &= np.median(steps[~between]) < _NEARER * np.median(steps[between])
             scores[k] = (ranks[between] - ranks.mean()).sum() / spread * is_longer
     return max((k for k in scores if scores[k] > _Z), key=scores.__getitem__, default=None)
 

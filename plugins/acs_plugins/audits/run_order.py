@@ -28,11 +28,12 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     rows = np.arange(len(data))
     if data.groups is not None:  # a specimen's other readings are no independent evidence
         rows = np.sort(np.unique(data.groups, return_index=True)[1])
-    rounds = np.zeros(len(data), int) if data.rounds is None else shared.numbered(data.rounds)
+    given = data.rounds if data.blocks is None else data.blocks
+    rounds = np.zeros(len(data), int) if given is None else shared.numbered(given)
     spans = [np.ones(len(data), bool)]
     spans += [rounds == each for each in range(rounds.max() + 1)] if rounds.any() else []
     limit = -ndtri(_FALSE_ALARMS / 2 / max(1, len(columns) * len(spans)))
-    steady = None
+    steady, affected = None, np.zeros(len(data), bool)
     drifting: dict[str, None] = {}
     for span in spans:
         some = rows[span[rows]]
@@ -43,7 +44,10 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
             steady = request.values.copy() if steady is None else steady
             steady[span, j] -= _trend(steady[span, j], request.truth[span])
             drifting[data.columns[j]] = None
+            affected |= span
     if drifting:
+        # Taking a trend out of one round in many would only set that round apart.
+        is_general = bool(affected.mean() >= 0.5)
         verb = "follow" if len(drifting) > 1 else "follows"
         yield acs.Finding(
             f"Class and time coincide: the classes come one after another, and "
@@ -54,17 +58,20 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
                 advice="Run experiments in a shuffled order. If a column is only a counter or a "
                 "clock, leave it out.",
                 flags=shared.ignoring(drifting) if len(drifting) <= 3 else [],
-                values=steady,
+                values=steady if is_general else None,
             ),
-            may_inflate=True,
+            may_inflate=is_general,
         )
 
 
 def _come_in_runs(classes: Ints) -> bool:
-    """Whether the class changes from row to row less than half as often as in a shuffled order."""
+    """Whether the class changes far less often than in a shuffled order, and has its own time."""
+    if len(classes) < shared.FEWEST_ROWS:
+        return False
     shuffled = (len(classes) - 1) * (1 - shared.chance_of_a_match(classes))
     changes = np.count_nonzero(np.diff(classes))
-    return len(classes) >= shared.FEWEST_ROWS and bool(0 < changes < shuffled / 2)
+    in_its_time = shared.between_classes(np.arange(len(classes), dtype=float)[:, None], classes)
+    return bool(0 < changes < shuffled / 2 and in_its_time[0] > 0.4)
 
 
 def _ranks(values: Floats) -> Floats:

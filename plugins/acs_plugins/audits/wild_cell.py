@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.audits._shared import FEWEST_ROWS, Floats, Ints, Mask, number, numeric, quoted
+from acs_plugins.audits._shared import FEWEST_ROWS, Floats, Ints, Mask, numeric, quoted
 
 _SPANS = 8  # from the median, in spans of the middle 80% of the column
 _GAP = 5  # times as far from the median as the farthest tame value
@@ -41,7 +41,7 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     row, j = rows[0], far[rows[0]].argmax()
     where = request.name_rows([row])
     message = (
-        f"{request.data.columns[columns[j]]!r} is {number(values[row, j] * 4)} in {where}, "
+        f"{request.data.columns[columns[j]]!r} is {values[row, j] * 4:.10g} in {where}, "
         f"while most of its values lie from {low[j] * 4:.4g} to {high[j] * 4:.4g}."
     )
     if others := [request.data.columns[k] for k in np.flatnonzero(wild[row]) if k != columns[j]]:
