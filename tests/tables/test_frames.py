@@ -84,3 +84,9 @@ def test_blocks_and_coordinates_are_checked_like_groups():
         table(blocks=["mon", None])
     with pytest.raises(acs.AcsError, match="two coordinates"):
         table(coordinates=[[1, 2], [3, None]])
+
+
+def test_a_classifier_takes_nullable_columns_and_keeps_categories_apart():
+    X = pd.DataFrame({"c": pd.Categorical(["01", "1"] * 5), "n": [None, *[1] * 9]}).convert_dtypes()
+    y = ["a", "b"] * 5
+    assert acs.estimator("lda").fit(X, y).predict(X).tolist() == y

@@ -30,4 +30,6 @@ def test_a_pattern_leaves_out_every_column_that_fits_but_not_the_label():
 def test_the_specimen_may_be_a_part_of_its_cell():
     assert read(SITES, group="name", group_pattern="(.*)_").groups.tolist() == ["7", "7"]
     assert read(SITES, group="name", group_pattern="_1").groups.tolist() == ["_1", "7_2"]
+    assert read(SITES, id="name", group_pattern="(.*)_").groups.tolist() == ["7", "7"]
+    assert read(SITES, group_pattern="(.*)_").warnings[0].kind == "unused-pattern"
     assert "regular expression" in refusal(SITES, group="name", group_pattern="(")

@@ -69,6 +69,9 @@ def labelled(table: Table, roles: Roles) -> LabelledTable:
             f"{labels.name!r}. If the cells of a row were not split, name the --separator."
         )
     values, levels, warnings = _features(table, kept)
+    if table.options.group_pattern and not special.keys() & {"group", "id"}:
+        note = "--group-pattern was not used. Name the column that it applies to with --group."
+        warnings.append(Diagnostic("unused-pattern", note))
     rounds = None
     if "round" in special:
         rounds, how = read_rounds(table, special["round"])
@@ -190,6 +193,8 @@ def _features(
 
 def _names(table: Table, special: dict[str, int], role: str) -> Array | None:
     """Each row's group, block, fold or ID, as text."""
+    if role == "group" and table.options.group_pattern and "id" in special:
+        special = {"group": special["id"]} | special
     if role not in special:
         return None
     cells = table.cells(special[role])

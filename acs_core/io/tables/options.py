@@ -128,7 +128,7 @@ class ReadOptions:
         "Turn a long table to one row a sample: SAMPLE,VARIABLE,VALUE.", converter=_keys
     )
     group_pattern: str | None = option(
-        'The part of a --group cell that is the specimen: "(.*)_" takes 309 from 309_2.'
+        'The specimen within a --group cell, or else the ID: "(.*)_" takes 309 from 309_2.'
     )
     labels: str | None = option("A separate file that holds the labels.", converter=_path)
     sheet: Key | None = option("A workbook's sheet: a name or a position.")
