@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_NAMED = 4  # sensors in a line of the table
+_WORTH_SAYING = 0.02  # of accuracy
 _MARK = "<- chosen"
 
 
@@ -52,10 +53,18 @@ def render(found: SensorChoice) -> RenderableType:
         *(("", _run_lengths(found)) if found.run_lengths else ()),
         text(
             f"{found.measure.capitalize()} of {found.classifier}, with 90% intervals. Each of "
-            f"{found.folds} folds was scored on sensors that were chosen without it.",
+            f"{found.folds} folds was scored on sensors that were chosen without it."
+            + _why_not_fewer(found),
             "dim",
         ),
     )
+
+
+def _why_not_fewer(found: SensorChoice) -> str:
+    *fewer, own = (each.accuracy for each in found.steps if len(each.sensors) <= len(found.chosen))
+    if max(fewer, default=0) < own or not _beats_guessing(found):
+        return ""
+    return " Fewer sensors scored as well, but the search's steadier measure needs all of these."
 
 
 def _beats_guessing(found: SensorChoice) -> bool:
@@ -63,6 +72,11 @@ def _beats_guessing(found: SensorChoice) -> bool:
 
 
 def _sentences(found: SensorChoice) -> Iterator[str]:
+    if found.possible_loss > _WORTH_SAYING:
+        yield (
+            f"These rows cannot rule out a loss of {100 * found.possible_loss:.0f} points against "
+            "all sensors."
+        )
     if len(found.steps) > 1:
         same = round(found.agreement * found.folds)
         others = [f"{name} ({n})" for name, n in found.picks.items() if name not in found.chosen]

@@ -21,7 +21,7 @@ from acs_core.options import Options
 from acs_core.problem import Problem
 from acs_core.progress import track
 from acs_core.sensor_selection.families import SensorArray
-from acs_core.sensor_selection.noise import Sample
+from acs_core.sensor_selection.noise import ERROR_SPREAD, Sample
 from acs_core.sensor_selection.search import Ordering, search
 
 SensorSet: TypeAlias = tuple[int, ...]
@@ -29,7 +29,6 @@ SensorSet: TypeAlias = tuple[int, ...]
 _COUNTS = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 64, 128)
 _SEARCH_ROWS, _SEARCH_FOLDS = 1200, 5
 _INNER_ROWS = 600  # scored for one fold's choice; further folds would add time and little else
-_STANDARD_ERRORS, _NEGLIGIBLE = 1.5, 0.01
 
 
 @attrs.frozen(eq=False)
@@ -98,13 +97,19 @@ class NestedChoice:
         return self._curves([(splits, steps)])[0]
 
     def chosen(self, ordering: Ordering, steps: Sequence[SensorSet], curve: Ints) -> SensorSet:
-        """The first step that the search finds enough and that is as accurate as the best."""
+        """The first step that the search finds enough and that is as accurate as the later ones.
+
+        The best of several is partly lucky, so it is allowed twice the noise that their mean is.
+        """
         wanted = [place for place, each in enumerate(steps) if len(each) >= ordering.enough]
         if not (scored := (curve >= 0).all(axis=0)).any():
             return steps[wanted[0]]
         errors = (curve[wanted] != self.data._codes)[:, scored].astype(np.float64)
-        near = self.sample(scored).near_best(errors, _STANDARD_ERRORS, _NEGLIGIBLE)
-        return steps[wanted[near.argmax()]]
+        sample = self.sample(scored)
+        for place in np.flatnonzero(sample.near_best(errors, ERROR_SPREAD, 2)[:-1]):
+            if sample.is_noise(errors[place] - errors[place + 1 :].mean(axis=0), ERROR_SPREAD):
+                return steps[wanted[place]]
+        return steps[wanted[-1]]
 
     @cached_property
     def by_fold(self) -> list[SensorSet]:

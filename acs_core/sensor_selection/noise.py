@@ -7,6 +7,9 @@ import numpy as np
 
 from acs_core.arrays import Array, Floats, Ints, Mask
 
+# The standard deviations of one row's log-loss and error, for a classifier that is about 90% right.
+LOSS_SPREAD, ERROR_SPREAD = 0.9, 0.28
+
 
 @attrs.frozen(eq=False)
 class Sample:
@@ -26,14 +29,20 @@ class Sample:
         shares = np.bincount(self.classes, self.weights)
         return float(-shares[shares > 0] @ np.log(shares[shares > 0]))
 
-    def standard_error(self, values: Floats) -> float:
-        """Of the weighted mean of a value a row. A specimen's readings count as one."""
-        parts = self.weights * (values - values @ self.weights)
-        return float(np.linalg.norm(np.bincount(self.specimens, parts)))
+    def standard_error(self, values: Floats, spread: float = 0) -> float:
+        """Of the weighted mean of a value a row. A specimen's readings count as one.
 
-    def near_best(self, losses: Floats, errors: float, negligible: float) -> Mask:
-        """Which lines of ``losses`` exceed the lowest by no more than noise, or next to nothing."""
+        A few rows can make it look small, so it is at least that of rows with the given ``spread``.
+        """
+        parts = self.weights * (values - values @ self.weights)
+        own, unit = (np.linalg.norm(np.bincount(self.specimens, w)) for w in (parts, self.weights))
+        return float(max(own, spread * unit))
+
+    def is_noise(self, excess: Floats, spread: float, errors: float = 1) -> bool:
+        """Whether the mean of an excess a row is within so many standard errors of nothing."""
+        return bool(excess @ self.weights <= errors * self.standard_error(excess, spread))
+
+    def near_best(self, losses: Floats, spread: float, errors: float = 1) -> Mask:
+        """Which lines of ``losses`` exceed the lowest by no more than noise."""
         excess = losses - losses[(losses @ self.weights).argmin()]
-        noise = errors * np.array([self.standard_error(each) for each in excess])
-        near: Mask = excess @ self.weights <= np.maximum(noise, negligible)
-        return near
+        return np.array([self.is_noise(each, spread, errors) for each in excess])

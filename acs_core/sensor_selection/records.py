@@ -49,6 +49,7 @@ class SensorChoice(Result):
         chosen: Their names, the most useful first.
         columns: Their columns or channels, for ``data.column``.
         nested: What to expect of them: the whole choice, made without each fold and scored on it.
+        possible_loss: The most that they may lose against all sensors, at 95% confidence.
         steps: From one sensor to all of them.
         agreement: The share of the folds that chose exactly this set.
         picks: For each sensor that a fold chose, in how many folds.
@@ -63,6 +64,7 @@ class SensorChoice(Result):
     columns: tuple[str, ...]
     cost: float
     nested: Estimate
+    possible_loss: float
     steps: tuple[SensorStep, ...]
     agreement: float
     picks: Mapping[str, int]

@@ -8,16 +8,14 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from acs_core.arrays import Floats, Ints
-from acs_core.sensor_selection.noise import Sample
+from acs_core.arrays import Floats, Ints, Mask
+from acs_core.sensor_selection.noise import LOSS_SPREAD, Sample
 from acs_core.sensor_selection.scorers import DiscriminantScorer, NeighbourScorer, Scorer
 
 _MOST_STEPS = 32
 _MOST_SENSORS, _MOST_COLUMNS = 256, 1024  # beyond these, only those that do best alone stay in
 _MOST_CELLS = 4_000_000  # in one array of losses or distances
 _NEIGHBOUR_ROWS, _NEIGHBOUR_SENSORS, _NEIGHBOUR_STEPS = 240, 24, 8
-_STANDARD_ERRORS = 1.5
-_NEGLIGIBLE_LOSS = 0.02
 
 
 @attrs.frozen(eq=False)
@@ -69,14 +67,19 @@ def _screened(values: Floats, prices: Floats, sample: Sample, folds: Ints, prior
 def _greedy(
     scorer: Scorer, prices: Floats, sample: Sample, steps: int, first: Sequence[int] = ()
 ) -> Ordering:
-    """Each step takes the most gain for the money, or else the least harm."""
+    """Each step takes the most gain for the money, or else the least harm.
+
+    A gain that may be luck does not count while a far larger one is to be had, however cheap it is.
+    """
+    luck = sample.standard_error(0 * sample.weights, LOSS_SPREAD) / 2
     order: list[int] = []
     losses, now = [], sample.entropy
     for step in range(min(steps, len(prices))):
         trial = scorer.losses()
         gains = (now - trial @ sample.weights).round(9)
         gains[order] = -np.inf
-        worth = np.where(gains > 0, gains / prices, gains * prices)
+        counts = gains > np.clip(gains.max() / 2, 0, luck)
+        worth = np.where(counts, gains / prices, gains - luck)
         order.append(first[step] if step < len(first) else int(worth.argmax()))
         losses.append(trial[order[-1]])
         now = losses[-1] @ sample.weights
@@ -86,8 +89,8 @@ def _greedy(
     return Ordering(tuple(order), stacked, int(_as_good(stacked, sample).argmax()) + 1)
 
 
-def _as_good(losses: Floats, sample: Sample) -> Ints:
-    return sample.near_best(losses, _STANDARD_ERRORS, _NEGLIGIBLE_LOSS)
+def _as_good(losses: Floats, sample: Sample) -> Mask:
+    return sample.near_best(losses, LOSS_SPREAD)
 
 
 def _cheapest(orderings: Sequence[Ordering], prices: Floats, sample: Sample) -> Ordering:
@@ -116,8 +119,8 @@ def _curved(
     first = () if later is None else (int(paired[later].argmin()), later + 1)
     found = [_greedy(scorer(), each[kept], few, _NEIGHBOUR_STEPS, first) for each in pricings]
     best = _cheapest(found, pricings[0][kept], few)
-    ends = [straight.losses[straight.enough - 1, rows], best.losses[best.enough - 1]]
-    if _as_good(np.array(ends), few)[0]:
+    excess = straight.losses[straight.enough - 1, rows] - best.losses[best.enough - 1]
+    if few.is_noise(excess, LOSS_SPREAD, 1.5):
         return None
     helping = [kept[each] for each in best.sensors[: best.enough]]
     return attrs.evolve(best, sensors=tuple(dict.fromkeys([*helping, *straight.sensors])))

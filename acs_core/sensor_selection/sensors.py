@@ -8,11 +8,11 @@ import attrs
 import numpy as np
 from scipy.special import stdtrit
 
-from acs_core.arrays import Ints, Mask
+from acs_core.arrays import Floats, Ints, Mask
 from acs_core.auditing.screening import screen
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed, unknown, whole
-from acs_core.evaluation.intervals import independent_rows
+from acs_core.evaluation.intervals import Z90, independent_rows
 from acs_core.evaluation.objective import confusion_of
 from acs_core.evaluation.splitter import Splitter
 from acs_core.history import Collection
@@ -22,6 +22,7 @@ from acs_core.recordings.rows import shortened
 from acs_core.sensor_selection import FOLDS, MOST_FOLDS, OPTIONS
 from acs_core.sensor_selection.families import SensorArray
 from acs_core.sensor_selection.nested import NestedChoice
+from acs_core.sensor_selection.noise import ERROR_SPREAD
 from acs_core.sensor_selection.records import RunLength, SensorChoice, SensorStep
 
 _FRACTIONS = (0.1, 0.2, 0.3, 0.5, 0.75)
@@ -72,6 +73,7 @@ def sensors(
         columns=tuple(part for each in chosen for part in array.parts[each]),
         cost=float(array.prices[list(chosen)].sum()),
         nested=nested,
+        possible_loss=_possible_loss(choice, predicted, curve[-1]) * (chosen != steps[-1]),
         steps=tuple(
             SensorStep(
                 sensors=tuple(array.names[each] for each in step),
@@ -130,17 +132,30 @@ def _by_block(history: Collection) -> bool:
     return history.data.blocks is not None or bool(history.blocks.matter)
 
 
+def _possible_loss(choice: NestedChoice, few: Ints, every: Ints) -> float:
+    truth, sample = choice.data._codes, choice.sample(few >= 0)
+    lost = ((every == truth).astype(np.float64) - (few == truth))[few >= 0]
+    margin = max(Z90 * sample.standard_error(lost), _block_margin(choice, lost, few >= 0))
+    return max(0.0, float(lost @ sample.weights) + margin)
+
+
+def _block_margin(choice: NestedChoice, values: Floats, scored: Mask) -> float:
+    """Half the 90% interval of the mean of the scored rows' values, with the block as the unit."""
+    if choice.blocks is None or (held := len(np.unique(choice.blocks[scored]))) < 2:
+        return 0
+    error = attrs.evolve(choice.sample(scored), specimens=choice.blocks[scored]).standard_error(
+        values
+    )
+    return float(stdtrit(held - 1, 0.95) * error * np.sqrt(held / (held - 1)))
+
+
 def _estimate(choice: NestedChoice, predicted: Ints) -> Estimate:
     """With blocks, the interval is at least as wide as their differences make it."""
     data, scored = choice.data, predicted >= 0
     found = choice.problem.objective.estimate(confusion_of(data, predicted), independent_rows(data))
     if found is None:
         raise AcsError("No row can be scored without its own fold. Collect more of each class.")
-    if choice.blocks is None or (held := len(np.unique(choice.blocks[scored]))) < 2:
-        return found
-    by_block = attrs.evolve(choice.sample(scored), specimens=choice.blocks[scored])
-    error = by_block.standard_error((predicted == data._codes)[scored].astype(np.float64))
-    margin = float(stdtrit(held - 1, 0.95) * error * np.sqrt(held / (held - 1)))
+    margin = _block_margin(choice, (predicted == data._codes)[scored].astype(np.float64), scored)
     low, high = min(found.low, found.accuracy - margin), max(found.high, found.accuracy + margin)
     return Estimate(found.accuracy, max(low, 0), min(high, 1))
 
@@ -166,7 +181,7 @@ def _run_lengths(
     )
     sample = choice.sample(full >= 0)
     errors = (np.array(said) != choice.data._codes)[:, full >= 0].astype(np.float64)
-    keeps = [sample.near_best(np.array([each, errors[-1]]), 1, 0.01)[0] for each in errors]
+    keeps = [sample.is_noise(each - errors[-1], ERROR_SPREAD / 2) for each in errors]
     return lengths, next(each for place, each in enumerate(lengths) if all(keeps[place:]))
 
 
