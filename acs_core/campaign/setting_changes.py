@@ -28,6 +28,8 @@ from acs_core.options import DECLARED
 def change_settings(db: sqlite3.Connection, given: Mapping[str, Any]) -> tuple[Change, list[str]]:
     """Store the settings that differ, and give the warnings. New folds or groups deal anew."""
     before = ledger.read(db)
+    if given.get("group_pattern") and "group" not in given and not before.settings.group:
+        given = {**given, "group": before.heading("id")}
     settings = before.with_column_names(before.settings.changed(given))
     held = {str(row.label): row.label for row in before.versions}
     settings = attrs.evolve(settings, classes=[held.get(str(c), c) for c in settings.classes])

@@ -96,6 +96,8 @@ class Settings:
         for name, other in (("batch", "spend"), ("spend", "batch")):
             if changes.get(name) is not None:
                 changes[other] = None
+        if changes.get("group", "") is None and self.group:
+            reading.pop("group_pattern", None)  # which by itself would group by the IDs
         if changes.get("classifier") not in (None, self.planning["classifier"]):
             changes.setdefault("parameter", None)  # one classifier's K is not another's C
         reading = {name: value for name, value in reading.items() if value is not None}

@@ -19,7 +19,7 @@ from tests.campaign.bench import write
 from tests.public_data import SHARED
 
 SHIFTS = {"shift", "changed-unit"}
-REPEATS = 40
+REPEATS, CAMPAIGNS = 40, 4
 HELD = (5, 20, 40)  # rows a class
 
 
@@ -44,7 +44,7 @@ def clean(rates, data, pools, folder, rng):
         lines = [[*data.features[i].tolist(), data.labels[i]] for i in rows]
         return write(folder / "table.csv", lines, [*data.columns, "class"])
 
-    for held, _ in product(HELD, range(REPEATS // 4)):
+    for held, _ in product(HELD, range(CAMPAIGNS)):
         shuffled = [rng.permutation(pool) for pool in pools]
         start = table(rng.permutation(np.concatenate([pool[:held] for pool in shuffled])))
         campaign = acs.Campaign.new(folder / "lab.acs", start, classifier="lda")

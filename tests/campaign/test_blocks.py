@@ -125,14 +125,16 @@ def test_a_scripts_blocks_are_kept():
     assert campaign.data.blocks.tolist() == [str(row[0]) for row in rows]
 
 
-def test_specimens_are_brought_in_from_the_start_of_a_name():
+@pytest.mark.parametrize("when", ["new", "set"])
+def test_specimens_are_brought_in_from_the_start_of_a_name(when):
     def table(file, seed):
         rows = experiments(6, seed)
         named = [[f"{row[3]}{seed}{i % 3}_{i}", *row] for i, row in enumerate(rows)]
         return write(file, named, ["name", *HEADER])
 
-    campaign = acs.Campaign.new("lab.acs", table("a.csv", 0), id="name", classifier="lda")
-    campaign.set(group="name", group_pattern="(.*)_")
+    first = {"group_pattern": "(.*)_"} if when == "new" else {}
+    campaign = acs.Campaign.new("lab.acs", table("a.csv", 0), id="name", classifier="lda", **first)
+    campaign.set(group_pattern="(.*)_")
     campaign.tell(table("b.csv", 1))
     data = campaign.data
     assert data.groups.tolist() == [id.partition("_")[0] for id in data.ids]
@@ -140,4 +142,5 @@ def test_specimens_are_brought_in_from_the_start_of_a_name():
     campaign.export("rows.csv")
     assert campaign.tell("rows.csv").repeats == 36
     campaign.set(group=None)
+    assert campaign.tell(table("c.csv", 2)).added == 18
     assert campaign.data.groups is None

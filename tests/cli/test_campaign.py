@@ -76,7 +76,8 @@ def test_classify_reads_new_rows_as_the_campaign_would(campaign, run):
     campaign("new", "--from", "start.csv", "--classifier", "lda", "--missing", 9999)
     new = write("new.csv", [[9999, 15, 10]], ["400.0", "410.0", "420.0"])
     said(run("classify", "lab.acs", new, "--output", "called.csv"))
-    assert read("called.csv")[1][0][::3] == ["", "toluene"]
+    [called] = read("called.csv")[1]
+    assert (called[0], called[-1]) == ("", "toluene")
 
 
 def test_classify_takes_a_table_with_no_header_like_the_first(campaign, run):

@@ -173,6 +173,8 @@ def _beside_features(read: LabelledTable, ignored: list[Any]) -> tuple[Notes, di
     kept = ("round", "fold", *["group"] * bool(table.options.group_pattern))
     noted = sorted({*ignored, *(j for role, j in read.roles.items() if role in kept)})
     named = {role: table.columns[j] for role, j in read.roles.items()}
+    if read.groups is not None and "id" in named:  # --group-pattern alone reads the IDs
+        named.setdefault("group", named["id"])
     if len(table) != len(read.labels):  # a long table, which has a line for each step
         return {}, named
     return {table.columns[j]: table.cells(j) for j in noted}, named

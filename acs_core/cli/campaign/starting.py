@@ -84,7 +84,8 @@ def new(
         campaign = Campaign._started(file, sheet, given)
     show(campaign.log().changes[0], json)
     if not json:
-        amount = "" if given.keys() & {"batch", "spend"} else " --batch N"
+        amount = " --spend MONEY" if given.keys() & {"cost", "block_cost"} else " --batch N"
+        amount = "" if given.keys() & {"batch", "spend"} else amount
         say(f"Next: acs campaign ask {shell.quote(str(file))}{amount} --output SHEET.xlsx")
 
 

@@ -16,6 +16,9 @@ from acs_core.reports.console import percent, span, text
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# A map of many rows holds them as a picture of its own.
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
 
 def document(title: str, pieces: Iterable[str]) -> str:
     """A whole page, with its style inside and no script."""
@@ -25,7 +28,7 @@ def document(title: str, pieces: Iterable[str]) -> str:
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
 <title>{safe(title)}</title>
 <style>
 {style}</style>

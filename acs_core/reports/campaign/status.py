@@ -93,7 +93,8 @@ def settings(stored: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     usual = Settings().keywords() | {"jobs": stored["jobs"]} | dict.fromkeys(_ALWAYS_SHOWN)
     for name in dict.fromkeys(_SHOWN):
         if stored.get(name) not in (None, [], {}, usual.get(name)):
-            yield name.replace("_", " "), setting_in_words(name, stored[name])
+            said = "blocks by column" if name == "block" else name.replace("_", " ")
+            yield said, setting_in_words(name, stored[name])
 
 
 def taken_for(status: Status, label: Hashable) -> Hashable | None:

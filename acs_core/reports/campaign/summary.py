@@ -23,7 +23,7 @@ _MEANINGS = {
     "keep going": "Collecting should go on.",
     "target reached": "The model is as accurate as was asked. Collecting can stop.",
     "plateau": "More experiments of the same kind will add little.",
-    "too little evidence": "It cannot be said yet how good the model is.",
+    "too little evidence": "More experiments are needed to be sure.",
 }
 
 
@@ -33,30 +33,39 @@ def first_screen(status: Status) -> Iterator[str]:
     yield tag("h1", words.title(status))
     yield tag("p", f"{words.holdings(status)}, as of {when} UTC.", "aside")
     name, reason = forecast.headline(outlook) if outlook else ("no verdict", status.problem)
-    meaning = "" if outlook and outlook._inflated else _MEANINGS.get(name, "")
+    meaning = _MEANINGS.get(name, "")
+    if status._audit and _is_inflated(status):
+        name, meaning, reason = "too little evidence", "", findings.headline(status._audit)
     yield f'<div class="verdict {_TONES.get(name, "")}">'
     yield tag("strong", name.capitalize()) + tag("p", f"{meaning} {reason}".strip())
     yield '</div><div class="tiles">'
     for name, figure, detail in _tiles(status):
         yield f"<div>{tag('span', name)}{tag('strong', figure)}{tag('span', detail)}</div>"
     yield "</div>"
-    if outlook and outlook.today:
+    if outlook and outlook.today and not _is_inflated(status):
         for sentence in _sentences(status, outlook):
             yield tag("p", sentence.strip(), "item" if sentence.startswith(" ") else "")
         yield from (tag("p", each, "warning") for each in blocks.cautions(outlook._blocks))
 
 
+def _is_inflated(status: Status) -> bool:
+    return bool(status._audit and findings.is_inflated(status._audit))
+
+
 def _tiles(status: Status) -> Iterator[tuple[str, str, str]]:
     outlook, settings = status.forecast, status.settings
     if outlook and (today := outlook.held_out):
-        is_inflated = outlook._inflated or (status._audit and findings.is_inflated(status._audit))
-        doubt = "not real: see the findings" if is_inflated else ""
-        if (new := words.leading(status)) and outlook._blocks:
-            noun = outlook._blocks.noun
-            one = f"one {noun} may give {span(Estimate(new.accuracy, new.low, new.high), 0)}"
-            yield f"Accuracy on a new {noun}", percent(new.accuracy, 0), doubt or one
+        if _is_inflated(status):
+            yield "Accuracy", "Not known", "see the findings below"
+        elif (new := words.leading(status)) and outlook._blocks:
+            noun, one = outlook._blocks.noun, span(Estimate(new.accuracy, new.low, new.high), 0)
+            yield (
+                f"Accuracy on a new {noun}",
+                percent(new.accuracy, 0),
+                f"one {noun} may give {one}",
+            )
         else:
-            yield "Accuracy", percent(today.accuracy, 0), doubt or f"likely {span(today, 0)}"
+            yield "Accuracy", percent(today.accuracy, 0), f"likely {span(today, 0)}"
     each = settings["each_class"]
     own = "and targets by class" if settings["class_targets"] else ""
     if settings["target"]:
@@ -84,8 +93,15 @@ def _sentences(status: Status, outlook: Forecast) -> Iterator[str]:
         "Accuracy is how often the model names the right class for a row that it did not learn "
         f"from, over all classes, {mix}."
     )
-    if outlook.held_out and words.leading(status):
-        yield from blocks.sentences(outlook._blocks, outlook.held_out.accuracy)[:-1]
+    if outlook.held_out and (summary := outlook._blocks) and words.leading(status):
+        said = [
+            blocks.headline(summary),
+            *blocks.sentences(summary, outlook.held_out.accuracy)[:-1],
+        ]
+        if summary.source == "block":
+            column = f" (the column {name!r})" if (name := status.settings["block"]) else ""
+            said.insert(0, f"A block is one day, device or site{column}.")
+        yield " ".join(filter(None, said))
     recalls = words.shown_recalls(status)
     if recalls and recalls[weakest := min(recalls, key=lambda c: recalls[c].accuracy)].accuracy < 1:
         other, recall = words.taken_for(status, weakest), recalls[weakest]
@@ -94,5 +110,5 @@ def _sentences(status: Status, outlook: Forecast) -> Iterator[str]:
             f"The weakest class is {weakest}: it is recognised {percent(recall.accuracy, 0)} of "
             f"the time ({span(recall, 0)}){mistaken}."
         )
-    yield from () if outlook._inflated else forecast.notes(outlook)
+    yield from forecast.notes(outlook)
     yield from words.open_round(status)
