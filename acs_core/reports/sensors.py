@@ -11,30 +11,39 @@ from rich.console import Group, RenderableType
 from acs_core.errors import listed
 from acs_core.protocols import Estimate
 from acs_core.reports.console import counted, percent, span, table, text
-from acs_core.sensor_selection.records import RunLength, SensorChoice, SensorStep
+from acs_core.sensor_selection.records import PairedLoss, RunLength, SensorChoice, SensorStep
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_NAMED = 4  # sensors in a line of the table
-_WORTH_SAYING = 0.02  # of accuracy
+_SMALL_LOSS = 0.025  # of accuracy
 _MARK = "<- chosen"
 
 
 def headline(found: SensorChoice) -> str:
-    """The answer, in one sentence."""
+    """The answer, with its doubt."""
     every = found.steps[-1]
     if not _beats_guessing(found):
         return "No set of these sensors does clearly better than guessing."
     if len(found.chosen) == len(every.sensors):
         alone = f"There is one sensor, {found.chosen[0]}."
-        return f"All {len(found.chosen):,} sensors are needed." if found.chosen[1:] else alone
+        return f"Keep all {len(found.chosen):,} sensors." if found.chosen[1:] else alone
     price = f", for {found.cost:,.10g} in place of {every.cost:,.10g}" if found._priced else ""
-    verb = "is" if len(found.chosen) == 1 else "are"
-    return (
-        f"{len(found.chosen):,} of {len(every.sensors):,} sensors {verb} enough{price}: "
-        f"{listed(found.chosen)}."
-    )
+    count = f"{len(found.chosen):,} of {len(every.sensors):,} sensors"
+    verb, doubt = _enough(found.loss, plural=len(found.chosen) > 1)
+    return f"{count} {verb}{price}: {listed(found.chosen)}.{doubt}"
+
+
+def _enough(loss: PairedLoss, plural: bool = False) -> tuple[str, str]:
+    """The verb, and the sentence that must follow it unless the loss is surely small."""
+    if loss.high <= _SMALL_LOSS:
+        return f"{'are' if plural else 'is'} enough", ""
+    value, low, high = (f"{100 * each:.0f}" for each in attrs.astuple(loss))
+    if loss.low > 0:
+        verb = f"{'come' if plural else 'comes'} nearest"
+        return verb, f" Such a choice lost {value} points ({low} to {high}) on held-out rows."
+    return "may be enough", f" These rows cannot rule out a loss of {high} points."
 
 
 def render(found: SensorChoice) -> RenderableType:
@@ -72,11 +81,6 @@ def _beats_guessing(found: SensorChoice) -> bool:
 
 
 def _sentences(found: SensorChoice) -> Iterator[str]:
-    if found.possible_loss > _WORTH_SAYING:
-        yield (
-            f"These rows cannot rule out a loss of {100 * found.possible_loss:.0f} points against "
-            "all sensors."
-        )
     if len(found.steps) > 1:
         same = round(found.agreement * found.folds)
         others = [f"{name} ({n})" for name, n in found.picks.items() if name not in found.chosen]
@@ -85,9 +89,10 @@ def _sentences(found: SensorChoice) -> Iterator[str]:
         )
     if (run := found.shortest_run) is not None:
         if run.fraction == 1:
-            yield "The whole run is needed: a shorter one loses accuracy."
+            yield "Keep the whole run: a shorter one scored lower."
         else:
-            yield f"The first {run.fraction:.0%} of a run ({length(run)}) is enough."
+            verb, doubt = _enough(run.loss)
+            yield f"The first {run.fraction:.0%} of a run ({length(run)}) {verb}.{doubt}"
 
 
 def _steps(found: SensorChoice) -> RenderableType:

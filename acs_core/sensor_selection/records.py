@@ -8,6 +8,18 @@ from acs_core.protocols import Estimate
 from acs_core.results import Result
 
 
+@attrs.frozen
+class PairedLoss:
+    """Accuracy that is given up, measured on the same rows, with its 90% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+NO_LOSS = PairedLoss(0, 0, 0)
+
+
 @attrs.frozen(kw_only=True)
 class SensorStep:
     """The best sensors for one count or cost.
@@ -31,11 +43,13 @@ class RunLength:
     Attributes:
         steps: The samples that this leaves of a typical recording.
         seconds: Their time, where the rate is known.
+        loss: Against the whole run.
     """
 
     fraction: float
     steps: int
     seconds: float | None
+    loss: PairedLoss
     accuracy: float
     low: float
     high: float
@@ -49,7 +63,7 @@ class SensorChoice(Result):
         chosen: Their names, the most useful first.
         columns: Their columns or channels, for ``data.column``.
         nested: What to expect of them: the whole choice, made without each fold and scored on it.
-        possible_loss: The most that they may lose against all sensors, at 95% confidence.
+        loss: What that is below the accuracy of all the sensors.
         steps: From one sensor to all of them.
         agreement: The share of the folds that chose exactly this set.
         picks: For each sensor that a fold chose, in how many folds.
@@ -64,7 +78,7 @@ class SensorChoice(Result):
     columns: tuple[str, ...]
     cost: float
     nested: Estimate
-    possible_loss: float
+    loss: PairedLoss
     steps: tuple[SensorStep, ...]
     agreement: float
     picks: Mapping[str, int]

@@ -6,27 +6,19 @@ from typing import Any
 
 import attrs
 import numpy as np
-from scipy.special import stdtrit
 
-from acs_core.arrays import Floats, Ints, Mask
+from acs_core.arrays import Ints, Mask
 from acs_core.auditing.screening import screen
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed, unknown, whole
-from acs_core.evaluation.intervals import Z90, independent_rows
-from acs_core.evaluation.objective import confusion_of
 from acs_core.evaluation.splitter import Splitter
 from acs_core.history import Collection
 from acs_core.options import Options
-from acs_core.protocols import Estimate
-from acs_core.recordings.rows import shortened
 from acs_core.sensor_selection import FOLDS, MOST_FOLDS, OPTIONS
 from acs_core.sensor_selection.families import SensorArray
+from acs_core.sensor_selection.figures import estimate, paired_loss, run_lengths
 from acs_core.sensor_selection.nested import NestedChoice
-from acs_core.sensor_selection.noise import ERROR_SPREAD
-from acs_core.sensor_selection.records import RunLength, SensorChoice, SensorStep
-
-_FRACTIONS = (0.1, 0.2, 0.3, 0.5, 0.75)
-_FEWEST_STEPS = 4  # samples, in a shortened run
+from acs_core.sensor_selection.records import NO_LOSS, SensorChoice, SensorStep
 
 
 def sensors(
@@ -64,21 +56,21 @@ def sensors(
     choice = NestedChoice(problem, rows, array, masks, blocks)
     steps = choice.steps(choice.whole)
     curve = choice.curve(choice.outer, steps)
-    nested = _estimate(choice, predicted := choice.predictions())
+    nested = estimate(choice, predicted := choice.predictions())
     chosen = choice.chosen(choice.whole, steps, curve)
-    lengths, shortest = _run_lengths(choice, predicted)
+    lengths, shortest = run_lengths(choice, predicted)
     known = np.isin(np.arange(len(rows.classes)), rows._codes[predicted >= 0])
     return SensorChoice(
         chosen=tuple(array.names[each] for each in chosen),
         columns=tuple(part for each in chosen for part in array.parts[each]),
         cost=float(array.prices[list(chosen)].sum()),
         nested=nested,
-        possible_loss=_possible_loss(choice, predicted, curve[-1]) * (chosen != steps[-1]),
+        loss=NO_LOSS if chosen == steps[-1] else paired_loss(choice, predicted, curve[-1]),
         steps=tuple(
             SensorStep(
                 sensors=tuple(array.names[each] for each in step),
                 cost=float(array.prices[list(step)].sum()),
-                **attrs.asdict(_estimate(choice, said)),
+                **attrs.asdict(estimate(choice, said)),
             )
             for step, said in zip(steps, curve, strict=True)
         ),
@@ -130,59 +122,6 @@ def _by_block(history: Collection) -> bool:
     if history.problem.options.same_blocks:
         return False
     return history.data.blocks is not None or bool(history.blocks.matter)
-
-
-def _possible_loss(choice: NestedChoice, few: Ints, every: Ints) -> float:
-    truth, sample = choice.data._codes, choice.sample(few >= 0)
-    lost = ((every == truth).astype(np.float64) - (few == truth))[few >= 0]
-    margin = max(Z90 * sample.standard_error(lost), _block_margin(choice, lost, few >= 0))
-    return max(0.0, float(lost @ sample.weights) + margin)
-
-
-def _block_margin(choice: NestedChoice, values: Floats, scored: Mask) -> float:
-    """Half the 90% interval of the mean of the scored rows' values, with the block as the unit."""
-    if choice.blocks is None or (held := len(np.unique(choice.blocks[scored]))) < 2:
-        return 0
-    error = attrs.evolve(choice.sample(scored), specimens=choice.blocks[scored]).standard_error(
-        values
-    )
-    return float(stdtrit(held - 1, 0.95) * error * np.sqrt(held / (held - 1)))
-
-
-def _estimate(choice: NestedChoice, predicted: Ints) -> Estimate:
-    """With blocks, the interval is at least as wide as their differences make it."""
-    data, scored = choice.data, predicted >= 0
-    found = choice.problem.objective.estimate(confusion_of(data, predicted), independent_rows(data))
-    if found is None:
-        raise AcsError("No row can be scored without its own fold. Collect more of each class.")
-    margin = _block_margin(choice, (predicted == data._codes)[scored].astype(np.float64), scored)
-    low, high = min(found.low, found.accuracy - margin), max(found.high, found.accuracy + margin)
-    return Estimate(found.accuracy, max(low, 0), min(high, 1))
-
-
-def _run_lengths(
-    choice: NestedChoice, full: Ints
-) -> tuple[tuple[RunLength, ...], RunLength | None]:
-    """Each length, and the shortest from which on every one is within noise of the whole run."""
-    if (recordings := choice.data.recordings) is None:
-        return (), None
-    steps = float(np.median([each.values.shape[1] for each in recordings]))
-    rate = recordings[0].rate
-    fractions = [each for each in _FRACTIONS if each * steps >= _FEWEST_STEPS]
-    said = [*(choice.predictions(shortened(choice.data, each)) for each in fractions), full]
-    lengths = tuple(
-        RunLength(
-            fraction=fraction,
-            steps=round(fraction * steps),
-            seconds=fraction * steps / rate if rate else None,
-            **attrs.asdict(_estimate(choice, predicted)),
-        )
-        for fraction, predicted in zip([*fractions, 1.0], said, strict=True)
-    )
-    sample = choice.sample(full >= 0)
-    errors = (np.array(said) != choice.data._codes)[:, full >= 0].astype(np.float64)
-    keeps = [sample.is_noise(each - errors[-1], ERROR_SPREAD / 2) for each in errors]
-    return lengths, next(each for place, each in enumerate(lengths) if all(keeps[place:]))
 
 
 def _warnings(

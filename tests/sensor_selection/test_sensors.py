@@ -55,6 +55,18 @@ def test_it_finds_the_two_sensors_that_tell_the_classes():
     assert found.steps[0].accuracy == pytest.approx(0.5, abs=0.12)  # one bit of two
 
 
+def test_it_says_enough_only_where_the_rows_rule_out_a_loss():
+    def found(rows):
+        labels = np.arange(rows) % 2
+        table = np.random.default_rng(0).normal(np.outer(labels, [20, 0, 0]))
+        return sensors(table, labels)
+
+    few, many = found(30), found(300)  # neither makes a mistake, so the rule of three holds
+    assert (few.loss.high, many.loss.high) == pytest.approx((3 / 30, 3 / 300))
+    assert "cannot rule out a loss of 10 points" in few.to_dict()["summary"]
+    assert "1 of 3 sensors is enough" in many.to_dict()["summary"]
+
+
 def test_on_noise_the_nested_accuracy_is_chance():
     noise = [np.random.default_rng(seed).normal(size=(80, 30)) for seed in range(4)]
     found = [sensors(each, np.arange(80) % 2) for each in noise]
@@ -137,7 +149,7 @@ def test_the_command_takes_a_table_or_its_campaign(run, tmp_path, monkeypatch):
     assert [step["count"] for step in found["steps"]] == [1, 2, 3]
     acs.Campaign.new("nose.acs", "nose.csv", classifier="lda")
     shown = run("sensors", "nose.acs", "--by-prefix", "--cost=c=9", "--plot=steps.svg")
-    assert "2 of 3 sensors are enough, for 10 in place of 11" in shown.out
+    assert "2 of 3 sensors may be enough, for 10 in place of 11" in shown.out
     assert "of lda" in shown.out
     assert "no price" in shown.err
     assert (tmp_path / "steps.svg").exists()
