@@ -22,6 +22,7 @@ from acs_core.problem import Problem
 
 _FEWEST_BLOCKS, _FEWEST_ROWS = 3, 20  # in which finding no difference means something
 _LOSS = 0.01  # of accuracy: blocks that differ and cost less than this do not matter
+_ENOUGH_TO_CLEAR = 4  # blocks: in fewer, a loss is too often hidden by luck
 _HALVINGS = 2  # of the blocks, for the curve
 
 
@@ -44,7 +45,7 @@ class BlockStudy:
 
     @cached_property
     def matter(self) -> bool | None:
-        """Whether the rows of a class differ by block, and this shows in the accuracy."""
+        """Whether the rows of a class differ by block, and this is not seen to be harmless."""
         if (layout := self.layout) is None or not layout.repeated.any():
             return None
         if not difference.differ(self._features, layout, self._sample, self._rng(1)):
@@ -57,7 +58,8 @@ class BlockStudy:
             return None
         new, same = self._scores
         loss = same.accuracy() - self.new_block.accuracy
-        return loss > _LOSS or uneven(new) or self._folds_are_blocks
+        unproven = len(layout) < _ENOUGH_TO_CLEAR and new.accuracy() < 1 - _LOSS
+        return loss > _LOSS or unproven or uneven(new) or self._folds_are_blocks
 
     @property
     def steers(self) -> bool | None:

@@ -11,7 +11,22 @@ from acs_plugins.samplers._votes import Floats, Ints, Mask, Votes
 # do, and no later block makes up for it. So this much of each batch is shared evenly.
 _EVEN_PART = 0.5
 _FAR = 5  # standard deviations between two classes' means, the blocks' own spread included
-_FEWEST_ROWS = 4  # of a class, to judge its spread
+_FEWEST_SCORED = 4  # specimens of a class, on new blocks
+_SMALL_START = 8  # rows a class, up to which following the errors gains next to nothing
+
+
+def may_mislead(request: acs.Request) -> bool:
+    """Whether the errors within the blocks held are a poor guide to those in the next one.
+
+    So it is where blocks matter, and must be feared of a single declared block or a small first
+    round.
+    """
+    if request.blocks_matter is not None:
+        return request.blocks_matter
+    history = request.history
+    if history.data.blocks is not None:
+        return len(set(history.data.blocks)) == 1
+    return history.rounds == 1 and bool(history.counts().mean() <= _SMALL_START)
 
 
 def far_from_all(request: acs.Request, votes: Votes) -> Mask:
@@ -32,7 +47,7 @@ def far_from_all(request: acs.Request, votes: Votes) -> Mask:
     gaps = lengths**2 - luck - luck[:, None]
     apart = (gaps > _FAR**2 * (variances + variances.T) / 2) & (votes.rates + votes.rates.T == 0)
     far: Mask = (apart | np.eye(len(held), dtype=bool) | (held == 0)).all(axis=1)
-    return far & (held >= _FEWEST_ROWS)
+    return far & (votes.scored >= _FEWEST_SCORED)
 
 
 def across_blocks(

@@ -17,7 +17,7 @@ from functools import partial
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.samplers._blocks import across_blocks, far_from_all
+from acs_plugins.samplers._blocks import across_blocks, far_from_all, may_mislead
 from acs_plugins.samplers._reasons import by_confusion, by_distance
 from acs_plugins.samplers._targets import steered
 from acs_plugins.samplers._votes import Floats, Votes
@@ -33,9 +33,7 @@ _FAR_SHARE = 0.3  # of an even share, for a class that lies far from all others
 def boundary(request: acs.Request) -> acs.Advice | acs.Fallback:
     if (request.history.counts() > 1).sum() < 2:
         return acs.Fallback("balanced", "two classes need at least two rows each")
-    blocks = request.history.data.blocks
-    only_one = request.blocks_matter is None and blocks is not None and len(set(blocks)) == 1
-    if request.blocks_matter or only_one:
+    if may_mislead(request):
         return _for_new_blocks(request)
     votes = Votes.gather(request)
     if np.count_nonzero(votes.scored) < 2:
