@@ -39,7 +39,9 @@ class Encoder:
         Without ``classes`` no number is wild, since it could be a rare class's.
         """
         levels = _levels(features) if features.dtype == object else {}
-        numeric = np.delete(np.arange(features.shape[1]), list(levels))
+        numeric = np.arange(features.shape[1])
+        if levels:
+            numeric = np.delete(numeric, list(levels))
         numbers = _numbers(features, numeric)
         if classes is None:
             highest = np.full(len(numeric), np.inf)

@@ -5,7 +5,7 @@ import numpy as np
 from acs_core.arrays import Floats, Ints, Mask
 
 # A cell is wild if it lies further from the column's other values than this many times their range.
-REACH = 10
+_REACH = 10
 _FEWEST_VALUES = 8
 # A row with more than this share of wild cells is wrong as a whole: its unit, say.
 _SHARE_OF_A_WILD_ROW = 0.25
@@ -24,11 +24,11 @@ def fences(numbers: Floats, classes: Ints) -> tuple[Floats, Floats]:
     fenced = (counts >= _FEWEST_VALUES) & (high > low)
     least, most = ordered[0], ordered[counts - 1, np.arange(len(counts))]
     with np.errstate(over="ignore"):
-        reach = REACH * (high - low)
+        reach = _REACH * (high - low)
         odd = fenced & ((least < low - reach) | (most > high + reach))
         if odd.any():
             least[odd], most[odd] = _plausible(numbers[:, odd], classes, low[odd], high[odd])
-        reach = REACH * (most - least)
+        reach = _REACH * (most - least)
         return np.where(fenced, least - reach, -np.inf), np.where(fenced, most + reach, np.inf)
 
 
@@ -59,21 +59,25 @@ def moments(numbers: Floats) -> tuple[Floats, Floats]:
 def _plausible(numbers: Floats, classes: Ints, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """The range of the values that can be reached from ``low`` to ``high``, or from a class."""
     low, high = _grown(numbers, low, high)
-    for label in np.unique(classes[((numbers < low) | (numbers > high)).any(axis=1)]):
+    beyond = (numbers < low) | (numbers > high)
+    for label in np.unique(classes[beyond.any(axis=1)]):
         ordered = np.sort(numbers[classes == label], axis=0)
         counts = _counts(ordered)
         own_low, own_high = _trimmed(ordered, counts, np.maximum(counts // 4, 1))
-        low, high = np.fmin(low, own_low), np.fmax(high, own_high)
-    return _grown(numbers, low, high)
+        if (own_low < low).any() or (own_high > high).any():
+            low, high = _grown(numbers, np.fmin(low, own_low), np.fmax(high, own_high))
+    return low, high
 
 
 def _grown(numbers: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """The range of the values within reach of this one, again and again until it stays."""
     while True:
-        reach = REACH * (high - low)
-        near = np.where((numbers >= low - reach) & (numbers <= high + reach), numbers, low)
-        least, most = near.min(axis=0), near.max(axis=0)
-        if (least == low).all() and (most == high).all():
-            return low, high
+        reach = _REACH * (high - low)
+        near = (numbers >= low - reach) & (numbers <= high + reach)
+        taken = np.where(near, numbers, low)
+        least, most = taken.min(axis=0), taken.max(axis=0)
+        if near.all() or ((least == low).all() and (most == high).all()):
+            return least, most
         low, high = least, most
 
 

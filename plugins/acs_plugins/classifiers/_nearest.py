@@ -110,7 +110,9 @@ def _may_be_wild(X: Floats, training: NDArray[np.bool_]) -> bool:
     dropped = min(1 + len(X) // 10 + (~training).sum(axis=1).max(), len(X) // 2)
     ordered = np.sort(X, axis=0)
     odd = _NEARLY_WILD * (ordered[-1 - dropped] - ordered[dropped]) < 1
-    odd &= (np.diff(ordered, axis=0) > 0).sum(axis=0) > 1  # a column of flags has no wild value
+    if odd.any():  # flags and small counts have no step fine enough for another to dwarf it
+        steps = np.diff(ordered[:, odd], axis=0)
+        odd[odd] = ((steps > 0) & (_NEARLY_WILD * steps < 1)).any(axis=0)
     if not odd.any():
         return False
     tails = np.hstack([X[:, odd], -X[:, odd]])
