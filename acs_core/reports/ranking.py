@@ -10,6 +10,7 @@ import attrs
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from acs_core.errors import listed
 from acs_core.reports import rule as rule_report
 from acs_core.reports.classifiers import plain_rows
 from acs_core.reports.console import counted, percent, span, table, text
@@ -29,7 +30,7 @@ def render(ranking: Ranking, top: int | None = None) -> RenderableType:
     columns = list(dict.fromkeys(each.column for each in ranking.ranking))
     hidden = len(columns) - len(columns[:top])
     key = (
-        "Held-out accuracy in % ± its standard deviation over the folds, and the parameter. "
+        "Plain held-out accuracy in % ± its standard deviation over the folds, and the parameter. "
         "The ceiling is a training figure: each value's own majority class."
     )
     more = [text(f"{counted(hidden, 'more column')}: use --top {len(columns)}.")] if hidden else []
@@ -56,19 +57,30 @@ def headline(ranking: Ranking) -> Iterator[RenderableType]:
         f"The largest class alone scores {percent(ranking.baseline)}.",
         "dim",
     )
+    if percent(ranking.nested_balanced_accuracy) != percent(ranking.nested_accuracy):
+        yield text(
+            "That is the plain share of rows. The balanced accuracy, as in a plan, is "
+            f"{percent(ranking.nested_balanced_accuracy)}."
+        )
     if ranking.nested.low <= ranking.baseline:
         yield text("No column clearly beats always giving the largest class.", "yellow")
-    picked = Counter(column for column, _ in ranking.picks)[best.column]
     yield ""
-    yield text(
-        f"Best: {best.classifier} on column {best.column}. "
-        f"{picked} of {folds} folds picked that column."
-    )
-    yield text(f"Its own score, {percent(best.accuracy)}, may flatter it, since it was picked.")
-    yield text(
-        f"Simplest rule within noise of the best ({simplest.classifier}, "
-        f"{percent(simplest.accuracy)}):"
-    )
+    yield text(_winner(ranking))
+    own = percent(best.overall_accuracy) + " over all rows" * (best.rows < ranking.rows)
+    yield text(f"Its own score, {own}, may flatter it, since it was picked.")
+    plain, balanced = percent(simplest.overall_accuracy), percent(simplest.balanced_accuracy)
+    figures = plain if plain == balanced else f"{plain}; balanced {balanced}"
+    yield text(f"Simplest rule within noise of the best ({simplest.classifier}, {figures}):")
+
+
+def _winner(ranking: Ranking) -> str:
+    best, picks = ranking.best, Counter(column for column, _ in ranking.picks)
+    picked = sum(picks[column] for column in (best.column, *ranking.tied))
+    tie = f", tied with {listed(ranking.tied)}" if ranking.tied else ""
+    words = f"Best: {best.classifier} on column {best.column}{tie}. "
+    words += f"{picked} of {picks.total()} folds picked {'one of those' if tie else 'that column'}"
+    usual, times = picks.most_common(1)[0]
+    return f"{words}, and {times} picked {usual}." if times > picked else f"{words}."
 
 
 def _rule_lines(rule: Rule) -> list[str]:
@@ -120,11 +132,13 @@ def as_dict(ranking: Ranking) -> dict[str, Any]:
         "nested_accuracy": ranking.nested_accuracy,
         "low": ranking.nested.low,
         "high": ranking.nested.high,
+        "nested_balanced_accuracy": ranking.nested_balanced_accuracy,
         "baseline": ranking.baseline,
         "rows": plain_rows(ranking.rows),
         "label": ranking.label,
         "folds": len(ranking.picks),
         "best": _record(ranking.best),
+        "tied": list(ranking.tied),
         "simplest": _record(ranking.simplest),
         "rule": rule_report.as_dict(ranking.rule),
         "picks": [{"column": column, "classifier": name} for column, name in ranking.picks],

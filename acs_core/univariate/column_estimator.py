@@ -24,6 +24,7 @@ from acs_core.univariate.column_cells import (
 from acs_core.univariate.sweeps import Rows, Splits, parameter_curve, part_edges, swept_classes
 from acs_core.univariate.tally import Pool
 from acs_core.univariate.tally import Tally as Tally
+from acs_core.univariate.tally_stack import TallyStack
 from acs_core.univariate.training_set import TrainingSet
 
 _MOST_PARTS = 100
@@ -34,8 +35,9 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn classifier on one column, with weights, missing values and its own tuning.
 
     A subclass writes ``learn`` and ``decide``, which see at least two classes and two values, and
-    never a missing one. It may also write ``candidates``, ``rule_of_thumb``, ``sweep`` and
-    ``landmarks``. A row with no value is left out of training and gets the majority class.
+    never a missing one. It may also write ``candidates``, ``rule_of_thumb``, ``sweep``,
+    ``sweep_stack`` and ``landmarks``. A row with no value is left out of training and gets the
+    majority class.
 
     Attributes:
         feature: The column to use, by position.
@@ -88,6 +90,14 @@ class ColumnEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         for tally, values in zip(tallies, queries, strict=True):
             yield np.array([self._fitted_copy(tally, each).decide(values) for each in candidates])
+
+    def sweep_stack(self, stack: TallyStack, queries: Floats, parameters: Array) -> Ints | None:
+        """``sweep`` for many small tallies at once, which makes ``rank`` far quicker.
+
+        ``queries`` and the rising ``parameters`` have a row for each tally. The classes have shape
+        (tallies, parameters, queries). With None, each tally is fitted by itself.
+        """
+        return None
 
     def landmarks(self) -> Floats:
         """Places to try, besides the training values, so that an export misses no interval."""

@@ -1,20 +1,19 @@
-"""One column's part in a ranking: each classifier's score, and its inner score in each fold."""
+"""Columns' part in a ranking: each classifier's score, and its inner score in each fold."""
 
-from functools import partial
-from typing import Any
+from typing import Self
 
 import attrs
 import numpy as np
 
-from acs_core.arrays import Floats, Ints
+from acs_core.arrays import Floats, Ints, Mask
 from acs_core.data import Data
 from acs_core.errors import PluginError
 from acs_core.evaluation import objective
-from acs_core.evaluation.out_of_fold import on_splits, out_of_fold
-from acs_core.evaluation.splitter import Splitter, inner_folds, specimens
+from acs_core.evaluation.splitter import Splitter, specimens
 from acs_core.models import crossvalidation as validation
 from acs_core.models.model import Model
-from acs_core.models.records import Setup
+from acs_core.univariate.column_fits import ColumnFits, TrainingSets, column_fits
+from acs_core.univariate.stacked_fits import stacked_fits
 
 
 @attrs.frozen(kw_only=True)
@@ -26,6 +25,8 @@ class ColumnScore:
         std: Its standard deviation over the folds.
         parameter: As found from all the rows.
         ceiling: The training accuracy of each distinct value's majority class.
+        overall_accuracy: Held out, on all rows. One with no value gets what the rule gives it.
+        balanced_accuracy: The mean of the classes' recalls, on all rows.
     """
 
     column: str
@@ -36,103 +37,131 @@ class ColumnScore:
     training_accuracy: float
     ceiling: float
     rows: float
+    overall_accuracy: float
+    balanced_accuracy: float
 
 
 @attrs.frozen(eq=False)
 class Candidate:
-    """An entry, with what is needed to pick among entries.
-
-    A row with no value gets the majority class here, so that all columns are scored alike.
+    """An entry, with what is needed to pick among entries. These figures are of all rows.
 
     Attributes:
         inner_scores: For each fold, the accuracy to expect, judged without that fold.
-        right: The weight then classified rightly in that fold.
-        overall: The held-out accuracy on all rows.
+        right: Shape (folds, classes): the weight then classified rightly.
     """
 
     entry: ColumnScore
     model: Model
     inner_scores: Floats
     right: Floats
-    overall: float
 
 
-def score_column(
-    column: Data, models: list[Model], folds: Ints, seed: int
-) -> tuple[list[Candidate], list[str]]:
-    """A candidate for each model that works on the column, and what the user should know."""
-    name, known = column.columns[0], validation.has_value(column)
+def score_columns(
+    columns: Data, models: list[Model], folds: Ints, seed: int
+) -> list[tuple[list[Candidate], list[str]]]:
+    """For each column, a candidate for each model that works, and what the user should know.
+
+    The columns are all of one type, and have their values in the same rows.
+    """
+    known = validation.has_value(columns)
     if not models:
-        return [], ["Columns that none of the classifiers suits are left out."]
-    if len(np.unique(folds[known])) < 2:
-        return [], [f"Column {name} is left out: too few rows have a value."]
-    done, notes = [], []
-    if len(np.unique(column._values[known])) == 1:
-        notes.append(f"Column {name} is constant, so its rule is the majority class.")
-    for model in models:
-        try:
-            candidate, coarse = _candidate(column, model, folds, seed)
-        except PluginError as error:
-            notes.append(f"{error} It is left out where it fails.")
-            continue
-        done.append(candidate)
-        if coarse:
-            notes.append("The table is large, so searches used a coarser grid or fewer folds.")
-    return done, notes
-
-
-def _candidate(column: Data, model: Model, folds: Ints, seed: int) -> tuple[Candidate, bool]:
-    known, count = validation.has_value(column), int(folds.max()) + 1
-    # A fold with no value to score still needs its fit, for the inner score.
-    splits = [((folds != fold) & known, known) for fold in range(count)]
-    parts = on_splits(model, column, splits, keep=partial(_inner_score, model))
-    predicted, inner_scores = np.empty(len(column), np.intp), np.empty(count)
-    for fold, ((train, _), part) in enumerate(zip(splits, parts, strict=True)):
-        others = validation.class_weights(column.take(folds != fold))
-        predicted[folds == fold] = majority = others.argmax()
-        predicted[known & ~train] = part.predicted[~train[known]]
-        inner = 1.0 if part.kept[0] is None else part.kept[0]
-        guessed = column.weights[(folds != fold) & ~known & (column._codes == majority)].sum()
-        inner_scores[fold] = (inner * column.weights[train].sum() + guessed) / others.sum()
-    right, rows = objective.fold_scores(column, predicted, folds, np.ones(len(column), bool))
-    accuracy, std = objective.mean_and_std(right, rows)
-    own, overall = column.take(known), accuracy
-    fitted = model.fit(own)
-    setup = Setup._of(model, own, fitted)
-    if not known.all():  # its own rows, in folds of their own, as crossvalidate scores it
-        splitter = Splitter(min(count, int(specimens(own).max()) + 1), seed)
-        alone = validation.crossvalidate(model, own, setup, splitter, True, 1)
-        accuracy, std = alone.accuracy, alone.std
-    trained = objective.confusion_of(own, model.predict(fitted, own.features))
-    entry = ColumnScore(
-        column=column.columns[0],
-        classifier=model.name,
-        accuracy=accuracy,
-        std=std,
-        parameter=setup.parameter,
-        training_accuracy=objective.plain_accuracy(trained),
-        ceiling=validation.ceiling(own),
-        rows=float(own.weights.sum()),
-    )
-    curve = getattr(fitted, "curve_", None)
-    return Candidate(entry, model, inner_scores, right, overall), bool(curve and curve.notes)
-
-
-def _inner_score(model: Model, fitted: Any, training: Data, _: object) -> float:
-    """The held-out accuracy of what was fitted, from its own training rows alone."""
-    if not model.is_1d:
-        if len(np.unique(folds := Splitter().deal(training))) < 2:
-            return 0.0
-        predicted = out_of_fold(model, training, folds).predicted
-        return objective.plain_accuracy(objective.confusion_of(training, predicted))
-    with model._blamed():
-        curve = fitted.curve_ or fitted._search(
-            training.features,
-            model.targets[training._codes],
-            training.weights,
-            by=None,
-            candidates=[fitted.parameter_],
-            folds=inner_folds(training),
-            seed=0,
+        return [([], ["Columns that none of the classifiers suits are left out."])] * len(
+            columns.columns
         )
-    return float(curve.nested_accuracy)
+    if len(np.unique(folds[known])) < 2:
+        return [
+            ([], [f"Column {n} is left out: too few rows have a value."]) for n in columns.columns
+        ]
+    scoring = _Scoring.of(columns, known, folds, seed)
+    stacked, results = stacked_fits(models, scoring.own, scoring.sets), []
+    for place, name in enumerate(columns.columns):
+        column, done, notes = scoring.own.column(name), [], []
+        ceiling = validation.ceiling(column)
+        if (column._values == column._values[0]).all():
+            notes.append(f"Column {name} is constant, so its rule is the majority class.")
+        for model, ready in zip(models, stacked, strict=True):
+            try:
+                fits = ready[place] if ready else column_fits(model, column, scoring.sets)
+            except PluginError as error:
+                notes.append(f"{error} It is left out where it fails.")
+                continue
+            done.append(scoring.candidate(name, ceiling, model, fits))
+            if fits.coarse:
+                notes.append("The table is large, so searches used a coarser grid or fewer folds.")
+        results.append((done, notes))
+    return results
+
+
+def balanced_accuracy(right: Floats, sizes: Floats) -> float:
+    """From the weight that is right in each fold and class, and that of each class."""
+    return float((right.sum(axis=0)[sizes > 0] / sizes[sizes > 0]).mean())
+
+
+@attrs.frozen(eq=False)
+class _Scoring:
+    """The training sets for columns that have values in the ``known`` rows, and their scores.
+
+    Attributes:
+        own: Those rows.
+        own_folds: Their folds, as ``crossvalidate`` deals them when it has no other rows.
+        own_sets: For each of those rows, the set that leaves out that fold.
+        gaps: Shape (folds, classes): the weight outside each fold that has no value.
+    """
+
+    data: Data
+    known: Mask
+    folds: Ints
+    own: Data
+    own_folds: Ints
+    own_sets: Ints
+    sets: TrainingSets
+    gaps: Floats
+
+    @classmethod
+    def of(cls, data: Data, known: Mask, folds: Ints, seed: int) -> Self:
+        own, count = data.take(known), int(folds.max()) + 1
+        held, own_folds = folds[known] == np.arange(count)[:, None], folds
+        if not known.all():
+            splitter = Splitter(min(count, int(specimens(own).max()) + 1), seed)
+            own_folds = splitter.deal_exactly(own)
+            held = np.vstack([held, own_folds == np.arange(own_folds.max() + 1)[:, None]])
+        every = np.ones(len(own), bool)
+        sets = TrainingSets(np.vstack([~held, every]), np.vstack([held, every]), count)
+        gaps = np.zeros((count, len(data.classes)))
+        np.add.at(gaps, (folds[~known], data._codes[~known]), data.weights[~known])
+        own_sets = own_folds + count * (not known.all())
+        return cls(data, known, folds, own, own_folds, own_sets, sets, gaps.sum(axis=0) - gaps)
+
+    def candidate(self, name: str, ceiling: float, model: Model, fits: ColumnFits) -> Candidate:
+        data, own, folds, (count, classes) = self.data, self.own, self.folds, self.gaps.shape
+        each, predicted = np.arange(len(own)), fits.fallback[folds]
+        predicted[self.known] = fits.predicted[folds[self.known], each]
+        right, rows = np.zeros((2, count * classes))
+        cells = objective.fold_scores(data, predicted, folds * classes + data._codes, folds >= 0)
+        right[: len(cells[0])], rows[: len(cells[0])] = cells
+        right, rows = right.reshape(count, classes), rows.reshape(count, classes)
+        accuracy, std = objective.mean_and_std(right.sum(axis=1), rows.sum(axis=1))
+        overall, inner_scores = accuracy, fits.inner_scores
+        if len(own) < len(data):
+            alone = fits.predicted[self.own_sets, each]
+            accuracy, std = objective.mean_and_std(
+                *objective.fold_scores(own, alone, self.own_folds, each >= 0)
+            )
+            trained = self.sets.kept[:count] @ own.weights
+            guessed = self.gaps[np.arange(count), fits.fallback[:count]]
+            inner_scores = (inner_scores * trained + guessed) / (trained + self.gaps.sum(axis=1))
+        entry = ColumnScore(
+            column=name,
+            classifier=model.name,
+            accuracy=accuracy,
+            std=std,
+            parameter=fits.parameter,
+            training_accuracy=objective.plain_accuracy(
+                objective.confusion_of(own, fits.predicted[-1])
+            ),
+            ceiling=ceiling,
+            rows=float(own.weights.sum()),
+            overall_accuracy=overall,
+            balanced_accuracy=balanced_accuracy(right, rows.sum(axis=0)),
+        )
+        return Candidate(entry, model, inner_scores, right)

@@ -16,6 +16,7 @@ from acs_core.errors import AcsError
 
 _MOST_CELLS = 50_000_000
 _FEW_CLASSES, _MANY_ROWS = 4, 10_000  # where sorting each class by itself pays
+ROWS_A_POINT = 20  # below which a deal draws row by row: quicker, but it holds every row
 _MOST_UNITS = 10**9 - 1  # that numpy will draw from without replacement
 
 
@@ -103,7 +104,7 @@ class Pool:
         units = np.minimum(np.ceil(self.weights), _MOST_UNITS // len(self.points)).astype(np.int64)
         worth, left = self.weights / np.maximum(units, 1), units.copy()
         ends = np.cumsum([0, *units[order].sum(axis=1)])
-        light = ends[-1] < 20 * len(self.points)  # "count" is quicker, but holds every row
+        light = ends[-1] < ROWS_A_POINT * len(self.points)
         draw = partial(rng.multivariate_hypergeometric, method="count" if light else "marginals")
         whole = Pool(self.points, self.weights, order)
         for fold in range(folds):

@@ -79,7 +79,10 @@ def test_money_that_is_left_is_explained(limits, note):
 
 @pytest.mark.parametrize(
     ("limits", "message"),
-    [({"spend": 9, "cost": [1, 2, 3]}, "not in a list"), ({"batch": 10**20}, "at most 1,000,000,000,000")],
+    [
+        ({"spend": 9, "cost": [1, 2, 3]}, "not in a list"),
+        ({"batch": 10**20}, "at most 1,000,000,000,000"),
+    ],
 )
 def test_figures_that_cannot_be_used_are_refused(limits, message):
     with pytest.raises(acs.AcsError, match=message):

@@ -5,11 +5,10 @@ from typing import TypeAlias
 
 import attrs
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 import acs_core as acs
-from acs_plugins.classifiers._cuts import best_cuts, reluctance
-from acs_plugins.classifiers._line import Floats, Ints, running
+from acs_plugins.classifiers._cuts import best_cuts, reluctances
+from acs_plugins.classifiers._line import Floats, Ints, Mask, first_best, running
 
 _Block: TypeAlias = tuple[Ints, Ints, Ints, Floats]
 """Cuts, the classes below and above them, and their errors, each of shape (rounds, tallies)."""
@@ -21,31 +20,45 @@ _LEAST_EDGE = 1e-7  # over guessing
 
 @attrs.frozen(eq=False)
 class Rounds:
-    """Each round's cut, the classes below and above it, and its say in the vote."""
+    """Each round's cut, the classes below and above it, and its say in the vote.
+
+    Each has shape (tallies, rounds). Once a tally has stopped, its rounds have no say.
+
+    Attributes:
+        counts: How many rounds each tally ran.
+        perfect: Whether it stopped at a cut that made no error.
+    """
 
     cuts: Ints
     below: Ints
     above: Ints
     says: Floats
-    perfect: bool
+    counts: Ints
+    perfect: Mask
+
+
+def stacked(tallies: Sequence[acs.Tally]) -> acs.TallyStack:
+    """The tallies, filled up to one shape."""
+    classes, lengths = np.transpose([tally.weights.shape for tally in tallies])
+    values = np.full((len(tallies), lengths.max()), np.inf)
+    weights = np.zeros((len(tallies), classes.max(), lengths.max()))
+    for place, tally in enumerate(tallies):
+        values[place, : lengths[place]] = tally.values
+        weights[place, : classes[place], : lengths[place]] = tally.weights
+    return acs.TallyStack(values, weights, lengths)
 
 
 def boost(
-    tallies: Sequence[acs.Tally], rounds: int, track: Callable[[range, str], Iterable[int]]
-) -> list[Rounds]:
+    stack: acs.TallyStack, rounds: int, track: Callable[[range, str], Iterable[int]]
+) -> Rounds:
     """Up to ``rounds`` rounds for each tally. One stops at a perfect cut, or at a useless one."""
-    starts = [_run_starts(tally.weights) for tally in tallies]
-    classes = np.array([len(tally.weights) for tally in tallies])
-    weights, prices = np.zeros((2, len(tallies), classes.max(), max(map(len, starts))))
-    for place, (tally, start) in enumerate(zip(tallies, starts, strict=True)):
-        used = place, slice(len(tally.weights)), slice(len(start))
-        weights[used] = np.add.reduceat(tally.weights, start, axis=1) / tally.rows
-        prices[used] = np.add.reduceat(reluctance(*tally.weights.shape), start, axis=1)
-        prices[place, len(tally.weights) :] = 1  # a class that only other tallies have
-    step = min(_BLOCK, rounds)
-    source = _two(weights, prices, step) if classes.max() == 2 else _many(weights, prices, step)
+    starts, weights, prices = _runs(stack)
+    present = stack.weights.any(axis=2)
+    prices[~present] = 1
+    classes, step = present.sum(axis=1), min(_BLOCK, rounds)
+    source = _two(weights, prices, step) if present.shape[1] == 2 else _many(weights, prices, step)
     useless = 1 - 1 / classes - _LEAST_EDGE
-    blocks, done = [], np.zeros(len(tallies), bool)
+    blocks, done = [], np.zeros(len(classes), bool)
     # A tally that has stopped runs on with the rest, on nonsense that is cut off below.
     with np.errstate(all="ignore"):
         for _ in track(range(0, rounds, step), "Boosting"):
@@ -53,23 +66,39 @@ def boost(
             done |= ((blocks[-1][3] < _PERFECT) | (blocks[-1][3] > useless)).any(axis=0)
             if done.all():
                 break
-    cuts, below, above, errors = (np.concatenate(f)[:rounds].T for f in zip(*blocks, strict=True))
-    results = []
-    for place, error in enumerate(errors):
-        last = np.append((error < _PERFECT) | (error > useless[place]), True).argmax()
-        perfect = bool(last < len(error) and error[last] < _PERFECT)
-        kept, odds = slice(last + perfect), 1 / error[: last + perfect].clip(_PERFECT) - 1
-        places = np.append(starts[place], len(tallies[place].values))
-        cut = places.take(cuts[place, kept], mode="clip")
-        says = np.log(odds * (classes[place] - 1))
-        results.append(Rounds(cut, below[place, kept], above[place, kept], says, perfect))
-    return results
+        cuts, below, above, errors = (
+            np.concatenate(each)[:rounds].T for each in zip(*blocks, strict=True)
+        )
+        says = np.log((1 / errors.clip(_PERFECT) - 1) * (classes[:, None] - 1))
+    stops = (errors < _PERFECT) | (errors > useless[:, None])
+    each, last = np.arange(len(errors)), stops.argmax(axis=1)
+    perfect = errors[each, last] < _PERFECT
+    counts = np.where(stops[each, last], last + perfect, errors.shape[1])
+    says[np.arange(errors.shape[1]) >= counts[:, None]] = 0
+    return Rounds(starts[each[:, None], cuts], below, above, says, counts, perfect)
 
 
-def _run_starts(weights: Floats) -> Ints:
-    """No best cut lies between two values of one and the same class, so such runs are merged."""
-    alone = np.where(np.count_nonzero(weights, axis=0) == 1, weights.argmax(axis=0), -1)
-    return np.flatnonzero(np.append(True, (alone[1:] != alone[:-1]) | (alone[1:] < 0)))
+def _runs(stack: acs.TallyStack) -> tuple[Ints, Floats, Floats]:
+    """No best cut lies between two values of one and the same class, so such runs are merged.
+
+    Returns where each run starts, and then the last one ends; its share of the rows; its price.
+    """
+    weights = stack.weights
+    alone = np.where(
+        np.count_nonzero(weights, axis=1) == 1, first_best(weights.swapaxes(0, 1), 0), -1
+    )
+    new = np.arange(alone.shape[1]) < stack.lengths[:, None]
+    new[:, 1:] &= (alone[:, 1:] != alone[:, :-1]) | (alone[:, 1:] < 0)
+    counts = new.sum(axis=1)
+    own = np.arange(counts.max() + 1) < counts[:, None]
+    starts = stack.lengths[:, None].repeat(own.shape[1], axis=1)
+    starts[own] = np.nonzero(new)[1]
+    merged = np.zeros((2, *weights.shape[:2], own.shape[1] - 1))
+    firsts = np.flatnonzero(np.broadcast_to(new[:, None], weights.shape))
+    places = np.broadcast_to(own[:, None, :-1], merged[0].shape)
+    merged[0][places] = np.add.reduceat(weights.ravel(), firsts)
+    merged[1][places] = np.add.reduceat(reluctances(stack).ravel(), firsts)
+    return starts, merged[0] / weights.sum(axis=(1, 2), keepdims=True), merged[1]
 
 
 def _two(weights: Floats, prices: Floats, step: int) -> Iterator[_Block]:
@@ -80,7 +109,7 @@ def _two(weights: Floats, prices: Floats, step: int) -> Iterator[_Block]:
     weights, each = weights.reshape(tallies, -1), np.arange(tallies)
     paid = running(prices[:, 1])
     even = 0.5 + paid - paid[:, -1:] / 2
-    slices = sliding_window_view(np.repeat([False, True, False], values), 2 * values)[::-1]
+    lengths = np.full((tallies, 3), values)  # before the slice, of it, and after it
     sums, errors, edges = running(weights), np.empty_like(even), np.empty_like(even)
     tail, ends, begins, total = sums[:, 1:], sums[:, values:], sums[:, : values + 1], sums[:, -1]
     while True:
@@ -91,8 +120,8 @@ def _two(weights: Floats, prices: Floats, step: int) -> Iterator[_Block]:
             np.abs(np.subtract(errors, even, out=edges), out=edges).argmax(axis=1, out=cut)
             halves[0] = errors[each, cut]
             halves[1] = total - halves[0]
-            factors = (0.5 / halves)[..., None]
-            weights *= np.where(slices[cut], factors[0], factors[1])
+            lengths[:, 0], lengths[:, 2] = cut, values - cut
+            weights *= (0.5 / halves).T[:, [1, 0, 1]].repeat(lengths.ravel()).reshape(tallies, -1)
         above = (wrong[:, 0] < wrong[:, 1]).astype(np.intp)
         yield cuts, 1 - above, above, wrong.min(axis=1)
 
@@ -100,13 +129,16 @@ def _two(weights: Floats, prices: Floats, step: int) -> Iterator[_Block]:
 def _many(weights: Floats, prices: Floats, step: int) -> Iterator[_Block]:
     """SAMME (Zhu et al. 2009): a round leaves the rows it got right 1 / classes of the weight."""
     classes = np.count_nonzero(weights.any(axis=2), axis=1)
-    numbers, places = np.arange(weights.shape[1])[:, None], np.arange(weights.shape[2])
+    each, wrong = np.arange(len(weights)), np.empty_like(weights)
+    lengths = np.empty((*weights.shape[:2], 2), np.intp)  # below the cut and above it
     while True:
         block = []
         for _ in range(step):
-            cuts, below, above = best_cuts(weights - prices)
-            said = np.where(places < cuts[:, None], below[:, None], above[:, None])
-            wrong = weights * (said[:, None] != numbers)
+            cuts, below, above = best_cuts(np.subtract(weights, prices, out=wrong))
+            missed = np.ones(lengths.shape)
+            missed[each, below, 0] = missed[each, above, 1] = 0
+            lengths[..., 0], lengths[..., 1] = cuts[:, None], weights.shape[2] - cuts[:, None]
+            np.multiply(weights, missed.repeat(lengths.ravel()).reshape(weights.shape), out=wrong)
             errors = wrong.sum(axis=(1, 2))
             wrong *= ((1 / errors - 1) * (classes - 1) - 1)[:, None, None]
             weights += wrong

@@ -5,8 +5,10 @@ Cut number i has i values below it, so cut 0 is no cut at all.
 
 import numpy as np
 
-from acs_plugins.classifiers._line import Floats, Ints, running, slack
+import acs_core as acs
+from acs_plugins.classifiers._line import Floats, Ints, Mask, outwards, running, slack
 
+_MANY = 100  # tables, which are then quicker side by side in memory
 _RELUCTANCE = 1e-9  # of the total weight: above rounding, and below any real difference in error
 
 
@@ -22,15 +24,29 @@ def reluctance(classes: int, values: int) -> Floats:
     )
 
 
+def reluctances(stack: acs.TallyStack) -> Floats:
+    """``reluctance`` for each tally, in the shape of the stack's weights."""
+    lengths, kind = np.unique(stack.lengths, return_inverse=True)
+    prices = np.zeros((len(lengths), *stack.weights.shape[1:]))
+    for own, length in zip(prices, lengths.tolist(), strict=True):
+        own[:, :length] = reluctance(len(own), length)
+    return prices.take(kind, axis=0)
+
+
 def best_cuts(worth: Floats) -> tuple[Ints, Ints, Ints]:
     """For each table of shape (classes, values): the cut, and the class below and above it, that
     collect the most worth."""
-    sums = running(worth)
-    totals, scores = sums[..., -1].copy(), sums.max(axis=1)
-    scores += np.subtract(totals[..., None], sums, out=sums).max(axis=1)
-    cuts = scores.argmax(axis=1)
-    above = sums[np.arange(len(worth)), :, cuts]
-    return cuts, (totals - above).argmax(axis=1), above.argmax(axis=1)
+    if len(worth) < _MANY:
+        sums = running(worth).transpose(1, 2, 0)
+    else:
+        sums = np.zeros((worth.shape[1], worth.shape[2] + 1, len(worth)))
+        sums[:, 1:] = worth.transpose(1, 2, 0)
+        outwards(sums)
+    totals, scores = sums[:, -1].copy(), sums.max(axis=0)
+    scores += np.subtract(totals[:, None], sums, out=sums).max(axis=0)
+    cuts = scores.argmax(axis=0)
+    above = sums[:, cuts, np.arange(len(worth))]
+    return cuts, (totals - above).argmax(axis=0), above.argmax(axis=0)
 
 
 def sides(values: Floats, cuts: Ints, classes: Ints, queries: Floats) -> Ints:
@@ -38,10 +54,24 @@ def sides(values: Floats, cuts: Ints, classes: Ints, queries: Floats) -> Ints:
 
     A cut lies midway between two values. A query right on it goes to the lower class number.
     """
-    low, high = values[cuts - 1], values[cuts]
+    either = [each.searchsorted(queries) for each in _middles(values[cuts - 1], values[cuts])]
+    return np.minimum(classes[..., either[0]], classes[..., either[1]])
+
+
+def stacked_sides(stack: acs.TallyStack, cuts: Ints, queries: Floats) -> list[Mask]:
+    """Whether each query is above each of its tally's cuts: shape (tallies, cuts, queries).
+
+    There are two answers, which differ for a query that lies right on the cut.
+    """
+    each, last = np.arange(len(cuts))[:, None], stack.lengths[:, None] - 1
+    inside = cuts.clip(1, last)
+    outside = np.where(cuts == 0, -np.inf, np.where(cuts > last, np.inf, 0))
+    middles = _middles(stack.values[each, inside - 1], stack.values[each, inside])
+    return [(middle + outside)[..., None] < queries[:, None] for middle in middles]
+
+
+def _middles(low: Floats, high: Floats) -> list[Floats]:
+    """Just above and just below the midpoint, by as much as rounding may have moved it."""
     margins = np.minimum(slack(low, np.abs(high)) / 2, high / 4 - low / 4)
     middles, last = low / 2 + high / 2, np.nextafter(high, low)
-    either = [
-        (middles + each).clip(low, last).searchsorted(queries) for each in (margins, -margins)
-    ]
-    return np.minimum(classes[..., either[0]], classes[..., either[1]])
+    return [(middles + each).clip(low, last) for each in (margins, -margins)]

@@ -50,19 +50,34 @@ def largest_sum(tally: acs.Tally, smoothing: float, queries: Floats) -> Ints:
     asked, closest, rounding = queries[rest], values[nearest[rest]], slack(queries, gaps)[rest]
 
     def kernel(query: Ints, value: Ints) -> Floats:
-        """Over the nearest value's kernel, so that nothing underflows far from the data."""
-        this, near, at = values[value], closest[query], asked[query]
-        lopsided = (this - at) + (near - at)
-        lopsided[np.abs(lopsided) <= rounding[query]] = 0
-        with np.errstate(over="ignore"):
-            terms: Floats = np.exp(-0.5 * np.abs((this - near) / smoothing * lopsided / smoothing))
-        return terms
+        return _kernel(values[value], closest[query], asked[query], rounding[query], smoothing)
 
     sums = window_sums(tally.weights, start[rest], stop[rest], kernel)
     classes[rest] = first_best(sums, _TIED * sums.max(axis=0))
     in_order = np.empty_like(classes)
     in_order[order] = classes
     return in_order
+
+
+def largest_sums(stack: acs.TallyStack, smoothings: Floats, queries: Floats) -> Ints:
+    """Each query's class, term by term, with a smoothing and a row of queries for each tally."""
+    values, at = stack.values[..., None], queries[:, None]
+    nearest = np.take_along_axis(values, np.abs(values - at).argmin(axis=1)[:, None], axis=1)
+    rounding = slack(at, np.abs(at - nearest))
+    terms = _kernel(values, nearest, at, rounding, smoothings[:, None, None])
+    sums = (stack.weights @ terms).swapaxes(0, 1)
+    return first_best(sums, _TIED * sums.max(axis=0))
+
+
+def _kernel(
+    this: Floats, nearest: Floats, at: Floats, rounding: Floats, smoothing: Floats | float
+) -> Floats:
+    """Over the nearest value's kernel, so that nothing underflows far from the data."""
+    lopsided = (this - at) + (nearest - at)
+    lopsided[np.abs(lopsided) <= rounding] = 0
+    with np.errstate(over="ignore"):
+        terms: Floats = np.exp(-0.5 * np.abs((this - nearest) / smoothing * lopsided / smoothing))
+    return terms
 
 
 def _series(tally: acs.Tally, smoothing: float, queries: Floats) -> tuple[Floats, Floats]:

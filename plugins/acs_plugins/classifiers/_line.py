@@ -14,6 +14,7 @@ import acs_core as acs
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(np.float64).eps)
 _ALMOST = 1e-7  # of a row: fractional weights that should sum to K may fall this short
@@ -107,6 +108,42 @@ def neighbourhoods(
     for place, size in enumerate(sizes):
         classes[place, order] = decided(asked, radius(values, sums, asked, size))
     return classes
+
+
+def rings(stack: acs.TallyStack, queries: Floats) -> tuple[Floats, Floats]:
+    """Each query's distances to its tally's values, rising, and the weights at those values.
+
+    The shapes are (values, tallies, queries) and (classes, values, tallies, queries).
+    """
+    apart = np.abs(queries[..., None] - stack.values[:, None])
+    order = apart.argsort(axis=2, kind="stable")
+    order += stack.values.shape[1] * np.arange(len(queries))[:, None, None]
+    order = np.moveaxis(order, 2, 0).copy()
+    weights = stack.weights.swapaxes(0, 1).reshape(stack.weights.shape[1], -1)
+    return np.abs(queries - stack.values.take(order)), weights.take(order, axis=1)
+
+
+def outwards(weights: Floats) -> Floats:
+    """Running sums along the second axis, in place: step by step is far quicker than cumsum."""
+    for ring in range(1, weights.shape[1]):
+        weights[:, ring] += weights[:, ring - 1]
+    return weights
+
+
+def last_rings(distances: Floats, gained: Floats, queries: Floats, sizes: Floats) -> Ints:
+    """Where each neighbourhood ends, as flat places in ``distances``: (tallies, sizes, queries).
+
+    It grows until it has ``gained`` its size, and includes all that is as near as its last value.
+    """
+    top, places = int(sizes.max()), np.arange(queries.size).reshape(queries.shape)
+    cells = np.minimum(gained + _ALMOST, top).astype(np.intp) * queries.size + places
+    short = np.bincount(cells.ravel(), minlength=(top + 1) * queries.size)
+    short = outwards(short.reshape(1, top + 1, -1).astype(np.float64)).astype(np.intp)
+    ends = short.take((sizes[..., None].astype(np.intp) - 1) * queries.size + places[:, None])
+    ends = np.minimum(ends, len(distances) - 1) * queries.size + places[:, None]
+    tied = np.zeros(distances.shape, bool)
+    tied[:-1] = distances[1:] <= distances[:-1] + slack(queries, distances[:-1])
+    return ends + queries.size * tied.take(ends)
 
 
 def handovers(values: Floats, weights: Floats, size: float) -> Floats:

@@ -10,9 +10,9 @@ import attrs
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.classifiers._boosting import Rounds, boost
-from acs_plugins.classifiers._cuts import sides
-from acs_plugins.classifiers._line import Floats, Ints, first_best
+from acs_plugins.classifiers._boosting import Rounds, boost, stacked
+from acs_plugins.classifiers._cuts import sides, stacked_sides
+from acs_plugins.classifiers._line import Floats, Ints, Mask, first_best, outwards
 
 ROUNDS = acs.Parameter("Rounds", int, 1, 1_000_000, cost=lambda rows, n: n * (2e-5 + 1e-8 * rows))
 _TIED = 1e-5  # the vote on a value that classes share equally only tends to a tie
@@ -25,11 +25,11 @@ class AdaBoost(acs.ColumnEstimator):
 
     def learn(self, tally: acs.Tally) -> None:
         wanted = int(ROUNDS.checked(self.parameter_))
-        [rounds] = boost([tally], wanted, self.track)
-        self.values_, self.rounds_ = tally.values, len(rounds.says)
-        self.cuts_, [self.sides_] = _votes(tally, rounds, [wanted])
+        rounds = boost(stacked([tally]), wanted, self.track)
+        self.values_, self.rounds_ = tally.values, int(rounds.counts[0])
+        self.cuts_, [self.sides_] = _votes(tally, rounds, 0, [wanted])
         if self.rounds_ < wanted:
-            why = "a cut made no error" if rounds.perfect else "no cut was better than guessing"
+            why = "a cut made no error" if rounds.perfect[0] else "no cut was better than guessing"
             count = f"{self.rounds_:,} round{'s' * (self.rounds_ != 1)}"
             self.notes_.append(f"Boosting stopped after {count} of {wanted:,}: {why}.")
 
@@ -43,10 +43,20 @@ class AdaBoost(acs.ColumnEstimator):
     def sweep(
         self, tallies: Sequence[acs.Tally], queries: Sequence[Floats], candidates: Sequence[float]
     ) -> Iterator[Ints]:
-        boosted = boost(tallies, int(ROUNDS.checked(candidates[-1])), self.track)
-        for tally, rounds, values in zip(tallies, boosted, queries, strict=True):
-            cuts, stages = _votes(tally, rounds, candidates)
+        rounds = boost(stacked(tallies), int(ROUNDS.checked(candidates[-1])), self.track)
+        for place, (tally, values) in enumerate(zip(tallies, queries, strict=True)):
+            cuts, stages = _votes(tally, rounds, place, candidates)
             yield sides(tally.values, cuts, stages, values)
+
+    def sweep_stack(self, stack: acs.TallyStack, queries: Floats, parameters: Floats) -> Ints:
+        rounds = boost(stack, int(parameters.max()), lambda steps, _: steps)
+        stages = np.minimum(parameters, rounds.cuts.shape[1]).astype(np.intp) - 1
+        one, other = stacked_sides(stack, rounds.cuts, queries)
+        classes = _staged_votes(rounds, one, stages, stack.weights.shape[1])
+        if (one != other).any():
+            again = _staged_votes(rounds, other, stages, stack.weights.shape[1])
+            classes = np.minimum(classes, again)
+        return classes
 
     def fit(
         self, X: object, y: object, sample_weight: object = None, folds: object = None
@@ -58,16 +68,38 @@ class AdaBoost(acs.ColumnEstimator):
         return self
 
 
-def _votes(tally: acs.Tally, rounds: Rounds, stages: Sequence[float]) -> tuple[Ints, Ints]:
+def _votes(
+    tally: acs.Tally, rounds: Rounds, which: int, stages: Sequence[float]
+) -> tuple[Ints, Ints]:
     """The cuts in use, and each stretch's class after each stage: shape (stages, cuts + 1)."""
-    cuts = np.unique(np.append(rounds.cuts, [0, len(tally.values)]))
-    stage = np.searchsorted(stages, np.arange(len(rounds.says)) + 1)
-    place = cuts.searchsorted(rounds.cuts)
+    own = which, slice(rounds.counts[which])
+    below, above, says = rounds.below[own], rounds.above[own], rounds.says[own]
+    cuts = np.unique(np.append(rounds.cuts[own], [0, len(tally.values)]))
+    stage = np.searchsorted(stages, np.arange(len(says)) + 1)
+    place = cuts.searchsorted(rounds.cuts[own])
     steps = np.zeros((len(tally.weights), len(stages), len(cuts)))
-    np.add.at(steps, (rounds.below, stage, np.zeros_like(place)), rounds.says)
-    np.add.at(steps, (rounds.below, stage, place), -rounds.says)
-    np.add.at(steps, (rounds.above, stage, place), rounds.says)
+    np.add.at(steps, (below, stage, np.zeros_like(place)), says)
+    np.add.at(steps, (below, stage, place), -says)
+    np.add.at(steps, (above, stage, place), says)
     return cuts[1:-1], first_best(steps.cumsum(axis=1).cumsum(axis=2)[..., :-1], _TIED)
+
+
+def _staged_votes(rounds: Rounds, high: Mask, stages: Ints, classes: int) -> Ints:
+    """Each query's class after each of its tally's ``stages``, counted from 0.
+
+    ``high``, of shape (tallies, rounds, queries), says whether the query is above that round's cut.
+    """
+    numbers = np.arange(classes)[:, None, None]
+    low, raised = ((numbers == each.T) * rounds.says.T for each in (rounds.below, rounds.above))
+    raised -= low
+    if stages.shape[1] == 1:
+        used = np.arange(high.shape[1])[:, None] <= stages.T
+        votes = ((raised * used).transpose(2, 0, 1) @ high).swapaxes(0, 1)
+        return first_best(votes + (low * used).sum(axis=1)[..., None], _TIED)[:, None]
+    votes = high.transpose(1, 2, 0).copy() * raised[:, :, None]
+    votes += low[:, :, None]
+    said = first_best(outwards(votes), _TIED).transpose(2, 0, 1)
+    return said[np.arange(len(said))[:, None], stages]
 
 
 @acs.hookimpl

@@ -44,6 +44,19 @@ class Distance(acs.ColumnEstimator):
             vote = ballot.by_inverse if self.inverse else ballot.by_distance
             yield _line.neighbourhoods(tally.values, rows, values, candidates, vote)
 
+    def sweep_stack(
+        self, stack: acs.TallyStack, queries: Floats, parameters: Floats
+    ) -> Ints | None:
+        if self.inverse:
+            return None
+        distances, weights = _line.rings(stack, queries)
+        finite = np.where(np.isinf(distances), 0, distances)
+        sums, inside = _line.outwards(weights * finite), _line.outwards(weights)
+        ends = _line.last_rings(distances, inside.sum(axis=0), queries, parameters)
+        sums, inside = (each.reshape(len(each), -1).take(ends, axis=1) for each in (sums, inside))
+        equal = _line.slack(queries[:, None], finite.take(ends)) * inside.sum(axis=0)
+        return _winner(sums, equal, inside, 0)
+
     def landmarks(self) -> Floats:
         rows = self.tally_.weights.sum(axis=0, keepdims=True)
         return _line.handovers(self.tally_.values, rows, self.n_)
@@ -77,7 +90,7 @@ class _Ballot:
         sums[:, close] = _line.window_sums(
             self.weights, start[close], stop[close], lambda q, v: np.abs(asked[q] - self.values[v])
         )
-        return self._winner(sums, equal, inside)
+        return _winner(sums, equal, inside, self.rows)
 
     def by_inverse(self, queries: Floats, start: Ints, stop: Ints) -> Ints:
         """Term by term, each relative to the nearest point's."""
@@ -91,11 +104,12 @@ class _Ballot:
 
         sums = _line.window_sums(self.weights, start, stop, nearness)
         inside = self.counts.take(stop, axis=1) - self.counts.take(start, axis=1)
-        return self._winner(sums, 1e-10 * sums.max(axis=0), inside)
+        return _winner(sums, 1e-10 * sums.max(axis=0), inside, self.rows)
 
-    def _winner(self, sums: Floats, equal: Floats, inside: Floats) -> Ints:
-        tied = sums >= sums.max(axis=0) - equal
-        return _line.first_best(np.where(tied, inside, -np.inf), 1e-12 * self.rows)
+
+def _winner(sums: Floats, equal: Floats, inside: Floats, rows: float) -> Ints:
+    tied = sums >= sums.max(axis=0) - equal
+    return _line.first_best(np.where(tied, inside, -np.inf), 1e-12 * rows)
 
 
 @acs.hookimpl

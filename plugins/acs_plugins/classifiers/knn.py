@@ -40,6 +40,12 @@ class Knn(acs.ColumnEstimator):
         for tally, values in zip(tallies, queries, strict=True):
             yield _classes(tally, values, candidates)
 
+    def sweep_stack(self, stack: acs.TallyStack, queries: Floats, parameters: Floats) -> Ints:
+        distances, weights = _line.rings(stack, queries)
+        inside = _line.outwards(weights)
+        ends = _line.last_rings(distances, inside.max(axis=0), queries, parameters)
+        return _line.first_best(inside.reshape(len(inside), -1).take(ends, axis=1), 0)
+
     def landmarks(self) -> Floats:
         return _line.handovers(self.tally_.values, self.tally_.weights, self.k_)
 

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.classifiers._cuts import best_cuts, reluctance, sides
+from acs_plugins.classifiers._cuts import best_cuts, reluctance, reluctances, sides, stacked_sides
 from acs_plugins.classifiers._line import Floats, Ints
 
 
@@ -24,6 +24,17 @@ class Linear(acs.ColumnEstimator):
 
     def decide(self, values: Floats) -> Ints:
         return sides(self.around_, np.array([1]), self.sides_, values)
+
+    def sweep_stack(self, stack: acs.TallyStack, queries: Floats, parameters: Floats) -> Ints:
+        worth = reluctances(stack)
+        worth *= -stack.weights.sum(axis=(1, 2), keepdims=True)
+        worth += stack.weights
+        cuts, below, above = (each[:, None] for each in best_cuts(worth))
+        one, other = (
+            np.where(high, above[..., None], below[..., None])
+            for high in stacked_sides(stack, cuts, queries)
+        )
+        return np.minimum(one, other)
 
 
 @acs.hookimpl

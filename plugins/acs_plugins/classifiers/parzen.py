@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.classifiers._gauss import largest_sum
+from acs_plugins.classifiers._gauss import largest_sum, largest_sums
 from acs_plugins.classifiers._line import Floats, Ints, radius, running
 
 SMOOTHING = acs.Parameter("Smoothing", cost=lambda rows, _: 5e-7 * rows)
@@ -42,6 +42,9 @@ class Parzen(acs.ColumnEstimator):
         usual = self.rule_of_thumb(tally)
         widest = np.clip(2 * np.log2(max(np.ptp(tally.values), usual) / usual), 4, 28)
         return [usual * 2 ** (step / 2) for step in range(-10, int(widest + 1e-6) + 1)]
+
+    def sweep_stack(self, stack: acs.TallyStack, queries: Floats, parameters: Floats) -> Ints:
+        return np.stack([largest_sums(stack, each, queries) for each in parameters.T], axis=1)
 
     def landmarks(self) -> Floats:
         marks = np.unique(np.rint(self.tally_.values / self.smoothing_))[:, None]
