@@ -108,7 +108,7 @@ def shortcuts(subject: ClassifierSubject) -> None:
             model.prototype.set_params(parameter=fitted.parameter_)  # or predict_folds declines
     with trying("predict_folds"):
         folds = Splitter(3).deal(data)
-        if (fast := model._predict_folds(data, folds)) is None:
+        if (fast := model.predict_folds(data, folds)) is None:
             return
         for held in (folds == each for each in np.unique(folds)):
             if (fast[held] != model.fit_predict(data, ~held, held)).any():
