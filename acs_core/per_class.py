@@ -62,7 +62,7 @@ def targets_of(options: Options, classes: Classes) -> Floats | None:
 
 
 def miss_costs_of(given: Mapping[Any, float], classes: Classes) -> Floats:
-    """The cost of taking each class (down) for each other (across). A pair's overrides a class's."""
+    """The cost of taking a class (down) for another (across). A pair's cost comes first."""
     names = [str(each) for each in classes]
     pairs = {key: cost for key, cost in given.items() if ":" in str(key) and str(key) not in names}
     whole_classes = {key: cost for key, cost in given.items() if key not in pairs}

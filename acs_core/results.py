@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def _report_module(name: str) -> ModuleType:
-    # BoundClassifier late and by name: computation never imports reports, yet a result can show itself.
+    # Found late and by name: computation never imports reports, yet a result can show itself.
     return import_module(f"acs_core.reports.{name}")
 
 

@@ -91,7 +91,8 @@ def compare(said):
         theirs = np.load(path.with_suffix(".out.npz"))
         labels = np.mean(theirs["labels"] == np.array(ours.labels, str))
         agreed.append((labels, np.mean(theirs["unknown"] == ours.unknown), len(ours.labels)))
-        line = f"{path.stem}: labels {labels:.2%}, marks {agreed[-1][1]:.2%}, {1e6 * theirs['time']:.0f} µs"
+        line = f"{path.stem}: labels {labels:.2%}, marks {agreed[-1][1]:.2%}"
+        line += f", {1e6 * theirs['time']:.0f} µs"
         if path.with_suffix(".time").exists():
             ratio = theirs["time"] / float(path.with_suffix(".time").read_text())
             ratios.setdefault(path.stem.split()[-1], []).append(ratio)
