@@ -68,7 +68,8 @@ def _squares(view: Floats, dealt: Ints, starts: Ints) -> Floats:
     edges = np.append((starts + rows * np.arange(deals)[:, None]).ravel(), dealt.size)
     sums = csr_array((np.ones(dealt.size), dealt.ravel(), edges), (len(edges) - 1, rows)) @ view
     squares: Floats = np.einsum("ij,ij->i", sums, sums) / np.diff(edges)
-    return squares.reshape(deals, -1).sum(axis=1)
+    totals: Floats = squares.reshape(deals, -1).sum(axis=1)
+    return totals
 
 
 def redundancy(features: Floats) -> float:

@@ -48,7 +48,7 @@ class BlockLayout:
         np.minimum.at(began, block, numbered(data.rounds, len(data)))
         # Shorter text first puts "day 2" before "day 10".
         lengths = [len(name) if isinstance(name, str) else 0 for name in names.tolist()]
-        order = np.lexsort((lengths, began))
+        order = np.lexsort((np.array(lengths), began))
         source: BlockSource = "block" if data.coordinates is None else "coordinates"
         return cls(
             source="round" if data.blocks is None else source,

@@ -42,7 +42,7 @@ class BlockScores:
     @property
     def known(self) -> Mask:
         """The classes that were scored."""
-        found: Mask = self.trials.any(axis=0)
+        found: Mask = self.trials.sum(axis=0) > 0
         return found
 
     @property
@@ -84,4 +84,5 @@ class BlockScores:
 
     def _shares(self) -> Floats:
         shares = ((self.trials > 0) * self.weights)[self.scored]
-        return shares / shares.sum(axis=1, keepdims=True)
+        scaled: Floats = shares / shares.sum(axis=1, keepdims=True)
+        return scaled

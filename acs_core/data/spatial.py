@@ -27,7 +27,8 @@ def areas(coordinates: Floats) -> Array:
     sites = sites[np.random.default_rng(0).permutation(len(sites))[:_MOST_SITES]]
     area = _clusters(sites)[KDTree(sites).query(points)[1]]
     west_to_east = np.argsort(np.bincount(area, coordinates[:, 0]) / np.bincount(area))
-    return np.array([f"area {place + 1}" for place in np.argsort(west_to_east)])[area]
+    names = np.array([f"area {place + 1}" for place in np.argsort(west_to_east)])
+    return names.take(area)
 
 
 def size_of(coordinates: Floats, blocks: Array) -> str:
@@ -56,7 +57,8 @@ def _points(coordinates: Floats) -> Floats:
         return coordinates
     east, north = np.radians(coordinates).T
     ring = np.cos(north)
-    return _EARTH_KM * np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])
+    on_sphere: Floats = np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])
+    return _EARTH_KM * on_sphere
 
 
 def _clusters(sites: Floats) -> Ints:

@@ -176,7 +176,8 @@ def _raised(
     """``least``, raised towards ``wanted`` as far as the batch allows, smallest class first."""
     limits = history.problem.constraints
     wanted = np.minimum(np.ceil(wanted / limits.multiple) * limits.multiple, limits.most)
-    if (raised := np.fmax(least, wanted)) @ costs <= amount:
+    raised: Floats = np.fmax(least, wanted)
+    if raised @ costs <= amount:
         return raised
     least = least.copy()
     while (short := np.flatnonzero(least < wanted)).size:

@@ -11,6 +11,7 @@ from rich.console import RenderableType
 
 from acs_core.blocks.records import BlockSummary, HeldBlock, NewBlock
 from acs_core.errors import listed
+from acs_core.protocols import Estimate
 from acs_core.reports.console import counted, percent, span, table, text
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def headline(summary: BlockSummary | None) -> str | None:
     if summary is None or (new := leading(summary)) is None:
         return None
     noun, best = summary.noun, percent(new.accuracy, 0)
-    return f"On a new {noun}, expect {best}. One {noun} may give {span(new, 0)}."
+    return f"On a new {noun}, expect {best}. One {noun} may give {_range(new)}."
 
 
 def sentences(summary: BlockSummary | None, accuracy: float | None = None) -> list[str]:
@@ -173,7 +174,7 @@ def _finding(summary: BlockSummary, accuracy: float | None) -> Iterator[str]:
             yield f"The {_held(summary)} held differ from each other."
         yield f"Each {noun}, held out: {_scores(new.blocks)}."
     elif summary.matter is False:
-        figure = f": a new one gives about {new.accuracy:.0%} ({span(new, 0)})" if new else ""
+        figure = f": a new one gives about {new.accuracy:.0%} ({_range(new)})" if new else ""
         yield f"{noun.capitalize()}s do not seem to matter{figure}."
     elif summary.held > 1 and not summary.confounded:
         yield f"It cannot be told yet whether {noun}s matter."
@@ -188,6 +189,10 @@ def _scores(blocks: tuple[HeldBlock, ...]) -> str:
         return named(scored)
     scored.sort(key=lambda each: each.accuracy or 0)
     return f"from {named(scored[:_EXTREMES])} up to {named(scored[-1:])}"
+
+
+def _range(new: NewBlock) -> str:
+    return span(Estimate(new.accuracy, new.low, new.high), 0)
 
 
 def _held(summary: BlockSummary) -> str:

@@ -61,7 +61,7 @@ def across_blocks(
     available = request.most > 0
     if request.blocks_matter is False or available.sum() < 2 or rows.sum() < 1:
         return acs.Advice(rows, explain=explain)
-    even = float(request.spend or request.batch) / (request.costs @ available)
+    even = float(request.spend or request.batch) / float(request.costs @ available)
     if request.blocks_matter or request.new_blocks > 1:
         least = available * request.new_blocks
         part = min(1, max(_EVEN_PART, request.new_blocks / even))
@@ -72,7 +72,7 @@ def across_blocks(
         added, mixed = least * max(1, even / 2), "a second class"
         if rows[second] >= added[second]:
             return acs.Advice(rows, explain=explain, least=least)
-        part = min(1, added @ request.costs / (rows @ request.costs))
+        part = min(1, float(added @ request.costs / (rows @ request.costs)))
 
     def explained(counts: Ints) -> list[str]:
         only_added = (rows < 0.5) & (counts > 0) & (counts < counts[available].mean())
