@@ -199,13 +199,13 @@ class TrainingSource:
         """A second table, read without the options that point into the first."""
         from acs_core.deployment.new_rows import read_new
 
-        own = {"sheet": sheet, "labels": labels}
+        own: dict[str, Any] = {"sheet": sheet, "labels": labels}
         if self.campaign:
             given = self.reading.keywords() | {k: v for k, v in own.items() if v is not None}
             return self.campaign._read(name, **given)
-        first = {"header": None, "lines": None, "text": ()} if self.like else {}
-        options = attrs.evolve(self.reading.read_options(), **own, **first)
-        return read_new(name, training, options, self.like)
+        if self.like:
+            own |= {"header": None, "lines": None, "text": ()}
+        return read_new(name, training, attrs.evolve(self.reading.read_options(), **own), self.like)
 
     def new_rows(self, training: Data, name: str, sheet: str | None) -> NewRows:
         """Rows to classify, which need no labels, but for a set of recordings in one file."""
@@ -219,7 +219,7 @@ class TrainingSource:
         layout, ending = reading.layout(), Path(name).suffix
         is_set = layout.series or layout.long or layout.files or training._other_columns
         if is_set or is_example(name) or (self.like and ending and self.like.name.endswith(ending)):
-            return NewRows.of(training, attrs.evolve(reading, sheet=sheet, labels=None).load(name))
+            return NewRows.of(training, self._load(name, sheet=sheet, labels=None))
         channels = training.recordings.channels
         recordings, notes = read_unlabelled(name, reading.read_options(), layout, channels)
         for note in notes:
@@ -231,9 +231,12 @@ class TrainingSource:
         from acs_core.deployment.new_rows import labelled_like
 
         if training.recordings is not None:
-            return attrs.evolve(self.reading, sheet=sheet, labels=labels).load(name)
+            return self._load(name, sheet=sheet, labels=labels)
         label = self.reading.label if self.reading.labels else None
         rows = labelled_like(training, self.table(training, name, sheet, labels), self.like, label)
         for warning in rows.warnings:
             warn(warning)
         return rows
+
+    def _load(self, name: str, **own: Any) -> Data:
+        return attrs.evolve(self.reading, **own).load(name)

@@ -80,7 +80,7 @@ def command(
             rows = source.new_rows(model.data, new, new_sheet)
         elif value:
             rows = _typed_in(model.data, value)
-        elif isinstance(model, FinalModel) and getattr(model.bound, "_has_rule", 0) and not output:
+        elif isinstance(model, FinalModel) and model.has_rule and not output:
             files.write(rule)
             return show(rule or model.bound.rule(), json)
         else:

@@ -47,7 +47,7 @@ class Calibration:
         if has_own and shares is not None:
             places = present.cumsum()[truth] - 1
             power, floor = _power_and_floor(shares[:, present], places, weights)
-            return cls(source="held-out", power=power, floors=floor * present)
+            return cls(source="held-out", power=power, floors=np.where(present, floor, 0.0))
         # One more row for each answer, half of it right, so that a few rows never give 100%.
         unseen = (np.eye(count) + present / present.sum()) / 2
         table = confusion(truth, said, count, weights).T + unseen

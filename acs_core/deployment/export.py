@@ -156,7 +156,7 @@ def _card(
         text_columns=tuple(data.columns[j] for j in order if is_text[j]),
         classes=data.classes,
         accuracy=collection.accuracy(),
-        new_block=new and Estimate(new.accuracy, new.low, new.high),
+        new_block=Estimate(new.accuracy, new.low, new.high) if new else None,
         blocks_matter=blocks.matter if blocks else None,
         recalls=class_scores(data.classes, collection.confusion()),
         counts=data.counts,

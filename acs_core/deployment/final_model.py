@@ -75,6 +75,11 @@ class FinalModel:
         return bind(self.collection.model, self.data, self.settings)
 
     @property
+    def has_rule(self) -> bool:
+        """Whether the classifier can be shown as a rule on one column."""
+        return isinstance(self.bound, BoundClassifier) and self.bound._has_rule
+
+    @property
     def notes(self) -> list[Diagnostic]:
         """What the user should know of the fit and of its confidence."""
         own = self.bound._notes if isinstance(self.bound, BoundClassifier) else []

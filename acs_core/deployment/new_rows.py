@@ -43,9 +43,9 @@ class NewRows:
     def of(cls, training: Data, given: Any) -> "NewRows":
         """From values, rows, a data frame or a ``Data``; or from recordings."""
         if training.recordings is not None:
-            rows = rows_like(training, given)
-            names = [[each.name] for each in rows.recordings or ()]
-            return cls(("recording",), names, rows.features, (0,), rows)
+            recorded = rows_like(training, given)
+            names = [[each.name] for each in recorded.recordings or ()]
+            return cls(("recording",), names, recorded.features, (0,), recorded)
         features = features_like(training, given)
         rows = [[None if is_absent(cell) else cell for cell in row] for row in features.tolist()]
         return cls(training.columns, rows, features, tuple(range(len(training.columns))))
@@ -152,6 +152,6 @@ def _typed(training: Data, table: Table, used: Sequence[int]) -> tuple[Floats, f
 
 def _as_text(table: Table, places: Sequence[int]) -> Table:
     """The table with those columns as text, less any option for a column that it lacks."""
-    numeric = [name for name in table.options.numeric if name in table.columns]
-    names = [table.columns[j] for j in places]
+    numeric = tuple(name for name in table.options.numeric if name in table.columns)
+    names = tuple(table.columns[j] for j in places)
     return attrs.evolve(table, options=attrs.evolve(table.options, text=names, numeric=numeric))

@@ -124,7 +124,7 @@ def _by_name(parts: list[str], families: Mapping[str, Iterable[str] | str]) -> d
 
 def _standardised(values: Floats) -> Floats:
     """Gaps become the middle value. The spread is first taken from the middle nine tenths."""
-    middle = np.nan_to_num(np.ma.median(np.ma.masked_invalid(values), axis=0).filled(0))
+    middle = np.nanmedian(np.where(np.isnan(values).all(axis=0), 0, values), axis=0)
     filled = np.where(np.isnan(values), middle, values)
     low, high = np.quantile(filled, [0.05, 0.95], axis=0)
     reach = np.where(high > low, (high - low) * _REACH, np.inf)

@@ -102,7 +102,7 @@ class NestedChoice:
         The best of several is partly lucky, so it is allowed twice the noise that their mean is.
         """
         wanted = [place for place, each in enumerate(steps) if len(each) >= ordering.enough]
-        if not (scored := (curve >= 0).all(axis=0)).any():
+        if not (scored := curve.min(axis=0) >= 0).any():
             return steps[wanted[0]]
         errors = (curve[wanted] != self.data._codes)[:, scored].astype(np.float64)
         sample = self.sample(scored)

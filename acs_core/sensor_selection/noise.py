@@ -11,13 +11,17 @@ from acs_core.arrays import Array, Floats, Ints, Mask
 LOSS_SPREAD, ERROR_SPREAD = 0.9, 0.28
 
 
+def _summing_to_one(weights: Floats) -> Floats:
+    return weights / float(weights.sum() or 1)
+
+
 @attrs.frozen(eq=False)
 class Sample:
     """Scored rows: each one's class, its specimen, and its part of the score, which sum to 1."""
 
     classes: Ints
     specimens: Ints
-    weights: Floats = attrs.field(converter=lambda given: given / (given.sum() or 1))
+    weights: Floats = attrs.field(converter=_summing_to_one)
 
     def take(self, rows: Array) -> Self:
         """Only those rows."""

@@ -96,7 +96,7 @@ def _as_good(losses: Floats, sample: Sample) -> Mask:
 def _cheapest(orderings: Sequence[Ordering], prices: Floats, sample: Sample) -> Ordering:
     good = _as_good(np.array([each.losses[each.enough - 1] for each in orderings]), sample)
     costs = [prices[list(each.sensors[: each.enough])].sum() for each in orderings]
-    return orderings[np.where(good, costs, np.inf).argmin()]
+    return orderings[int(np.where(good, costs, np.inf).argmin())]
 
 
 def _curved(

@@ -127,7 +127,8 @@ class _ColumnStack:
         values, codes = np.take_along_axis(values, rising, axis=1), codes[rising]
         kept, orders = sets.kept[:, rising].swapaxes(0, 1), np.tile(order, (self.columns, 1))
         self.outer = StackedRows.of(values, codes, kept, orders, positive)
-        values, codes, orders = (each.repeat(count, axis=0) for each in (values, codes, orders))
+        values = values.repeat(count, axis=0)
+        codes, orders = codes.repeat(count, axis=0), orders.repeat(count, axis=0)
         if given[0] is None:
             orders = self.outer.by_size
             folds = _dealt(values, codes, kept.reshape(codes.shape), self.outer)
@@ -189,7 +190,7 @@ def _classes(
         if (said := estimator.sweep_stack(stack, queries[live], parameters[live])) is None:
             return None
         classes[live] = rows.classes.take(said + (live * rows.classes.shape[1])[:, None, None])
-    return classes  # type: ignore[return-value]
+    return classes
 
 
 def _dealt(values: Floats, codes: Ints, kept: Mask, sets: StackedRows) -> Ints:

@@ -143,7 +143,8 @@ def last_rings(distances: Floats, gained: Floats, queries: Floats, sizes: Floats
     ends = np.minimum(ends, len(distances) - 1) * queries.size + places[:, None]
     tied = np.zeros(distances.shape, bool)
     tied[:-1] = distances[1:] <= distances[:-1] + slack(queries, distances[:-1])
-    return ends + queries.size * tied.take(ends)
+    last: Ints = ends + queries.size * tied.take(ends)
+    return last
 
 
 def handovers(values: Floats, weights: Floats, size: float) -> Floats:
