@@ -166,7 +166,8 @@ class Model:
         with self._blamed():
             if is_plain(self.prototype) and even and data.features.size:
                 return deepcopy(self.prototype)._fit_valid(inputs, labels, inner_folds(data))
-            fitted, rows, given = clone(self.prototype), np.arange(len(data)), {}
+            fitted, rows = clone(self.prototype), np.arange(len(data))
+            given: dict[str, Array] = {}
             if not even and has_fit_parameter(fitted, "sample_weight"):
                 given["sample_weight"] = weights
             elif (weights % 1).any():

@@ -59,7 +59,8 @@ def expected_odds(shrinkage: float, columns: int, classes: int) -> Floats:
     """
     doubt, smallness = shrinkage**2, (4 / max(columns, 2) / classes) ** 2
     odds: Floats = (1 - doubt) * _IF_CORRELATED + doubt * _IF_UNCORRELATED
-    return odds + smallness * _IF_SMALLEST
+    odds += smallness * _IF_SMALLEST
+    return odds
 
 
 def _by_use(power: float) -> Weighting:

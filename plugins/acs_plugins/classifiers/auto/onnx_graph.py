@@ -109,7 +109,7 @@ def _region(graph: acs.OnnxGraph, rows: str, paths: tuple[_Path, ...]) -> str:
     for region, path in enumerate(paths):
         for cut, below in path:
             signs[place[cut], region] = 1 if below else -1
-    along = graph.add("MatMul", rows, _double([cut.normal for cut in cuts]).T)
+    along = graph.add("MatMul", rows, np.array([cut.normal for cut in cuts], _double).T)
     low = graph.add("Cast", graph.add("LessOrEqual", along, [c.cut for c in cuts]), to=_single)
     misses = graph.add("Gemm", low, -signs, signs.clip(0).sum(axis=0))
     return graph.add("ArgMin", misses, axis=1, keepdims=0)
@@ -122,7 +122,7 @@ def _arrays(fit: Ridge, longest: int, weight: float) -> list[Reals]:
     if fit.distance != "manhattan":
         rows = np.vstack([-2 * rows.T, np.ones(longest), (rows**2).sum(axis=1)])
     parts = rows, np.array([-1 / fit.width]), dual, dual.sum(axis=0)
-    return [_double(fit.centre), *(each.astype(_single) for each in parts)]
+    return [fit.centre.astype(_double), *(each.astype(_single) for each in parts)]
 
 
 def _sums(graph: acs.OnnxGraph, rows: str, distance: str, *arrays: Reals | str) -> str:

@@ -99,8 +99,8 @@ def _fitted(scores: Floats, classes: Ints, worth: Floats, shares: Floats) -> Flo
     def loss(weights: Floats) -> tuple[float, Floats]:
         said, total = softmax((weights @ flat).reshape(scores.shape[1:])), weights.sum()
         astray = weights - shares * total
-        value = -worth @ np.log(said[true, classes] + 1e-300)
-        value += trust * astray @ astray + _MODESTY * total**2
+        value = -float(worth @ np.log(said[true, classes] + 1e-300))
+        value += float(trust * astray @ astray + _MODESTY * total**2)
         said[true, classes] -= 1
         slope = flat @ (worth[:, None] * said).ravel()
         return value, slope + 2 * (trust * (astray - astray @ shares) + _MODESTY * total)
