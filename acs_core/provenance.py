@@ -27,10 +27,10 @@ def digest(parts: Iterable[object]) -> str:
     """The SHA-256 of arrays, by their bytes, and of other values, by their text."""
     total = hashlib.sha256()
     for part in parts:
-        is_array = isinstance(part, np.ndarray)
-        total.update(ascii(np.shape(part) if is_array else part).encode())  # type: ignore[arg-type]
-        if is_array:
-            total.update(np.ascontiguousarray(part, "<f8").tobytes())
+        if isinstance(part, np.ndarray):
+            total.update(ascii(part.shape).encode() + np.ascontiguousarray(part, "<f8").tobytes())
+        else:
+            total.update(ascii(part).encode())
     return total.hexdigest()
 
 
@@ -55,8 +55,8 @@ def versions(options: Options) -> dict[str, str]:
 
 def sampler_version(name: str) -> str | None:
     """Of a sampler that was fallen back on; None if it is gone."""
-    shelf, name = registry().samplers, name.partition("(")[0].strip()
-    return _version(shelf, name) if name in shelf.specs else None
+    methods, name = registry().samplers, name.partition("(")[0].strip()
+    return _version(methods, name) if name in methods.specs else None
 
 
 def source_digests(options: Options) -> dict[str, str]:
@@ -99,14 +99,14 @@ def _plugins(options: Options) -> Iterable[tuple[str, str, Any]]:
         (found.classifiers, options.classifier),
         (found.stopping_rules, options.rule),
     ]
-    for shelf, name in named:
+    for methods, name in named:
         if isinstance(name, str):
-            yield f"{shelf.kind} {name}", _version(shelf, name), shelf.specs[name]
+            yield f"{methods.kind} {name}", _version(methods, name), methods.specs[name]
 
 
-def _version(shelf: MethodRegistry[Any], name: str) -> str:
-    source = shelf.sources[name]
-    return f"{shelf.specs[name].version}, from {source} {_package(source)}".strip()
+def _version(methods: MethodRegistry[Any], name: str) -> str:
+    source = methods.sources[name]
+    return f"{methods.specs[name].version}, from {source} {_package(source)}".strip()
 
 
 def _source_digest(code: Any) -> str:

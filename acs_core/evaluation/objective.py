@@ -30,6 +30,10 @@ def recalls(matrix: Floats) -> Floats:
     return found
 
 
+def _scored(matrix: Floats) -> Mask:
+    return matrix.sum(axis=1) > 0
+
+
 def plain_accuracy(matrix: Floats) -> float:
     """The share of rows that are right, whatever their class."""
     return float(matrix.trace() / matrix.sum())
@@ -63,14 +67,14 @@ class Objective:
 
     def weights(self, known: Mask) -> Floats:
         """Each class's part in the score, where only the ``known`` ones have a recall."""
-        weights: Floats = known * (1.0 if self.priors is None else self.priors)
+        weights: Floats = np.where(known, 1.0 if self.priors is None else self.priors, 0.0)
         return weights / float(weights.sum())
 
     def score(self, matrix: Floats) -> float:
         """From a confusion matrix, over the classes that have rows; NaN if none has."""
         found = recalls(matrix)
         known = ~np.isnan(found)
-        return float(min(1, self.weights(known)[known] @ found[known])) if known.any() else np.nan
+        return min(1.0, float(self.weights(known)[known] @ found[known])) if known.any() else np.nan
 
     def if_merged(self, matrix: Floats, one: int, other: int) -> float:
         """The score of the same predictions, were those two classes one."""
@@ -88,7 +92,7 @@ class Objective:
 
     def estimate(self, matrix: Floats, independent: Floats) -> Estimate | None:
         """The score of out-of-fold predictions with its interval; None if there are none."""
-        if not (known := matrix.any(axis=1)).any():
+        if not (known := _scored(matrix)).any():
             return None
         return wilson(self.score(matrix), self.trials(independent * known) / DEPENDENCE)
 
@@ -98,7 +102,7 @@ class Objective:
         The interval allows for the dearest miss of each class, even where none was seen.
         """
         assert self.miss_costs is not None
-        known = matrix.any(axis=1)
+        known = _scored(matrix)
         weights, costs = self.weights(known)[known], self.miss_costs[known]
         rates = matrix[known] / matrix[known].sum(axis=1, keepdims=True)
         means, dearest = (rates * costs).sum(axis=1), costs.max(axis=1)
@@ -111,7 +115,7 @@ class Objective:
 
     def precisions(self, matrix: Floats) -> Floats:
         """The share of the calls for each class that are right; NaN where it is never called."""
-        known = matrix.any(axis=1)
+        known = _scored(matrix)
         if not known.any():
             return np.full(len(known), np.nan)
         calls = matrix * (self.weights(known) / np.where(known, matrix.sum(axis=1), 1))[:, None]

@@ -148,7 +148,7 @@ def _with_default(history: Collection) -> list[float] | None:
     summary = other.blocks.summary if history.blocks.matter else None
     found = summary.new_block.mean if summary and summary.curve and summary.new_block else None
     found = found or other.accuracy()
-    return found and list(attrs.astuple(found))
+    return list(attrs.astuple(found)) if found else None
 
 
 def _ask(rule: StoppingRuleSpec, evidence: StoppingEvidence) -> Verdict:

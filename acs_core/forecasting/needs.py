@@ -59,4 +59,5 @@ class Need:
     def of_all(cls, needs: Iterable["Need"]) -> "Need":
         """To meet every one of several targets."""
         ends = zip(*map(attrs.astuple, needs), strict=True)
-        return cls(*(None if None in each else max(each) for each in ends))
+        best, least, most, to_confirm, far = (None if None in each else max(each) for each in ends)
+        return cls(best, least, most, to_confirm, bool(far))

@@ -120,7 +120,7 @@ class Forecast(Result):
         It has no upper end where that would be over ten times the rows.
         """
         need = self._need
-        return need and Range(need.least or HORIZON * self.rows, need.most)
+        return Range(need.least or HORIZON * self.rows, need.most) if need else None
 
     @property
     def cost_range(self) -> Range | None:

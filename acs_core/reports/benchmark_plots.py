@@ -2,6 +2,7 @@
 
 from math import ceil
 from typing import Any
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -25,7 +26,7 @@ def figure(benchmark: Benchmark) -> Figure:
         2.1 * ceil(sets / _ACROSS),
     ]
     made = new_figure(10, sum(heights) + 0.4)
-    above, below = made.subfigures(2, height_ratios=heights)
+    above, below = map(made.add_subfigure, made.add_gridspec(2, 1, height_ratios=heights))
     draw_effects(benchmark, above.add_subplot())
     own = _styles(benchmark)
     for place, (name, simulations) in enumerate(benchmark.simulations.items()):
@@ -51,7 +52,7 @@ def draw_effects(benchmark: Benchmark, ax: Axes) -> None:
             if each is not None and each.value is not None:
                 margin = None if each.high is None else 100 * (each.high - each.value)
                 height = line + 0.8 * ((place + 0.5) / len(others) - 0.5)
-                style = own[name] | {"linestyle": "none"}
+                style: dict[str, Any] = own[name] | {"linestyle": "none"}
                 ax.errorbar(100 * each.value, height, xerr=margin, elinewidth=1, **style)
     for line in range(0, sets, 2):
         ax.axhspan(line - 0.5, line + 0.5, color="0.95", linewidth=0, zorder=0)

@@ -88,10 +88,8 @@ def _draw_mixes(simulation: Simulation, part: SubFigure, lines: int) -> None:
         last = shares[:, -1]
         for label, share, top in zip(simulation.classes, last, last.cumsum(), strict=True):
             if share >= _LEAST_NAMED:
-                where = {"transform": ax.transAxes, "clip_on": True, "in_layout": False}
-                ax.text(
-                    0.98, top - share / 2, literal(label), ha="right", va="center", size=7, **where
-                )
+                text = ax.text(0.98, top - share / 2, literal(label), ha="right", va="center")
+                text.set(size=7, transform=ax.transAxes, clip_on=True, in_layout=False)
         ax.margins(0)
         ax.set_title(literal(name), fontsize="medium")
         ax.set_xlabel(across(simulation))

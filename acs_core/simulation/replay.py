@@ -102,6 +102,7 @@ class _Collector:
         """Take each round's rows, and give the counts wanted and got, and the blocks opened."""
         repeat, schedule, limits = self._repeat, self._schedule, self._problem.constraints
         start, costs, ones = schedule.start, schedule.costs, np.ones(len(schedule.start))
+        pools: Sequence[Ints]
         pools = in_turns(repeat.data, repeat.blocks[0]) if repeat.blocks else repeat.pools
         most = np.array([len(pool) for pool in pools], np.float64)
         got = allocate(start * ones, 0 * start, start.sum(), costs=ones, least=0 * ones, most=most)

@@ -47,7 +47,7 @@ class Schedule:
         costs, block_cost = limits.costs(by_money), limits.setup(1, by_money)
         first = _start(np.maximum([*rows.counts.values()], 1.0), design.start, design.start_mix)
         for_blocks = block_cost * (design.round_blocks or 1)
-        steps = design.batch or [options.spend or _usual_batch(limits, costs) + for_blocks]
+        steps: Sequence[float] = design.batch or [options.spend or _usual_batch(limits, costs) + for_blocks]
         for step in steps:
             if step <= for_blocks > block_cost:
                 raise AcsError(f"A round's blocks cost {for_blocks:g}. Give a larger --spend.")
@@ -72,7 +72,7 @@ class Schedule:
     @property
     def sizes(self) -> Floats:
         """The total after the start and after each round."""
-        return np.cumsum([self.start @ self.costs, *self.batches], dtype=np.float64)
+        return np.cumsum([float(self.start @ self.costs), *self.batches], dtype=np.float64)
 
     def most_held(self, pools: Ints, limits: Constraints) -> int:
         """The rows that pools of those sizes can give, where a class may be unavailable."""
