@@ -17,6 +17,7 @@ import acs_core as acs
 from acs_core.cli import build, main
 from acs_core.extension.hooks import GROUP, Hooks
 from acs_core.extension.registry import Registry
+from acs_core.results import Result
 
 SNAPSHOT = Path(__file__).with_suffix(".txt")
 _NOT_PUBLIC = re.compile(r"_(?!_call__|_len__).*|set_\w+_request")  # scikit-learn adds the latter
@@ -176,7 +177,9 @@ def _is_ours(value):
 
 
 def _is_called(value):
-    """Protocols are never made, and a Data is made by its class methods."""
+    """Users make no protocols or results, and a Data is made by its class methods."""
+    if inspect.isclass(value) and issubclass(value, Result):
+        return False
     return value is not acs.Data and typing.Protocol not in getattr(value, "__bases__", ())
 
 

@@ -78,7 +78,9 @@ def _read(tables: Sequence[str], reading: TableOptions) -> dict[str, Data]:
     for name, table in zip(names_of(tables), tables, strict=True):
         with about(name), warnings.catch_warnings(action="ignore", category=AcsWarning):
             own = _present(table, reading) if tables[1:] and reading.ignore else reading.ignore
-            sets[name] = simulate.rows_of(table, TableOptions(**reading.keywords() | {"ignore": own}))
+            sets[name] = simulate.rows_of(
+                table, TableOptions(**reading.keywords() | {"ignore": own})
+            )
         unmet = {key: None for key in unmet if key not in own}
         for warning in sets[name].warnings:
             warn(f"{name}: {warning}")

@@ -31,7 +31,7 @@ def recalls(matrix: Floats) -> Floats:
 
 
 def _scored(matrix: Floats) -> Mask:
-    return matrix.sum(axis=1) > 0
+    return np.asarray(matrix.any(axis=1))
 
 
 def plain_accuracy(matrix: Floats) -> float:

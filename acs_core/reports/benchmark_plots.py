@@ -2,7 +2,6 @@
 
 from math import ceil
 from typing import Any
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -26,7 +25,8 @@ def figure(benchmark: Benchmark) -> Figure:
         2.1 * ceil(sets / _ACROSS),
     ]
     made = new_figure(10, sum(heights) + 0.4)
-    above, below = map(made.add_subfigure, made.add_gridspec(2, 1, height_ratios=heights))
+    grid = made.add_gridspec(2, 1, height_ratios=heights)
+    above, below = made.add_subfigure(grid[0]), made.add_subfigure(grid[1])
     draw_effects(benchmark, above.add_subplot())
     own = _styles(benchmark)
     for place, (name, simulations) in enumerate(benchmark.simulations.items()):

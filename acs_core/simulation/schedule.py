@@ -47,7 +47,9 @@ class Schedule:
         costs, block_cost = limits.costs(by_money), limits.setup(1, by_money)
         first = _start(np.maximum([*rows.counts.values()], 1.0), design.start, design.start_mix)
         for_blocks = block_cost * (design.round_blocks or 1)
-        steps: Sequence[float] = design.batch or [options.spend or _usual_batch(limits, costs) + for_blocks]
+        steps: Sequence[float] = design.batch or [
+            options.spend or _usual_batch(limits, costs) + for_blocks
+        ]
         for step in steps:
             if step <= for_blocks > block_cost:
                 raise AcsError(f"A round's blocks cost {for_blocks:g}. Give a larger --spend.")

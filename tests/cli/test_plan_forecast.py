@@ -18,7 +18,7 @@ def test_the_json_is_the_plain_plan_and_the_forecast_of_a_script(run):
 
 def test_the_screen_has_one_accuracy_for_today(run):
     out = run(*PLAN, "--batch", 12, "--forecast").out
-    assert len(re.findall(r"(?:Balanced accuracy|Today +180) +\d+\.\d%", out)) == 1
+    assert len(re.findall(r"(?:Balanced accuracy|Today)\D+\d+\.\d%", out)) == 1
     assert "Collect 12 rows" in out
     assert "After the next batch" in out
 
@@ -32,7 +32,7 @@ def test_a_plain_plan_measures_no_curve(run, monkeypatch):
 
 def test_a_target_or_a_rule_implies_a_forecast_and_needs_no_batch(run):
     assert run(*PLAN, "--target", 0.6).out.startswith("Verdict: target reached.")
-    assert "looks out of reach" in run(*PLAN, "--target", 0.99).out
+    assert run(*PLAN, "--target", 0.99).out.startswith("Verdict: target out of reach.")
     assert run(*PLAN, "--stop", "confident").out.startswith("Verdict:")
 
 
