@@ -81,10 +81,17 @@ def _in_processes(
     def sent() -> Iterator[Any]:
         while waiting:
             running.add(number := waiting.popleft())
-            yield delayed(_as_child)(os.getpid(), number, task(number))
+            yield delayed(_numbered)(number, task(number))
 
     while waiting:
-        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        parallel = Parallel(
+            jobs,
+            return_as="generator_unordered",
+            batch_size=1,
+            max_nbytes=None,
+            initializer=_end_with,
+            initargs=(os.getpid(),),
+        )
         try:
             with _children_ignore_ctrl_c():
                 outcomes = parallel(sent())
@@ -111,13 +118,10 @@ def _children_ignore_ctrl_c() -> Iterator[None]:
         yield
 
 
-def _as_child(parent: int, number: int, task: Callable[[], _Outcome]) -> tuple[int, _Outcome]:
-    if os.getppid() == parent:
-        _end_with(parent)
+def _numbered(number: int, task: Callable[[], _Outcome]) -> tuple[int, _Outcome]:
     return number, task()
 
 
-@cache
 def _end_with(parent: int) -> None:
     """A parent that is killed outright cannot end its workers, so they watch for that."""
 
@@ -126,4 +130,5 @@ def _end_with(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    if os.name == "posix":  # on Windows the parent's ID tells nothing of whether it lives
+        threading.Thread(target=watch, daemon=True).start()

@@ -61,7 +61,7 @@ def left_alone():
 
 
 def stored(store):
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{store}?mode=ro", uri=True)) as db:
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{store}?mode=rw", uri=True)) as db:
         return db.execute("SELECT count(*) FROM repeats").fetchone()[0]
     return 0
 
