@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Ints, Mask
-from acs_core.data import Data
+from acs_core.data import Data, spatial
 from acs_core.evaluation.splitter import numbered, specimens
 
 BlockSource: TypeAlias = Literal["block", "round", "coordinates"]
@@ -49,7 +49,8 @@ class BlockLayout:
         # Shorter text first puts "day 2" before "day 10".
         lengths = [len(name) if isinstance(name, str) else 0 for name in names.tolist()]
         order = np.lexsort((np.array(lengths), began))
-        source: BlockSource = "block" if data.coordinates is None else "coordinates"
+        is_located = data.coordinates is not None and spatial.are_areas(names)
+        source: BlockSource = "coordinates" if is_located else "block"
         return cls(
             source="round" if data.blocks is None else source,
             names=tuple(map(_plain, names[order])),
@@ -78,9 +79,18 @@ class BlockLayout:
     @property
     def confounded(self) -> bool:
         """Whether class and block cannot be told apart: no class shares a block with another, or
-        at most one class was seen in a second block."""
-        alone = bool(((self.counts > 0).sum(axis=1) == 1).all())
-        return len(self) > 1 and (alone or int(self.repeated.sum()) < 2)
+        none was seen in a second block. Blocks of one row are just independent rows."""
+        return 1 < len(self) < len(self.block) and not (self.mixed and self.repeated.any())
+
+    @property
+    def mixed(self) -> int:
+        """How many blocks have several classes."""
+        return int(((self.counts > 0).sum(axis=1) > 1).sum())
+
+    @property
+    def testable(self) -> bool:
+        """Whether a model can be scored on a block that it never saw."""
+        return not self.confounded and int(self.repeated.sum()) > 1
 
     @cached_property
     def crossed(self) -> bool:

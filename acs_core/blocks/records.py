@@ -29,6 +29,8 @@ class NewBlock:
         low: With ``high``, the range in which one new block will fall, about nine times in ten.
         mean: The same best guess, with the 90% interval of the mean over many new blocks.
         recalls: Each class's mean recall over new blocks. A class seen in one block has none.
+        precisions: The share of the calls for each class that were right in blocks held out.
+        taken_for: The class that each was most often mistaken for there, if any.
         blocks: The blocks held, each with its own score; in order of time, where that is known.
     """
 
@@ -37,6 +39,8 @@ class NewBlock:
     high: float
     mean: Estimate
     recalls: Mapping[Hashable, Estimate] = attrs.field(hash=False, repr=False)
+    precisions: Mapping[Hashable, float] = attrs.field(hash=False, repr=False)
+    taken_for: Mapping[Hashable, Hashable] = attrs.field(hash=False, repr=False)
     blocks: tuple[HeldBlock, ...] = attrs.field(repr=False)
 
 
@@ -92,11 +96,13 @@ class BlockSummary:
         """Plain numbers, for JSON. A class is its position in ``classes``."""
         plain = attrs.asdict(self)
         plain["unassessed"] = [classes.index(label) for label in self.unassessed]
-        if self.new_block:
-            plain["new_block"]["recalls"] = [
-                [classes.index(label), *attrs.astuple(recall)]
-                for label, recall in self.new_block.recalls.items()
-            ]
+        if new := self.new_block:
+            place = classes.index
+            plain["new_block"] |= {
+                "recalls": [[place(c), *attrs.astuple(each)] for c, each in new.recalls.items()],
+                "precisions": [[place(c), share] for c, share in new.precisions.items()],
+                "taken_for": [[place(c), place(other)] for c, other in new.taken_for.items()],
+            }
         return plain
 
     @classmethod
@@ -107,6 +113,8 @@ class BlockSummary:
             parts = {
                 "mean": Estimate(**new["mean"]),
                 "recalls": {classes[c]: Estimate(*recall) for c, *recall in new["recalls"]},
+                "precisions": {classes[c]: share for c, share in new["precisions"]},
+                "taken_for": {classes[c]: classes[other] for c, other in new["taken_for"]},
                 "blocks": tuple(HeldBlock(**block) for block in new["blocks"]),
             }
             made["new_block"] = NewBlock(**{**new, **parts})

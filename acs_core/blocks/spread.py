@@ -28,7 +28,7 @@ def blocks_to_buy(study: BlockStudy, amount: float) -> int:
     money = amount if problem.by_money else amount * row_price
     if not (study.steers and study.summary and study.summary.curve):
         affordable = int(min(most, money / 2 / price)) if price else most
-        return max(1, min(_ENOUGH_TO_JUDGE - len(layout), affordable))
+        return max(1, min(_ENOUGH_TO_JUDGE - layout.mixed, affordable))
     curve, block = study.summary.curve, price / row_price  # from here on, money is in rows
     if problem.by_money:
         rows = np.minimum(money / row_price - block * np.arange(1, most + 1), limits.most.sum())

@@ -16,6 +16,7 @@ from acs_core.blocks.records import BlockSummary, HeldBlock, NewBlock
 from acs_core.blocks.scores import BlockScores
 from acs_core.data import Data, spatial
 from acs_core.errors import PluginError
+from acs_core.evaluation.objective import confusion_of
 from acs_core.evaluation.out_of_fold import on_splits
 from acs_core.models.encoding import Encoder
 from acs_core.problem import Problem
@@ -51,8 +52,8 @@ class BlockStudy:
         if not difference.differ(self._features, layout, self._sample, self._rng(1)):
             comparable = layout.counts[:, layout.repeated].sum(axis=1)
             enough = (comparable > 1).sum() >= _FEWEST_BLOCKS and comparable.sum() >= _FEWEST_ROWS
-            return False if enough and not layout.confounded else None
-        if layout.confounded:
+            return False if enough and layout.testable else None
+        if not layout.testable:
             return True
         if self._scores is None or self.new_block is None:
             return None
@@ -71,7 +72,8 @@ class BlockStudy:
         """All that is known; None where there are no blocks and no rounds."""
         if (layout := self.layout) is None:
             return None
-        data, located = self.data, self.data.coordinates
+        data = self.data
+        located = data.coordinates if layout.source == "coordinates" else None
         summary = BlockSummary(
             source=layout.source,
             held=len(layout),
@@ -95,7 +97,7 @@ class BlockStudy:
     @cached_property
     def held_out(self) -> Ints:
         """Each row's class as predicted without its block; -1 where that cannot be done."""
-        if (layout := self.layout) is not None and len(layout) > 1 and not layout.confounded:
+        if (layout := self.layout) is not None and layout.testable:
             # A classifier that needs more rows than the other blocks have gives no figure.
             with suppress(PluginError):
                 return self._predict(layout.splits(layout.most_folds, self._rng(2)))
@@ -119,12 +121,17 @@ class BlockStudy:
         trained, redundancy = 1 - 1 / layout.most_folds, difference.redundancy(self._features)
         fit = NewBlockFit.of(new, same, trained, redundancy)
         own = dict(zip(np.flatnonzero(new.scored), new.by_block().tolist(), strict=True))
+        classes, known = self.data.classes, np.flatnonzero(new.known).tolist()
+        matrix = confusion_of(self.data, self.held_out)
+        mistakes = matrix - np.diag(matrix.diagonal())
+        precisions = self.problem.objective.precisions(matrix)
         return NewBlock(
             **attrs.asdict(fit.one_block(new)),
             mean=fit.mean(),
-            recalls={
-                self.data.classes[c]: fit.of_class(new.of_class(c)).mean()
-                for c in np.flatnonzero(new.known).tolist()
+            recalls={classes[c]: fit.of_class(new.of_class(c)).mean() for c in known},
+            precisions={classes[c]: float(precisions[c]) for c in known if precisions[c] >= 0},
+            taken_for={
+                classes[c]: classes[mistakes[c].argmax()] for c in known if mistakes[c].any()
             },
             blocks=tuple(
                 HeldBlock(name, int(rows.sum()), own.get(b))

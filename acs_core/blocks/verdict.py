@@ -10,6 +10,7 @@ from acs_core.protocols import Verdict
 
 _WORTH_HAVING = 0.01  # the least gain that is a reason to double the blocks
 _SURELY_UNDER = 0.02  # a plateau rules out a gain of this much
+_CONFOUNDING = "class-with-block"  # the kind of finding, as --accept takes it
 
 
 def on_new_blocks(verdict: Verdict, summary: BlockSummary | None, problem: Problem) -> Verdict:
@@ -23,6 +24,8 @@ def on_new_blocks(verdict: Verdict, summary: BlockSummary | None, problem: Probl
     if summary.held == 1 and summary.source != "round" and not summary.same:
         caveat = f"This holds only for the one {noun} held: a new {noun} may score far lower."
         return attrs.evolve(verdict, reason=f"{verdict.reason} {caveat}")
+    if summary.confounded and _CONFOUNDING in problem.options.accept:
+        return verdict
     if summary.confounded:
         mend = f"Collect several classes together in each new {noun}."
         return Verdict("too little evidence", f"Class and {noun} cannot be told apart. {mend}")

@@ -31,6 +31,11 @@ def areas(coordinates: Floats) -> Array:
     return names.take(area)
 
 
+def are_areas(blocks: Array) -> bool:
+    """Whether ``areas`` made these blocks. A table may have coordinates, and blocks of its own."""
+    return all(str(name).startswith("area ") for name in blocks.tolist())
+
+
 def size_of(coordinates: Floats, blocks: Array) -> str:
     """How far the usual area is across, with its unit: "140 km"."""
     points = _points(coordinates)

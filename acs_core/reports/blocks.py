@@ -12,7 +12,7 @@ from rich.console import RenderableType
 from acs_core.blocks.records import BlockSummary, HeldBlock, NewBlock
 from acs_core.errors import listed
 from acs_core.protocols import Estimate
-from acs_core.reports.console import counted, percent, span, table, text
+from acs_core.reports.console import counted, percent, span, text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,7 +39,7 @@ def sentences(summary: BlockSummary | None, accuracy: float | None = None) -> li
     if summary is None:
         return []
     made = [f"The coordinates give {_held(summary)}, about {summary.size} across."]
-    return [*(made if summary.size else ()), *_finding(summary, accuracy)]
+    return [*_finding(summary, accuracy), *(made if summary.size else ())]
 
 
 def cautions(summary: BlockSummary | None) -> list[str]:
@@ -72,6 +72,8 @@ def lines(summary: BlockSummary | None, accuracy: float | None = None) -> Iterat
     if first := headline(summary):
         yield text(first, "bold")
     yield from (text(each, "" if first else "dim") for each in sentences(summary, accuracy))
+    if summary and (new := leading(summary)):
+        yield text(f"Each {summary.noun}, held out: {_scores(new.blocks)}.")
     yield from (text(each, "yellow") for each in cautions(summary))
 
 
@@ -97,20 +99,23 @@ def outlook(summary: BlockSummary | None, new_blocks: int = 0, rows: int = 0) ->
         return []
     curve, noun = summary.curve, summary.noun
 
-    def gives(blocks: int, added: float) -> str:
+    def gives(blocks: int, added: float) -> tuple[str, str]:
         gain = curve.gain(blocks, added)
         best, low, high = (round(100 * each) for each in attrs.astuple(gain))
         if best < 1:
-            return "add less than 1 point"
+            return "add less than 1 point", ""
         level = percent(new.accuracy + gain.accuracy, 0)
-        return f"give about {level}, a gain of {max(low, 0)} to {high} points"
+        return f"give about {level}", f", a gain of {max(low, 0)} to {counted(high, 'point')}"
 
     more = max(2, summary.held // 4)
-    usual = gives(more, more * curve.rows / summary.held)
-    found = [f"{more:,} more {noun}s like those held would {usual}."]
-    if new_blocks and rows:
-        found.insert(0, f"This batch would {gives(new_blocks, rows)}.")
-    return found
+    subject = f"{more:,} more {noun}s like those held"
+    level, gain = gives(more, more * curve.rows / summary.held)
+    usual = f"{subject} would {level}{gain}."
+    if not (new_blocks and rows):
+        return [usual]
+    own_level, own_gain = gives(new_blocks, rows)
+    own = f"This batch would {own_level}{own_gain}."
+    return [f"{own} So would {subject}."] if own_level == level else [own, usual]
 
 
 def unit(summary: BlockSummary | None) -> str:
@@ -131,16 +136,6 @@ def draw(summary: BlockSummary | None, ax: Axes, most_rows: float) -> None:
     best, low, high = np.array([attrs.astuple(summary.at(n / rows[0])) for n in rows]).T
     ax.plot(rows, best, "--D", markevery=[0], color="C1", label=f"on new {summary.noun}s")
     ax.fill_between(rows, low, high, color="C1", alpha=0.15, lw=0)
-
-
-def by_block(summary: BlockSummary | None) -> RenderableType | None:
-    """A table of the blocks held, each with its score under a model that never saw it."""
-    if summary is None or summary.new_block is None:
-        return None
-    made = table(summary.noun.capitalize(), ">Rows", ">Accuracy when held out")
-    for block in summary.new_block.blocks:
-        made.add_row(text(block.name), f"{block.rows:,}", percent(block.accuracy, 0))
-    return made
 
 
 def as_dict(summary: BlockSummary | None) -> dict[str, Any]:
@@ -172,10 +167,10 @@ def _finding(summary: BlockSummary, accuracy: float | None) -> Iterator[str]:
             )
         else:
             yield f"The {_held(summary)} held differ from each other."
-        yield f"Each {noun}, held out: {_scores(new.blocks)}."
     elif summary.matter is False:
-        figure = f": a new one gives about {new.accuracy:.0%} ({_range(new)})" if new else ""
-        yield f"{noun.capitalize()}s do not seem to matter{figure}."
+        yield f"{noun.capitalize()}s do not seem to matter."
+    elif summary.matter and not summary.confounded:
+        yield f"The {_held(summary)} held differ, and a new one cannot be judged yet."
     elif summary.held > 1 and not summary.confounded:
         yield f"It cannot be told yet whether {noun}s matter."
 

@@ -67,9 +67,8 @@ def _curve(status: Status) -> Iterator[str]:
     forecast.draw(outlook, figure.subplots())
     yield picture(figure, "Accuracy against rows")
     yield from (tag("p", sentence) for sentence in blocks.outlook(outlook._blocks))
-    within = f" within the {blocks.unit(outlook._blocks)} held" if words.leading(status) else ""
     yield table(
-        ("", "Rows", forecast._measure(outlook) + within, "90% interval"),
+        ("", "Rows", forecast._measure(outlook) + _within(status), "90% interval"),
         (
             [
                 tag("th", _WHEN.get(when, when).capitalize()),
@@ -79,6 +78,13 @@ def _curve(status: Status) -> Iterator[str]:
             for when, rows in forecast._sizes(outlook).items()
         ),
     )
+
+
+def _within(status: Status) -> str:
+    """Marks an ordinary figure on a page that leads with new blocks."""
+    if status.forecast and words.leading(status):
+        return f" within the {blocks.unit(status.forecast._blocks)} held"
+    return ""
 
 
 def _blocks(status: Status) -> Iterator[str]:
@@ -100,9 +106,10 @@ def _recalls(status: Status) -> Iterator[str]:
         "Recall is the share of a class's rows that are classified rightly when held out. "
         "Precision is the share of the calls for a class that are right."
     )
-    if status.forecast and words.leading(status):
-        unit = blocks.unit(status.forecast._blocks)
-        about += f" Recall is on new {unit}; precision and confusions are within those held."
+    precisions = status.precisions
+    if status.forecast and (new := words.leading(status)):
+        about += f" Both are on new {blocks.unit(status.forecast._blocks)}."
+        precisions = new.precisions
     yield tag("p", about, "aside")
     goals = {each.label: each for each in status.forecast.classes} if status.forecast else {}
     lines = []
@@ -113,13 +120,13 @@ def _recalls(status: Status) -> Iterator[str]:
         elif goals:
             line.append(tag("td", ""))
         if recall := words.shown_recalls(status).get(label):
-            other = words.taken_for(status, label)
+            other = words.shown_taken_for(status, label)
             bar = (
                 f'<td class="scale"><div><i style="left:{recall.low:.1%};'
                 f'right:{1 - recall.high:.1%}"></i><b style="left:{recall.accuracy:.1%}"></b>'
                 "</div></td>"
             )
-            precision = tag("td", percent(status.precisions.get(label), 0))
+            precision = tag("td", percent(precisions.get(label), 0))
             line += [*figures(recall, 0), bar, precision]
             line.append(tag("td", "" if other is None else other, "name"))
         else:
@@ -134,7 +141,8 @@ def _confusions(status: Status) -> Iterator[str]:
     if not status.recalls:
         return
     yield tag("h2", "Confusions")
-    yield tag("p", "Held-out rows by their true class (down) and prediction (across).", "aside")
+    about = "Held-out rows by their true class (down) and prediction (across)"
+    yield tag("p", f"{about}{_within(status)}.", "aside")
     is_named = sum(len(str(label)) + 3 for label in status.counts) <= _LETTERS_ACROSS
     lines = []
     for i, (label, calls) in enumerate(zip(status.counts, status.confusion, strict=True)):

@@ -118,6 +118,11 @@ def shown_recalls(status: Status) -> Mapping[Hashable, Estimate]:
     return new.recalls if (new := leading(status)) else status.recalls
 
 
+def shown_taken_for(status: Status, label: Hashable) -> Hashable | None:
+    """The mistake that goes with those recalls."""
+    return new.taken_for.get(label) if (new := leading(status)) else taken_for(status, label)
+
+
 def _classes(status: Status) -> RenderableType:
     if status.forecast is None:
         lines = table("Class", ">Held")
@@ -127,7 +132,7 @@ def _classes(status: Status) -> RenderableType:
     new = f", new\n{blocks.unit(status.forecast._blocks)}" if leading(status) else ""
     lines = table("Class", ">Held", f">Recall{new}", ">90% interval", "Taken for")
     for label, held in status.counts.items():
-        recall, other = shown_recalls(status).get(label), taken_for(status, label)
+        recall, other = shown_recalls(status).get(label), shown_taken_for(status, label)
         figures = ["-", "too few to assess"]
         if recall:
             mistaken = "" if other is None else str(other)

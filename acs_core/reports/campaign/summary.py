@@ -94,17 +94,14 @@ def _sentences(status: Status, outlook: Forecast) -> Iterator[str]:
         f"from, over all classes, {mix}."
     )
     if outlook.held_out and (summary := outlook._blocks) and words.leading(status):
-        said = [
-            blocks.headline(summary),
-            *blocks.sentences(summary, outlook.held_out.accuracy)[:-1],
-        ]
+        said = [blocks.headline(summary), *blocks.sentences(summary, outlook.held_out.accuracy)]
         if summary.source == "block":
             column = f" (the column {name!r})" if (name := status.settings["block"]) else ""
             said.insert(0, f"A block is one day, device or site{column}.")
         yield " ".join(filter(None, said))
     recalls = words.shown_recalls(status)
     if recalls and recalls[weakest := min(recalls, key=lambda c: recalls[c].accuracy)].accuracy < 1:
-        other, recall = words.taken_for(status, weakest), recalls[weakest]
+        other, recall = words.shown_taken_for(status, weakest), recalls[weakest]
         mistaken = "" if other is None else f", and is most often taken for {other}"
         yield (
             f"The weakest class is {weakest}: it is recognised {percent(recall.accuracy, 0)} of "

@@ -9,6 +9,7 @@ from acs_plugins.samplers._votes import Floats, Ints, Mask, specimens_among
 
 _NOTABLY = 0.15  # of the mean count
 _OFTEN = 0.1  # of a class's rows that are missed
+_ENOUGH_TO_GIVE_UP = 8  # specimens: with fewer, a low recall may yet be mended
 _DEAR = 1.5  # times the cheapest price; likewise for the shares in use
 
 
@@ -42,6 +43,7 @@ def by_confusion(request: acs.Request, over_even: Floats, mixed: Mask, counts: I
     called = np.isin(np.arange(len(counts)), said[said != history.truth])
     wanted, unwanted = over_even > 1.1, over_even < 0.9
     stakes, (favoured, spared) = request.miss_costs.max(axis=1), _circumstances(request)
+    held = specimens_among(history, np.arange(len(history.truth)))
     more = {
         "under its target": wanted & (1 - missed < request.targets),
         "costly to miss": wanted & (stakes > _DEAR * stakes.min()),
@@ -53,9 +55,9 @@ def by_confusion(request: acs.Request, over_even: Floats, mixed: Mask, counts: I
     }
     fewer = {
         "meets its target": unwanted & (1 - missed >= request.targets),
-        "rarely confused": unwanted & (missed <= _OFTEN),
+        "rarely missed": unwanted & (missed <= _OFTEN),
         **spared,
-        "rows would not help": mixed & (missed > 0.25),
+        "rows would not help": mixed & (missed > 0.25) & (held >= _ENOUGH_TO_GIVE_UP),
     }
     return worded(request, counts, more, fewer)
 

@@ -12,7 +12,7 @@ MORE = {
     *("low cost", "common in use", "has few rows", "high expected gain"),
 }
 FEWER = {
-    *("rarely confused", "rows would not help", "others gain more", "others need more"),
+    *("rarely missed", "rows would not help", "others gain more", "others need more"),
     *("high cost", "rare in use", "has many rows", "low expected gain", "batch too small"),
 }
 LIMITS = [
@@ -52,7 +52,7 @@ def test_a_reason_agrees_with_the_count_the_rows_held_and_the_recall(classes, me
             assert recall < 0.9
         if line.why == "sometimes confused":
             assert recall < 1
-        if line.why == "rarely confused":
+        if line.why == "rarely missed":
             assert recall >= 0.9
         if line.why == "has few rows":
             assert line.held < np.mean(rows)
@@ -62,4 +62,4 @@ def test_a_reason_agrees_with_the_count_the_rows_held_and_the_recall(classes, me
 
 def test_the_confused_pair_and_the_distant_class_are_named_so():
     plan = acs.plan(clouds([-40, 0, 1.5], 30, columns=5), 30, classifier="lda")
-    assert [line.why for line in plan.classes] == ["rarely confused", *["often confused"] * 2]
+    assert [line.why for line in plan.classes] == ["rarely missed", *["often confused"] * 2]
