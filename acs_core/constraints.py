@@ -92,6 +92,8 @@ class Constraints:
         costs = self.costs(by_money)
         batch = f"{amount:g} to spend" if by_money else f"a batch of {amount:g}"
         if setup := self.setup(1, by_money):
+            if setup >= amount:
+                raise AcsError(f"A new block costs {setup:g}, so {batch} leaves nothing for rows.")
             batch, amount = f"{batch}, less {setup:g} for a block,", amount - setup
         if not self.most.any():
             raise AcsError("No class is available: every one is unavailable or capped at 0.")

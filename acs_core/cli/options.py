@@ -18,12 +18,11 @@ def whole_numbers(kind: object, tokens: Sequence[Token]) -> int | tuple[int, ...
 TableName = Annotated[
     str,
     Parameter(
-        help="A file, - for standard input, or an example: "
-        "landsat, landsat-start, synthetic-vapours.",
+        help="A file, a folder of recordings, - for standard input, or an example: "
+        "landsat-start, landsat, synthetic-days, synthetic-nose, synthetic-vapours.",
         allow_leading_hyphen=True,
     ),
 ]
-MethodName = Annotated[str, Parameter(help="The sampler; `acs plugins` lists them.")]
 ClassifierName = Annotated[str, Parameter(help="The classifier; `acs plugins` lists them.")]
 MainParameter = Annotated[
     float | None, Parameter(help="The classifier's main setting, such as K or the smoothing.")

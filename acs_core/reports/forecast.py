@@ -139,7 +139,7 @@ def draw(outlook: Forecast, ax: Axes) -> None:
     held, ahead = rows <= outlook.rows, rows >= outlook.rows
     ax.plot(trained, accuracies, "o", color="0.25", label="measured", zorder=3, clip_on=False)
     ax.plot(rows[held], best[held], color="C0")
-    ax.plot(outlook.rows, outlook.today.accuracy, "D", color="C0", label="today", clip_on=False)
+    ax.plot(outlook.rows, outlook.today.accuracy, "D", color="C0", label="rows held", clip_on=False)
     ax.plot(rows[ahead], best[ahead], "--", color="C0", label="forecast")
     ax.fill_between(rows, low, high, ahead, color="C0", alpha=0.15, lw=0, label="90% interval")
     blocks.draw(outlook._blocks, ax, last)

@@ -36,7 +36,7 @@ def needs(outlook: Forecast) -> Iterator[str]:
             yield f"Still under {aim}: {listed(under)}. To ask it of all, add --each-class {aim}."
     elif outlook.out_of_reach:
         yield from [out_of_reach(outlook)] if outlook.verdict == "budget spent" else ()
-    elif outlook.rows_range:
+    elif outlook.rows_range and outlook.rows_to_confirm != outlook.rows:
         yield from (_rows(outlook), *_money(outlook))
     if (other := outlook.with_default) and outlook.verdict != "target reached":
         where = f" on new {blocks.unit(outlook._blocks)}" if blocks.leading(outlook._blocks) else ""
@@ -55,13 +55,16 @@ def _rows(outlook: Forecast) -> str:
         enough = f"about {_rounded(sure * scale)}" if sure else beyond
         met = f"{subject} may be met already" if is_one else "The targets may be met already"
         return f"{met}. To be sure takes {enough} {unit} in all."
+    held = _rounded(outlook.rows * scale, math.floor)
     if best is None:
-        least = f", and at least {low}" if outlook.rows < rows.low < HORIZON * outlook.rows else ""
+        least = f", and at least {low}" if low != held and rows.low < HORIZON * outlook.rows else ""
         return f"{subject} most likely needs {beyond} {unit} in all{least}."
-    guess = f"most likely about {_rounded(best * scale)}"
+    guess = _rounded(best * scale)
     if rows.high is None:
-        return f"{subject} needs at least {low} {unit} in all: {guess}, but it could be far more."
-    return f"{subject} needs {low} to {_rounded(rows.high * scale)} {unit} in all, {guess}."
+        could = "far fewer, or far more" if low == held else f"as few as {low}, or far more"
+        return f"{subject} most likely needs about {guess} {unit} in all. It could be {could}."
+    high = _rounded(rows.high * scale)
+    return f"{subject} needs {low} to {high} {unit} in all, most likely about {guess}."
 
 
 def _money(outlook: Forecast) -> Iterator[str]:
@@ -72,7 +75,8 @@ def _money(outlook: Forecast) -> Iterator[str]:
     likely = _rounded(((best or HORIZON * outlook.rows) - outlook.rows) * outlook._row_price)
     guess = f"most likely {'about' if best else 'over'} {likely}"
     if cost.high is None:
-        yield f"At your prices that is at least {low} still to spend, {guess}, and maybe far more."
+        least = f"at least {low}, and " if cost.low else ""
+        yield f"At your prices that is {guess} still to spend: {least}maybe far more."
     else:
         yield f"At your prices that is {low} to {_rounded(cost.high)} still to spend, {guess}."
 

@@ -97,6 +97,13 @@ def test_money_is_the_further_rows_at_the_mean_price():
     assert acs.forecast(data, 0.7, "lda").cost_range is None
 
 
+def test_an_open_range_does_not_offer_the_rows_held_as_its_least(run):
+    shown = run("plan", "landsat-start", "--classifier", "lda", "--cost", 12, "--target", "82%")
+    said = " ".join(shown.out.split())
+    assert "It could be far fewer, or far more." in said
+    assert "at least" not in said
+
+
 @given(st.floats(0.01, 0.6), st.floats(0.05, 0.8), st.integers(20, 2000), st.floats(0.5, 0.99))
 def test_the_range_of_rows_holds_the_best_guess(error, exponent, rows, target):
     need = Need.of(Trend(error, exponent, rows), target, rows)
