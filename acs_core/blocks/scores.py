@@ -11,6 +11,8 @@ from acs_core.blocks.layout import BlockLayout
 # Rows of one block are alike, so a large block counts for little more than a small one. With this
 # many rows, of a class or in all, it has half its full weight.
 _HALF_WEIGHT_OF_A_CLASS, _HALF_WEIGHT_OF_A_BLOCK = 3, 5
+_DOUBT = 0.5  # in such weights: draws a block's effect towards none, where few rows show it
+_PASSES = 5  # of fitting the classes' recalls and the blocks' effects in turn
 
 
 @attrs.frozen(eq=False)
@@ -52,10 +54,24 @@ class BlockScores:
         return found
 
     def by_class(self) -> Floats:
-        """Each class's mean recall over the blocks that have it; 0 where none has."""
-        share = self.trials / (self.trials + _HALF_WEIGHT_OF_A_CLASS)
-        means: Floats = (share * self.recalls).sum(axis=0) / np.maximum(share.sum(axis=0), 1e-300)
-        return means
+        """Each class's mean recall over the blocks; 0 for one that none has.
+
+        A block that lacks a class is taken to be as much better or worse on it as on those that it
+        has. Otherwise a bad block of few classes would hardly count.
+        """
+        share, has = self.trials / (self.trials + _HALF_WEIGHT_OF_A_CLASS), self.trials > 0
+
+        def means(recalls: Floats, weights: Floats) -> Floats:
+            found: Floats = (weights * recalls).sum(axis=0) / weights.sum(axis=0).clip(1e-300)
+            return found
+
+        total, effect = share.sum(axis=1, keepdims=True), np.zeros((len(share), 1))
+        for _ in range(_PASSES):
+            usual = means(self.recalls - effect, share)
+            effect = (share * (self.recalls - usual)).sum(axis=1, keepdims=True) / (total + _DOUBT)
+        guessed = total / has.sum(axis=1, keepdims=True).clip(1) * self.known
+        filled = np.where(has, self.recalls, (usual + effect).clip(0, 1))
+        return means(filled, np.where(has, share, guessed))
 
     def by_block(self) -> Floats:
         """Each scored block's accuracy, on the classes that it has."""

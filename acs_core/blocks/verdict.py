@@ -45,12 +45,12 @@ def on_new_blocks(verdict: Verdict, summary: BlockSummary | None, problem: Probl
             return _going_on(verdict, summary, summary.curve, short)
     if not aims:
         return _going_on(verdict, summary, summary.curve, "")
+    if summary.worse_lately and _latest(new, summary.worse_lately) < (target or 1):
+        return Verdict("keep going", f"The mean meets the target, but the latest {noun}s do not.")
     what, figure, aim = min(aims, key=lambda each: each[1].low - each[2])
     if figure.low < aim:
         doubt = f"{what} over new {noun}s could be as low as {figure.low:.1%}"
         return Verdict("too little evidence", f"The best guess meets the target, but {doubt}.")
-    if summary.worse_lately and _latest(new, summary.worse_lately) < (target or 1):
-        return Verdict("keep going", f"The mean meets the target, but the latest {noun}s do not.")
     if verdict.name != "target reached":
         return verdict
     sure = f"Over new {noun}s {what} is at least {figure.low:.1%}, which meets the target."

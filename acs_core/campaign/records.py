@@ -136,6 +136,7 @@ class Delivery(Result):
     rows: int
     warnings: tuple[str, ...]
     saved: bool = True
+    _shares_block: bool = False
 
 
 @attrs.frozen(kw_only=True)

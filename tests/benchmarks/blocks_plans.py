@@ -87,7 +87,7 @@ def mix(name, classifier, repeats):
         gains.append(100 * (boundary - uniform))
     gain, margin = mean_and_margin(gains)
     report(
-        f"{name}: boundary - uniform", f"{gain:+.2f} ± {margin:.2f}", "not below 0", gain > -margin
+        f"{name}: boundary - uniform", f"{gain:+.2f} ± {margin:.2f}", "not below 0", gain >= -margin
     )
     return gains
 

@@ -101,6 +101,20 @@ def tell(
         round=next((each for each in state.rounds() if each.number == round), nothing),
         rows=len(state.rows),
         warnings=(*warnings, *checks.findings),
+        shares_block=_shares_block(added, before),
+    )
+
+
+def _shares_block(added: Sequence[StoredRow], before: CampaignState) -> bool:
+    """Whether rows that no run sheet asked for are taken for the block of an earlier delivery."""
+    settings = before.settings
+    if settings.block or settings.coordinates or settings.planning["same_blocks"]:
+        return False
+    held = set(before.block_names)
+    unplanned = (row for row in added if row.id not in before.runs)
+    return any(
+        f"round {row.round}" in held and not row.noted.get(before.heading("block"))
+        for row in unplanned
     )
 
 

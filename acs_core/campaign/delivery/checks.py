@@ -1,6 +1,6 @@
 """The checks on a delivery. They warn, and never keep a row out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from acs_core.auditing.screening import screen
 from acs_core.auditing.suspects import suspect_rows
 from acs_core.campaign.cached_fits import CachedFits, method_versions
 from acs_core.campaign.delivery.shift import shift_warnings
-from acs_core.campaign.records import PreviousModelScore
+from acs_core.campaign.records import PreviousModelScore, RoundPlan
 from acs_core.campaign.round_plans import as_plan
 from acs_core.campaign.store.state import CampaignState
 from acs_core.data import Data
@@ -134,6 +134,13 @@ def _gaps(data: Data, old: Mask, new: Mask) -> Iterator[Diagnostic]:
         )
 
 
+def _foretold(plan: RoundPlan) -> dict[Hashable, float]:
+    """The recalls that a plan showed: on new blocks, where those matter."""
+    if plan._blocks and plan._blocks.curve and plan.new_block:
+        return {label: recall.accuracy for label, recall in plan.new_block.recalls.items()}
+    return {line.label: line.recall.accuracy for line in plan.classes if line.recall}
+
+
 def _trial(
     history: Collection, state: CampaignState, old: Mask, new: Mask, round: int
 ) -> PreviousModelScore | None:
@@ -145,12 +152,8 @@ def _trial(
     if not fair.any() or len(np.unique(data._codes[old])) < 2:
         return None
     predicted = history.model.fit_predict(data, old, fair)
-    recalls = {
-        line.label: line.recall.accuracy
-        for issued in state.plans[-1:]
-        for line in as_plan(issued).classes
-        if issued.round == round and line.recall
-    }
+    plans = [as_plan(issued) for issued in state.plans[-1:] if issued.round == round]
+    recalls = _foretold(plans[0]) if plans else {}
     foretold = [recalls[label] for label in data.labels[fair].tolist() if label in recalls]
     return PreviousModelScore(
         rows=int(fair.sum()),

@@ -58,8 +58,8 @@ def shift_warnings(data: Data, old: Mask, new: Mask) -> Iterator[Diagnostic]:
     if drifted := [name for name in ratios if name not in rescaled]:
         yield Diagnostic(
             "shift",
-            f"A shift from earlier rounds, within the same classes, in {_named(drifted)}. If the "
-            "instrument has drifted, held-out accuracy overstates how later rows will fare.",
+            f"A shift from earlier rounds, within the same classes, in {_named(drifted)}. "
+            "`status` says what that costs.",
             drifted,
         )
 

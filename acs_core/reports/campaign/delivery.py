@@ -45,6 +45,11 @@ def render(delivery: Delivery) -> RenderableType:
 
 
 def _remarks(delivery: Delivery) -> Iterator[str]:
+    if delivery._shares_block:
+        yield (
+            "They count as one block with the round's earlier rows. If they are from another day, "
+            "device or site, `undo` this and tell them again with --new-round."
+        )
     if delivery.blank:
         yield f"Not delivered: {counted(delivery.blank, 'line')} left empty."
     if by_id := delivery.repeats - delivery.by_content:

@@ -5,49 +5,53 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.samplers._votes import Floats, Ints, Mask, Votes
+from acs_plugins.samplers._votes import Floats, Ints
 
 # Where blocks matter, a class that is thin in a block learns that block less well than the others
 # do, and no later block makes up for it. So this much of each batch is shared evenly.
 _EVEN_PART = 0.5
-_FAR = 5  # standard deviations between two classes' means, the blocks' own spread included
-_FEWEST_SCORED = 4  # specimens of a class, on new blocks
 _SMALL_START = 8  # rows a class, up to which following the errors gains next to nothing
+_WIDER = 2  # a new block may spread the classes this many times as widely as those held do
+_TILT, _LEAST_OVERLAP = 0.4, 0.05  # so a class far from all others gets 0.3 of an even share
 
 
 def may_mislead(request: acs.Request) -> bool:
     """Whether the errors within the blocks held are a poor guide to those in the next one.
 
-    So it is where blocks matter, and must be feared of a single declared block or a small first
-    round.
+    So it is where blocks matter. While that cannot be told, it must be feared of declared blocks,
+    and of small rounds.
     """
     if request.blocks_matter is not None:
         return request.blocks_matter
     history = request.history
-    if history.data.blocks is not None:
-        return len(set(history.data.blocks)) == 1
-    return history.rounds == 1 and bool(history.counts().mean() <= _SMALL_START)
+    return history.data.blocks is not None or bool(history.counts().mean() <= _SMALL_START)
 
 
-def far_from_all(request: acs.Request, votes: Votes) -> Mask:
-    """The classes that no new block is likely to mix up with another: they never were, and their
-    means lie far from every other. To have made no mistake in a few blocks is not enough."""
+def nearness(request: acs.Request) -> Floats:
+    """About 1 for each class: more where it lies near others, and less where it lies far from all.
+
+    Unlike the mistakes, the classes' places change little from block to block, and so does the mix.
+    """
     from scipy.spatial.distance import cdist
+    from scipy.special import ndtr
 
     history = request.history
-    features, held, truth = history.scaled(), history.counts(), history.truth
-    members = truth == np.arange(len(held))[:, None]
-    means = members @ features / np.maximum(held, 1)[:, None]
-    residuals, spread = features - means[truth], members / np.maximum(held - 1, 1)[:, None]
+    held, truth = history.counts(), history.truth
+    blocks = history.rounds if history.data.blocks is None else len(set(history.data.blocks))
+    if blocks < 2 or held.min() < 2:
+        return np.ones(len(held))
+    features, members = history.scaled(), truth == np.arange(len(held))[:, None]
+    means = members @ features / held[:, None]
+    residuals, spread = features - means[truth], members / (held - 1)[:, None]
     lengths = cdist(means, means) + 1e-12
     # Each class's variance along the line to each other's mean.
     along = residuals @ means.T
     variances = spread @ (along - along[np.arange(len(truth)), truth, None]) ** 2 / lengths**2
-    luck = spread @ (residuals**2).sum(axis=1) / np.maximum(held, 1)  # in a mean's squared place
-    gaps = lengths**2 - luck - luck[:, None]
-    apart = (gaps > _FAR**2 * (variances + variances.T) / 2) & (votes.rates + votes.rates.T == 0)
-    far: Mask = (apart | np.eye(len(held), dtype=bool) | (held == 0)).all(axis=1)
-    return far & (votes.scored >= _FEWEST_SCORED)
+    luck = spread @ (residuals**2).sum(axis=1) / held  # in a mean's squared place
+    gaps = (lengths**2 - luck - luck[:, None]).clip(0) / ((variances + variances.T) / 2 + 1e-12)
+    overlaps = (ndtr(-np.sqrt(gaps) / 2 / _WIDER) * (1 - np.eye(len(held)))).sum(axis=1) + 1e-3
+    shares: Floats = (overlaps / overlaps.mean() + _LEAST_OVERLAP) ** _TILT
+    return shares / float(shares.mean())
 
 
 def across_blocks(

@@ -62,7 +62,7 @@ def by_confusion(request: acs.Request, over_even: Floats, mixed: Mask, counts: I
     return worded(request, counts, more, fewer)
 
 
-def by_distance(request: acs.Request, far: Mask, counts: Ints) -> list[str]:
+def by_distance(request: acs.Request, nearness: Floats, counts: Ints) -> list[str]:
     """Why ``boundary`` gave these counts where blocks matter. A line then has two recalls, within
     the blocks held and on a new one, so no reason speaks of recall."""
     stakes, (favoured, spared) = request.miss_costs.max(axis=1), _circumstances(request)
@@ -70,9 +70,9 @@ def by_distance(request: acs.Request, far: Mask, counts: Ints) -> list[str]:
         "has a target": ~np.isnan(request.targets),
         "costly to miss": stakes > _DEAR * stakes.min(),
         **favoured,
-        "near another class": ~far & far.any(),
+        "near another class": nearness > 1,
     }
-    return worded(request, counts, more, {"far from the others": far, **spared})
+    return worded(request, counts, more, {**spared, "far from the others": nearness < 1})
 
 
 def _circumstances(request: acs.Request) -> tuple[dict[str, Mask], dict[str, Mask]]:

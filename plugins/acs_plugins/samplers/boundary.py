@@ -9,7 +9,7 @@ mix costs: the boundary moves towards the smaller class, a lot for 3-NN and hard
 the shift are measured. With no evidence E is flat, and the mix is even but for costs and priors.
 
 Where blocks matter, the errors in a few blocks say little of those in the next, and following them
-costs accuracy. The mix is then even, but for the classes that lie far from all others.
+costs accuracy. The mix is then even, but for a tilt towards classes that lie near others.
 """
 
 from functools import partial
@@ -17,7 +17,7 @@ from functools import partial
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.samplers._blocks import across_blocks, far_from_all, may_mislead
+from acs_plugins.samplers._blocks import across_blocks, may_mislead, nearness
 from acs_plugins.samplers._reasons import by_confusion, by_distance
 from acs_plugins.samplers._targets import steered
 from acs_plugins.samplers._votes import Floats, Votes
@@ -27,7 +27,6 @@ from acs_plugins.samplers._votes import Floats, Votes
 _SHIFT_PER_PULL = 0.6
 _UNSETTLED = 0.25  # the share of errors that come and go, on a learning curve that still climbs
 _PRIOR_ERRORS = 0.7  # rows a class, spread evenly, so that one stray error decides nothing
-_FAR_SHARE = 0.3  # of an even share, for a class that lies far from all others
 
 
 def boundary(request: acs.Request) -> acs.Advice | acs.Fallback:
@@ -57,12 +56,12 @@ def boundary(request: acs.Request) -> acs.Advice | acs.Fallback:
 
 def _for_new_blocks(request: acs.Request) -> acs.Advice:
     votes = Votes.on_new_blocks(request)
-    flat, far = _flat(request.priors[:, None] * request.miss_costs), far_from_all(request, votes)
+    flat, near = _flat(request.priors[:, None] * request.miss_costs), nearness(request)
     if np.isnan(request.targets).all():
-        mix = _best_mix(flat, _shift(votes), request.costs) * np.where(far, _FAR_SHARE, 1)
+        mix = _best_mix(flat, _shift(votes), request.costs) * near
     else:
         mix = steered(request, votes, flat, _shift(votes))
-    return across_blocks(request, request.towards(mix), partial(by_distance, request, far))
+    return across_blocks(request, request.towards(mix), partial(by_distance, request, near))
 
 
 def _shift(votes: Votes) -> float:
