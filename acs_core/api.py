@@ -89,6 +89,7 @@ def forecast(
     miss_cost: Mapping[Any, float] | None = None,
     merge: Mapping[str, Iterable[Hashable]] | None = None,
     cost: PerClass | None = None,
+    block_cost: float | None = None,
 ) -> Forecast:
     """Say what more rows would bring, and whether to stop.
 
@@ -107,6 +108,6 @@ def forecast(
         accept: Columns, or kinds of finding, that the audit's checks should set aside.
         same_blocks: The model will be used only in the blocks held.
         class_targets, each_class, miss_cost, merge: As in ``plan``.
-        cost: The price of a row, by class, for the money that a target needs.
+        cost, block_cost: The prices of rows and of a new block, for the money that a target needs.
     """
     return forecast_for(Collection.of(data, Options.among(locals())), batch=batch)

@@ -24,9 +24,9 @@ def connected(address: str) -> Iterator[Any]:
     except ImportError:
         raise AcsError("--cluster needs Dask: install acs-core with its extra, [dask].") from None
     with ExitStack() as stack:
-        log = logging.getLogger("distributed")  # it would tell of each fault over several pages
-        stack.callback(log.setLevel, log.level)
-        log.setLevel(logging.CRITICAL)
+        for log in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)  # it would tell of each fault over several pages
         try:
             client = Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
