@@ -81,7 +81,7 @@ def main():
         receiver = Path(__file__).with_name("export_receiver.py")
         subprocess.run([given.python, "-I", receiver, folder], check=True)
         if given.released:
-            subprocess.run([given.released, "-c", PREDICT, folder], check=True, cwd=folder)
+            subprocess.run([given.released, "-I", "-c", PREDICT, folder], check=True)
         compare(said)
 
 
