@@ -1,10 +1,10 @@
 """How unlike every class a row is. No classifier takes part, so all of them get the same test.
 
-A row is near a class if it is near several of its training rows, each measured against how closely
-that row's own classmates lie. The score is the log of that distance, for the nearest class.
+A row's likeness to a class is a weighted sum of log-nearnesses: to the class's training rows, each
+measured against how closely its own classmates lie, and to the class's mean. The score is minus the
+greatest likeness.
 """
 
-from collections import Counter
 from typing import Self
 
 import attrs
@@ -12,176 +12,124 @@ import numpy as np
 
 from acs_core.arrays import Array, Floats, Ints, Mask
 from acs_core.data import Data
+from acs_core.deployment.foreign import Limits, Scaling
 from acs_core.evaluation.splitter import specimens
 
-SPACE_WEIGHTS = (0.375, 0.125)
+_WHITENED_WEIGHT, _TELLING_WEIGHT = 0.375, 0.125
+# A row that is far from every class, but much nearer to one, is most often an extreme of that one.
+_CENTRE_WEIGHT = -0.3
+_MEANS_SHARE = 0.25  # of the rows' weights, which goes to the means from five classes on
 _CLASSMATES = 4  # whose distance is a training row's radius
 _RADIUS_POWER = 0.65  # below 1, since a radius from a few classmates is noisy
-# A row that is far from every class, but much nearer to one, is most often an extreme of that one.
-REMOTENESS_WEIGHT = 0.6
 _SHRINKAGE = 0.1  # of the covariance within classes, towards its diagonal
+_LEAST_FLOOR = 1e-5  # of the rows' variance: well above the rounding of an exported model
 _MOST_ROWS = 1500
-_MOST_LEVELS = 20  # of a text column
 _CELLS_AT_ONCE = 2**21
-_FAR = 6  # times the distance from the middle that 95% of the training rows stay within
-_LARGEST = 1e12  # of a scaled value, so that it is finite
-
-
-@attrs.frozen(eq=False)
-class Scaling:
-    """Numbers as distances from their median, and text as a 0/1 column for each common value.
-
-    Attributes:
-        numeric: The positions of the columns of numbers.
-        slopes: One over twice a column's usual spread; 0 for a constant.
-    """
-
-    numeric: Ints
-    medians: Floats
-    slopes: Floats
-    levels: dict[int, list[str]]
-
-    @classmethod
-    def learn(cls, data: Data) -> Self:
-        """From quartiles, which one wild row cannot move."""
-        numeric = np.flatnonzero([levels is None for levels in data._levels])
-        ordered = np.sort(data._values[:, numeric], axis=0)
-        last = np.maximum(np.count_nonzero(ordered == ordered, axis=0) - 1, 0)
-        places = np.rint(np.outer([0.25, 0.5, 0.75], last)).astype(np.intp)
-        low, medians, high = np.nan_to_num(np.take_along_axis(ordered, places, axis=0))
-        mean_step = np.nansum(np.abs(ordered - medians) / (last + 1), axis=0)
-        spreads = np.where(high > low, (high - low) / 1.349, 2 * mean_step)
-        slopes = np.divide(0.5, spreads, out=np.zeros(len(numeric)), where=spreads > 1e-300)
-        levels = {}
-        for place in np.delete(np.arange(len(data.columns)), numeric).tolist():
-            seen = Counter(cell for cell in data.features[:, place].tolist() if cell == cell)
-            levels[place] = [cell for cell, _ in seen.most_common(_MOST_LEVELS)]
-        return cls(numeric, medians, slopes, levels)
-
-    def numbers(self, features: Array) -> Floats:
-        """The columns of numbers, as they were given."""
-        return features[:, self.numeric].astype(np.float64, copy=False)
-
-    def scaled(self, features: Array) -> Floats:
-        """Those columns from their medians, and 0 where missing."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            scaled = (self.numbers(features) - self.medians) * self.slopes
-        return np.where(np.isnan(scaled), 0, scaled).clip(-_LARGEST, _LARGEST)
-
-    def coordinates(self, features: Array) -> Floats:
-        """The scaled numbers with their tails drawn in, and then the text."""
-        flags = [
-            features[:, place, None] == np.array(levels, object)
-            for place, levels in self.levels.items()
-        ]
-        return np.hstack([np.arcsinh(self.scaled(features)), *flags])
-
-
-@attrs.frozen(eq=False)
-class Limits:
-    """What makes a row plainly foreign, with no need to compare it with any class.
-
-    Attributes:
-        blanks: The most cells that a row may lack.
-        reach: The greatest sum of a row's scaled numbers, without their signs.
-        zeros: Whether a row may have no number but 0.
-    """
-
-    blanks: float
-    reach: float
-    zeros: bool
-
-    @classmethod
-    def learn(cls, scaling: Scaling, features: Array) -> Self:
-        """Whatever one training row in twenty does is allowed, but for lacking every cell."""
-        width = features.shape[1]
-        usual_blanks = np.quantile((features != features).sum(axis=1), 0.95, method="higher")
-        reach = np.quantile(np.abs(scaling.scaled(features)).sum(axis=1), 0.95)
-        return cls(
-            float(min(max(width / 2, usual_blanks), width - 1)),
-            float(_FAR * max(reach, np.count_nonzero(scaling.slopes) / 2, 1)),
-            len(scaling.numeric) < 2 or bool(_all_zero(scaling.numbers(features)).mean() >= 0.05),
-        )
-
-    def broken(self, scaling: Scaling, features: Array) -> dict[str, Mask]:
-        """The rows that break each limit: "blank", "zero" or "far". A row breaks only the first."""
-        blank = (features != features).sum(axis=1) > self.blanks
-        zero = _all_zero(scaling.numbers(features)) & ~blank & (not self.zeros)
-        far = np.abs(scaling.scaled(features)).sum(axis=1) > self.reach
-        return {"blank": blank, "zero": zero, "far": far & ~blank & ~zero}
-
-
-def _all_zero(numbers: Floats) -> Mask:
-    return np.asarray(~(np.abs(numbers) > 0).any(axis=1))
 
 
 @attrs.frozen(eq=False)
 class Space:
-    """Where distances are measured, with the training rows in it.
+    """Where distances are measured: columns are scaled, and then shortened along some axes.
 
     Attributes:
-        axes: Shape (columns, rank). Along each, a row is shortened by that share in ``shrunk``.
-        worth: What each training row's squared distance is multiplied by.
-        floor: Is added to every squared distance, so that equal rows have a finite score.
+        axes: Orthonormal, of shape (columns, rank).
+        kept: The share of its length that a row keeps along each.
+        rest: The share that it keeps in every other direction: 1 or 0.
     """
 
     scales: Floats
     axes: Floats
-    shrunk: Floats
-    centre: Floats
-    rows: Floats
-    worth: Floats
-    floor: float
+    kept: Floats
+    rest: float = 1
 
     @classmethod
-    def learn(cls, points: Floats, scales: Floats, whiten: Floats | None, apart: Mask) -> Self:
-        """Whiten the steps in ``whiten``, if any. ``apart`` marks pairs that are not classmates."""
-        axes, shrunk = np.zeros((len(scales), 0)), np.zeros(0)
-        if whiten is not None:
-            axes, variances = _principal_axes(whiten * scales)
-            shrunk = 1 - np.sqrt(_SHRINKAGE / ((1 - _SHRINKAGE) * variances + _SHRINKAGE))
+    def scaled(cls, points: Floats, scales: Floats) -> Self:
+        """Those scales, brought to where the points have a variance of 1 in all."""
         size = np.sqrt(points.var(axis=0) @ scales**2) or 1.0
-        blank = cls(scales / size, axes, shrunk, points.mean(axis=0), points, np.ones(0), 0)
-        rows = blank.place(points)
-        squares, count = np.where(apart, np.inf, _squares(rows, rows)), min(_CLASSMATES, len(rows))
-        nearest = np.sqrt(np.partition(squares, count - 1)[:, :count])
-        found = np.isfinite(nearest)
-        radii = np.where(found, nearest, 0).sum(axis=1) / np.maximum(found.sum(axis=1), 1)
-        usual = radii[radii > 0].mean() if radii.any() else np.sqrt((rows**2).sum(axis=1).mean())
-        floor = (0.1 * usual) ** 2 or 1e-6
-        worth = (np.where(found.any(axis=1), radii, usual) ** 2 + floor) ** -_RADIUS_POWER
-        return attrs.evolve(blank, rows=rows, worth=worth, floor=float(floor))
+        return cls(scales / size, np.zeros((len(scales), 0)), np.zeros(0))
+
+    def whitened(self, steps: Floats) -> Self:
+        """In which those steps are about as long in every direction."""
+        axes, variances = _principal_axes(steps * self.scales)
+        kept = np.sqrt(_SHRINKAGE / ((1 - _SHRINKAGE) * variances + _SHRINKAGE))
+        return attrs.evolve(self, axes=axes, kept=kept)
+
+    def between(self, means: Floats) -> Self:
+        """Only the directions in which those points differ."""
+        directions = _principal_axes(self.place(means - means.mean(axis=0)))[0]
+        axes, kept, _ = np.linalg.svd(self.shortened(directions.T).T, full_matrices=False)
+        return attrs.evolve(self, axes=axes, kept=kept, rest=0)
 
     def place(self, points: Floats) -> Floats:
         """Those coordinates in this space."""
-        scaled = (points - self.centre) * self.scales
-        placed: Floats = scaled - (scaled @ self.axes * self.shrunk) @ self.axes.T
-        return placed
+        return self.shortened(points * self.scales)
 
-    @property
-    def spread(self) -> float:
-        """With a row's own squared length, its mean squared distance from the training rows."""
-        return float((self.rows**2).sum(axis=1).mean()) + self.floor
+    def shortened(self, scaled: Floats) -> Floats:
+        """The step after the scaling."""
+        along: Floats = scaled @ self.axes * (self.kept - self.rest)
+        return self.rest * scaled + along @ self.axes.T
 
-    def nearness(self, placed: Floats) -> Floats:
-        """To each training row. It falls so fast that a sum is ruled by the nearest few."""
-        near: Floats = np.square(1 / ((_squares(placed, self.rows) + self.floor) * self.worth))
-        return near
+
+@attrs.frozen(eq=False)
+class Anchors:
+    """Points that a row is compared with, in one space.
+
+    Attributes:
+        members: Shape (points, classes): 1 where the point stands for the class.
+        worth: What each point's squared distance is multiplied by.
+        floor: Is added to every squared distance, so that equal rows have a finite score.
+        weight: Of the log-nearness, in a row's likeness to a class.
+    """
+
+    space: Space
+    placed: Floats
+    members: Floats
+    worth: Floats
+    floor: float
+    weight: float
+
+    @classmethod
+    def rows(
+        cls, space: Space, points: Floats, members: Floats, apart: Mask, weight: float
+    ) -> Self:
+        """The training rows. ``apart`` marks the pairs that are not classmates."""
+        placed, count = space.place(points), min(_CLASSMATES, len(points))
+        squares = np.where(apart, np.inf, _squares(placed, placed))
+        nearest = np.sqrt(np.partition(squares, count - 1)[:, :count])
+        found = np.isfinite(nearest)
+        radii = np.where(found, nearest, 0).sum(axis=1) / np.maximum(found.sum(axis=1), 1)
+        variance = float(placed.var(axis=0).sum()) or 1.0
+        distinct = radii**2 > 1e-12 * variance  # equal rows are apart by rounding alone
+        usual = float(radii[distinct].mean()) if distinct.any() else variance**0.5
+        floor = max((0.1 * usual) ** 2, _LEAST_FLOOR * variance)
+        worth = (np.where(found.any(axis=1), radii, usual) ** 2 + floor) ** -_RADIUS_POWER
+        return cls(space, placed, members, worth, floor, weight)
+
+    @classmethod
+    def means(cls, space: Space, points: Floats, members: Floats, weight: float) -> Self:
+        """The mean of each group of rows in ``members``."""
+        placed, shares = space.place(points), members / members.sum(axis=0)
+        squares = ((placed - members @ (means := shares.T @ placed)) ** 2).sum(axis=1)
+        floor = max(float(squares.mean()), _LEAST_FLOOR * float(placed.var(axis=0).sum() or 1))
+        worth = (squares @ shares + floor) ** -_RADIUS_POWER
+        return cls(space, means, np.eye(len(means)), worth, floor, weight)
+
+    def likeness(self, points: Floats) -> Floats:
+        """Shape (rows, classes). Nearness falls so fast that the nearest few points rule a sum."""
+        squares = (_squares(self.space.place(points), self.placed) + self.floor) * self.worth
+        logs: Floats = self.weight * np.log(np.square(1 / squares) @ self.members)
+        return logs
 
 
 @attrs.frozen(eq=False)
 class Novelty:
-    """It measures in two spaces: one whitened within classes, one where a column counts for as
-    much as it tells classes apart.
-
-    Attributes:
-        members: Shape (training rows, classes): 1 where the row is of the class.
-    """
+    """It compares a row with the training rows in two spaces: one whitened within classes, one
+    where a column counts for as much as it tells classes apart. In the first, it also compares it
+    with the classes' means, and with the mean of all rows."""
 
     scaling: Scaling
     limits: Limits
-    spaces: tuple[Space, Space]
-    members: Floats
+    anchors: tuple[Anchors, ...]
 
     @classmethod
     def learn(cls, data: Data) -> Self:
@@ -191,34 +139,34 @@ class Novelty:
         points, codes, owners = scaling.coordinates(data.features), data._codes, specimens(data)
         apart = (codes[:, None] != codes) | (owners[:, None] == owners)
         members = (codes[:, None] == np.unique(codes)).astype(np.float64)
-        residuals = points - members @ (members.T @ points / members.sum(axis=0)[:, None])
+        means = members.T @ points / members.sum(axis=0)[:, None]
+        residuals = points - members @ means
         within, total = (residuals**2).mean(axis=0), points.var(axis=0)
         scales = (total > 0) / np.sqrt(within + 1e-3)
         explained = np.maximum(1 - within / (total + 1e-12), 0) + 1e-3
-        spaces = (
-            Space.learn(points, scales, residuals, apart),
-            Space.learn(points, scales * explained**2, None, apart),
-        )
-        return cls(scaling, Limits.learn(scaling, data.features), spaces, members)
+        whitened = Space.scaled(points, scales).whitened(residuals)
+        telling = Space.scaled(points, scales * explained**2)
+        # The means of few classes span too few directions to say where another class would lie.
+        share = _MEANS_SHARE * float(np.clip((len(means) - 2) / 3, 0, 1))
+        anchors = [
+            Anchors.rows(whitened, points, members, apart, (1 - share) * _WHITENED_WEIGHT),
+            Anchors.rows(telling, points, members, apart, (1 - share) * _TELLING_WEIGHT),
+            Anchors.means(whitened, points, np.ones((len(points), 1)), _CENTRE_WEIGHT),
+        ]
+        if share:
+            weight = share * (_WHITENED_WEIGHT + _TELLING_WEIGHT)
+            anchors.append(Anchors.means(whitened.between(means), points, members, weight))
+        return cls(scaling, Limits.learn(scaling, data.features), tuple(anchors))
 
     def scores(self, features: Array) -> Floats:
         """Each row's score; infinite for a row that is plainly foreign."""
-        step = _CELLS_AT_ONCE // max(len(self.spaces[0].rows), features.shape[1]) + 1
+        step = _CELLS_AT_ONCE // max(self.anchors[0].placed.shape) + 1
         scores = np.zeros(len(features))
         for start in range(0, len(features), step):
-            scores[start : start + step] = self._scores(features[start : start + step])
+            points = self.scaling.coordinates(features[start : start + step])
+            likeness = sum(each.likeness(points) for each in self.anchors)
+            scores[start : start + step] = -np.max(likeness, axis=1)
         scores[np.any(list(self.limits.broken(self.scaling, features).values()), axis=0)] = np.inf
-        return scores
-
-    def _scores(self, features: Array) -> Floats:
-        points = self.scaling.coordinates(features)
-        placed = [space.place(points) for space in self.spaces]
-        by_class = sum(
-            weight * np.log(space.nearness(rows) @ self.members)
-            for weight, space, rows in zip(SPACE_WEIGHTS, self.spaces, placed, strict=True)
-        )
-        remoteness = np.log((placed[0] ** 2).sum(axis=1) + self.spaces[0].spread)
-        scores: Floats = -np.max(by_class, axis=1) - REMOTENESS_WEIGHT * remoteness
         return scores
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from acs_core.arrays import Array, Floats, Mask
 from acs_core.data import Data
-from acs_core.deployment.novelty import Limits, Novelty, Scaling, evenly, sampled
+from acs_core.deployment.foreign import Limits, Scaling
+from acs_core.deployment.novelty import Novelty, evenly, sampled
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed
 from acs_core.evaluation.splitter import Splitter
@@ -76,7 +77,7 @@ class UnknownTest:
         data, study = collection.data, collection.blocks
         few = len(data) <= _ROWS_A_TRIAL
         folds = Splitter(_FOLDS, collection.problem.seed).deal(data) if few else collection.folds
-        by_block = bool(study.steers and study.layout and not study.layout.confounded)
+        by_block = bool(study.steers and study.layout and study.layout.testable)
         splits = [(folds != each, folds == each) for each in np.unique(folds)]
         if by_block and (layout := study.layout):
             rng = np.random.default_rng(collection.problem.seed)

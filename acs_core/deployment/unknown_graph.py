@@ -1,11 +1,13 @@
 """The test for unknown rows as part of an ONNX graph. It follows ``novelty`` step by step."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from acs_core.arrays import Floats
+import numpy as np
+from scipy.linalg import block_diag
+
 from acs_core.deployment.classifier_graph import BLANK, GraphInputs
 from acs_core.deployment.graph import OnnxGraph
-from acs_core.deployment.novelty import REMOTENESS_WEIGHT, SPACE_WEIGHTS, Novelty, Space
+from acs_core.deployment.novelty import Anchors, Novelty, Space
 
 _single = np.float32
 
@@ -31,44 +33,45 @@ def add_unknown(inputs: GraphInputs, novelty: Novelty, threshold: float) -> str:
         terms.append(graph.add("Cast", graph.add("Equal", "codes", BLANK), to=_single))
         weights.append(np.tile([0, 1, 0, 0], (len(scaling.levels), 1)))
     point = points[0] if len(points) == 1 else graph.add("Concat", *points, axis=1)
-    terms += _score_terms(graph, novelty, point)
-    weights.append(np.outer([-1, -REMOTENESS_WEIGHT], [1, 0, 0, 0]))
+    terms.append(_likeness(graph, novelty.anchors, point))
+    weights.append(np.array([[-1, 0, 0, 0]]))
     sums = graph.add("MatMul", graph.add("Concat", *terms, axis=1), _single(np.vstack(weights)))
     # A number too large for single precision leaves NaN, which is within no bound.
     within = graph.add("Cast", graph.add("LessOrEqual", sums, _single(bounds)), to=_single)
     return graph.add("Less", graph.add("MatMul", within, np.ones(4, _single)), _single(4))
 
 
-def _score_terms(graph: OnnxGraph, novelty: Novelty, points: str) -> list[str]:
-    """The log of the nearness to the nearest class, and of the remoteness from all."""
-    logs, lengths = [], []
-    for weight, space in zip(SPACE_WEIGHTS, novelty.spaces, strict=True):
-        placed = _placed(graph, space, points)
-        lengths.append(graph.add("ReduceSumSquare", placed, axes=[1]))
-        own = ((space.rows**2).sum(axis=1) + space.floor) * space.worth
-        matrix = np.vstack([-2 * space.rows.T, np.ones(len(space.rows))]) * space.worth
-        squares = _affine(graph, graph.add("Concat", placed, lengths[-1], axis=1), matrix, own)
-        near = graph.add("Reciprocal", graph.add("Mul", squares, squares))
-        by_class = graph.add("Log", graph.add("MatMul", near, _single(novelty.members)))
-        logs.append(graph.add("Mul", by_class, _single(weight)))
-    return [
-        graph.add("ReduceMax", graph.add("Add", *logs), axes=[1]),
-        graph.add("Log", graph.add("Add", lengths[0], _single(novelty.spaces[0].spread))),
-    ]
+def _likeness(graph: OnnxGraph, anchors: Sequence[Anchors], points: str) -> str:
+    """The greatest likeness to a class. An operator takes longer than its sums do, so all the
+    anchors share each one."""
+    spaces = list(dict.fromkeys(each.space for each in anchors))
+    lengths = [graph.add("ReduceSumSquare", _placed(graph, s, points), axes=[1]) for s in spaces]
+    slopes, offsets = [], []
+    for each in anchors:
+        crossed = -2 * each.space.shortened(each.placed) * each.space.scales
+        own = np.tile([each.space is space for space in spaces], (len(crossed), 1))
+        slopes.append(np.hstack([crossed, own]).T * each.worth)
+        offsets.append(((each.placed**2).sum(axis=1) + each.floor) * each.worth)
+    terms = graph.add("Concat", points, *lengths, axis=1)
+    squares = graph.add("Gemm", terms, _single(np.hstack(slopes)), _single(np.hstack(offsets)))
+    near = graph.add("Reciprocal", graph.add("Mul", squares, squares))
+    sums = graph.add("MatMul", near, _single(block_diag(*(each.members for each in anchors))))
+    classes = np.zeros(anchors[0].members.shape[1])  # one mean of all rows counts for every class
+    weights = np.vstack([each.weight * np.eye(each.members.shape[1]) + classes for each in anchors])
+    return graph.add(
+        "ReduceMax", graph.add("MatMul", graph.add("Log", sums), _single(weights)), axes=[1]
+    )
 
 
 def _placed(graph: OnnxGraph, space: Space, points: str) -> str:
+    """As long as ``Space.place`` makes them."""
     columns, rank = space.axes.shape
+    if not space.rest and rank:
+        return graph.add("MatMul", points, _single(space.scales[:, None] * space.axes * space.kept))
     if columns <= 2 * rank:  # one square matrix is then the smaller
-        origin = space.place(np.zeros((1, columns)))
-        return _affine(graph, points, space.place(np.eye(columns)) - origin, origin)
-    centred = graph.add("Sub", points, _single(space.centre))
-    scaled = graph.add("Mul", centred, _single(space.scales))
+        return graph.add("MatMul", points, _single(space.place(np.eye(columns))))
+    scaled = graph.add("Mul", points, _single(space.scales * space.rest))
     if not rank:
         return scaled
-    along = graph.add("MatMul", scaled, _single(space.axes * space.shrunk))
-    return graph.add("Sub", scaled, graph.add("MatMul", along, _single(space.axes.T)))
-
-
-def _affine(graph: OnnxGraph, rows: str, matrix: Floats, offsets: Floats) -> str:
-    return graph.add("Gemm", rows, _single(matrix), _single(offsets))
+    along = graph.add("MatMul", scaled, _single(space.axes * (space.kept - 1)))
+    return graph.add("Gemm", along, _single(space.axes.T), scaled)

@@ -106,7 +106,7 @@ def _history(data: Any, given: Mapping[str, Any]) -> Collection:
 def _splits(history: Collection, folds: int) -> tuple[str, list[tuple[Mask, Mask]], Ints | None]:
     """What is held out whole, each fold's training and test rows, and the blocks if it is those."""
     data, problem, layout = history.data, history.problem, history.blocks.layout
-    if layout and len(layout) > 1 and not layout.confounded and _by_block(history):
+    if layout and layout.testable and _by_block(history):
         rng = np.random.default_rng(problem.seed)
         masks = list(layout.splits(min(layout.most_folds, folds), rng))
         return "rounds" if layout.source == "round" else "blocks", masks, layout.block
@@ -136,7 +136,7 @@ def _warnings(
             f"The choice was not tested on {listed(left)}, as each is in one fold or block alone.",
         )
     layout = history.blocks.layout
-    if layout and (layout.confounded or len(layout) == 1) and _by_block(history):
+    if layout and not layout.testable and _by_block(history):
         yield Diagnostic(
             "confounded",
             "The choice could not be tested on a new block, so it may not hold there. Collect "

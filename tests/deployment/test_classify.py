@@ -54,10 +54,13 @@ def test_with_too_few_rows_it_says_so():
 
 @pytest.mark.parametrize("share", [0.05, 0.2])
 def test_about_that_share_of_ordinary_rows_is_marked_and_a_new_class_is_caught(share):
-    data, fresh = sensors([0, 8], 80), sensors([0, 8, 20], 500, seed=1)
-    result = acs.classify(data, fresh, unknown=share, classifier="lda")
-    assert np.mean(result.unknown[:1000]) == pytest.approx(share, rel=0.6)
-    assert np.mean(result.unknown[1000:]) > 0.9
+    fresh, marks = sensors([0, 8, 20], 500), []
+    for seed in 1, 2, 3:
+        data = sensors([0, 8], 80, seed)
+        result = acs.classify(data, fresh, unknown=share, classifier="lda")
+        marks.append(result.unknown)
+    assert np.mean(marks, axis=0)[:1000].mean() == pytest.approx(share, rel=0.4)
+    assert np.mean(marks, axis=0)[1000:].mean() > 0.9
     assert result.labels == acs.classifier("lda", data).classify(fresh).tolist()
 
 
