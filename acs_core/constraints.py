@@ -59,8 +59,8 @@ class Constraints:
         for c in np.flatnonzero(limits.least > limits.most)[:1]:
             between = f"multiple of {multiple}" if multiple > 1 else "count"
             raise AcsError(
-                f"Class {classes[c]!r} has a minimum of {least[c]:g} and a maximum of "
-                f"{most[c]:g}, and no {between} lies between them."
+                f"Class {classes[c]!r} has a minimum of {least[c]:.15g} and a maximum of "
+                f"{most[c]:.15g}, and no {between} lies between them."
             )
         return limits
 
@@ -90,19 +90,23 @@ class Constraints:
     def check(self, amount: float, by_money: bool) -> None:
         """Name the conflict if no batch of ``amount`` can meet the limits."""
         costs = self.costs(by_money)
-        batch = f"{amount:g} to spend" if by_money else f"a batch of {amount:g}"
+        batch = f"{amount:.15g} to spend" if by_money else f"a batch of {amount:.15g}"
         if setup := self.setup(1, by_money):
             if setup >= amount:
-                raise AcsError(f"A new block costs {setup:g}, so {batch} leaves nothing for rows.")
-            batch, amount = f"{batch}, less {setup:g} for a block,", amount - setup
+                raise AcsError(
+                    f"A new block costs {setup:.15g}, so {batch} leaves nothing for rows."
+                )
+            batch, amount = f"{batch}, less {setup:.15g} for a block,", amount - setup
         if not self.most.any():
             raise AcsError("No class is available: every one is unavailable or capped at 0.")
         if amount > MOST_BATCH * costs.min():
             raise AcsError(f"{batch.capitalize()} could be over {MOST_BATCH:,} rows. Ask for less.")
         if not by_money and amount % self.multiple:
             lower = amount // self.multiple * self.multiple
-            near = " or ".join(f"{n:g}" for n in (lower, lower + self.multiple) if n)
-            raise AcsError(f"A batch of {amount:g} is no multiple of {self.multiple}. Use {near}.")
+            near = " or ".join(f"{n:.15g}" for n in (lower, lower + self.multiple) if n)
+            raise AcsError(
+                f"A batch of {amount:.15g} is no multiple of {self.multiple}. Use {near}."
+            )
         if (needed := self.least @ costs) > amount + 1e-9:
             steps = f", in multiples of {self.multiple}," if self.multiple > 1 else ""
             raise AcsError(
@@ -110,8 +114,10 @@ class Constraints:
             )
         if not by_money and self.most.sum() < amount:
             raise AcsError(
-                f"The maximums of the available classes come to {self.most.sum():g} rows, "
+                f"The maximums of the available classes come to {self.most.sum():.15g} rows, "
                 f"which is less than {batch}."
             )
         if (cheapest := self.multiple * costs[self.most > 0].min()) > amount + 1e-9:
-            raise AcsError(f"{batch.capitalize()} buys nothing: the cheapest step is {cheapest:g}.")
+            raise AcsError(
+                f"{batch.capitalize()} buys nothing: the cheapest step is {cheapest:.15g}."
+            )

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
 
+MOST_AMOUNT = 10**15  # of money, a price or a share
 _MOST_LISTED = 12
 
 
@@ -43,15 +44,17 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> AcsError:
 
 def whole(what: str, value: object, least: int, most: float = math.inf) -> int:
     """``value`` as a whole number from ``least`` to ``most``, or the error that says so."""
+    if isinstance(value, Real) and most < value:
+        raise AcsError(f"{what} must be at most {most:,}, not {value:,}.")
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise AcsError(f"{what} must be a whole number of {least} or more, not {value!r}.")
-    if int(value) > most:
-        raise AcsError(f"{what} must be at most {most:,}, not {value:,}.")
     return int(value)
 
 
-def positive(what: str, value: object) -> float:
-    """``value`` as a finite number above 0, or the error that says so."""
+def positive(what: str, value: object, most: int = MOST_AMOUNT) -> float:
+    """``value`` as a number above 0 and at most ``most``, or the error that says so."""
     if not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise AcsError(f"{what} must be a number above 0, not {value!r}.")
+    if float(value) > most:
+        raise AcsError(f"{what} must be at most {most:,}, not {value:,}.")
     return float(value)

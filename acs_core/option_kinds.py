@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from acs_core.errors import AcsError, positive, whole
+from acs_core.errors import MOST_AMOUNT, AcsError, positive, whole
 
 MOST_MISS_COST = 10**6
 
@@ -104,7 +104,7 @@ def _number(flag: str, item: str, text: str) -> float:
         number = _fraction_or_percent(text)
     except ValueError:
         raise AcsError(f"{flag} takes CLASS=NUMBER, such as water=2, not {item!r}.") from None
-    return int(number) if number.is_integer() else number
+    return int(number) if number.is_integer() and abs(number) <= MOST_AMOUNT else number
 
 
 def _fraction_or_percent(text: str) -> float:
@@ -162,7 +162,7 @@ def _miss_costs(title: str, given: Any) -> dict[Any, float]:
         raise AcsError(f"{title}s need their classes, as in {{'water': 10}}, not {given!r}.")
     costs = {":".join(map(str, k)) if isinstance(k, tuple) else k: v for k, v in given.items()}
     for label, cost in costs.items():
-        if not 1 / MOST_MISS_COST <= positive(f"{title} of {label!r}", cost) <= MOST_MISS_COST:
+        if positive(f"{title} of {label!r}", cost, MOST_MISS_COST) < 1 / MOST_MISS_COST:
             limits = f"{1 / MOST_MISS_COST:f} to {MOST_MISS_COST:,}"
             raise AcsError(f"{title} of {label!r} must be from {limits}, not {cost!r}.")
     return costs
@@ -196,8 +196,9 @@ def _amount(title: str, value: Any) -> Any:
 
 
 def _price(title: str, value: Any) -> Any:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1e15:
-        raise AcsError(f"{title} must be a number from 0 to 1e15, not {value!r}.")
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not is_number or not 0 <= float(value) <= MOST_AMOUNT:
+        raise AcsError(f"{title} must be a number from 0 to {MOST_AMOUNT:,}, not {value!r}.")
     return value
 
 

@@ -32,7 +32,7 @@ def span(estimate: Estimate, digits: int = 1) -> str:
 
 def counted(number: float, noun: str, plural: str = "") -> str:
     """1 row, 1,200 rows."""
-    return f"{number:,.10g} {noun if number == 1 else plural or noun + 's'}"
+    return f"{number:,.15g} {noun if number == 1 else plural or noun + 's'}"
 
 
 def table(*headers: str, kind: type[Table] = Table) -> Table:
