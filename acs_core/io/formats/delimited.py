@@ -169,7 +169,9 @@ class _Text:
         if not lines or len(texts) == width:
             return None
         self.options.check("max_cells", len(lines) * width, self.name)
-        if max(map(len, lines)) > self.options.max_cell_length:
+        most = self.options.max_cell_length
+        long_lines = (line.split(self.separator) for line in lines if len(line) > most)
+        if max(map(len, lines)) > most and any(max(map(len, cells)) > most for cells in long_lines):
             return None
         try:
             numbers, levels = self.load(lines, texts)

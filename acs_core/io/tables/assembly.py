@@ -22,7 +22,7 @@ from acs_core.io.tables.header import COMMENT, filled, reach
 from acs_core.io.tables.layout import Layout, find_layout
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.orange import declared_by
-from acs_core.io.tables.spelling import looks_numeric, number_style
+from acs_core.io.tables.spelling import are_plain_numbers, looks_numeric, number_style
 from acs_core.io.tables.table import Table, distinct_names, line_list, quoted
 from acs_core.io.tables.transposed import line_of_classes
 
@@ -129,7 +129,7 @@ def _plain(grid: Grid, layout: Layout, sample: list[list[str]]) -> _Gathered | N
     if not sample or any(len(cells) != layout.width for cells in sample):
         return None
     columns = zip(*sample[:20], strict=True)
-    texts = [j for j, cells in enumerate(columns) if not all(map(_is_float, cells))]
+    texts = [j for j, cells in enumerate(columns) if not are_plain_numbers(cells)]
     body = grid.plain(layout.start, layout.width, texts)
     if body is None or body.numbers is None:
         return None
@@ -141,10 +141,6 @@ def _plain(grid: Grid, layout: Layout, sample: list[list[str]]) -> _Gathered | N
             return None  # perhaps the header again
         counts[j] = filled(cells)
     return _Gathered(body, np.arange(rows) + layout.start, np.full(rows, layout.width), counts)
-
-
-def _is_float(cell: str) -> bool:
-    return looks_numeric(cell) and not cell.strip("+-.0123456789eE")
 
 
 def _gather(grid: Grid, layout: Layout, name: str, options: ReadOptions) -> _Gathered:

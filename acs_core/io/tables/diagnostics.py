@@ -55,7 +55,8 @@ def suspicions(table: LabelledTable, labels: list[str]) -> Iterator[Diagnostic]:
         rows = np.sort(np.random.default_rng(0).choice(len(rows), _SAMPLE, replace=False))
     sampled, codes = np.unique([str(labels[row]) for row in rows], return_inverse=True)
     leaks, flags = [], {}
-    for name, levels, values in zip(table.columns, table.levels, table.values[rows].T, strict=True):
+    for j in _not_measurements(table.values[rows]):
+        name, levels, values = table.columns[j], table.levels[j], table.values[rows, j]
         if role := _role(name, levels, values, rows, alone=len(table.columns) == 1):
             what = "an ID" if role == "id" else f"a {role} column"
             yield Diagnostic(
@@ -87,6 +88,12 @@ def suspicions(table: LabelledTable, labels: list[str]) -> Iterator[Diagnostic]:
             f"every figure: leave it out, as with --ignore {shell.quote(leaks[0])}.",
             leaks,
         )
+
+
+def _not_measurements(values: Floats) -> list[int]:
+    """The columns of whole numbers or text, and those whose values repeat."""
+    kinds = 1 + (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0)
+    return list(np.flatnonzero(~(values % 1 > 0).any(axis=0) | (kinds <= len(values) / 4)))
 
 
 def _alike(texts: Iterable[str]) -> list[list[str]]:

@@ -11,6 +11,7 @@ from acs_core.io.tables.spelling import FAILED_READING, any_number, is_word
 from acs_core.io.tables.table import Table, quoted
 
 _MOST_LINES = 12
+_COMPARED_CELLS = 20_000
 _FEWEST_SUMMED = 4  # 3 follows 1 and 2 without being their total
 _SUMMARY = re.compile(
     r"(grand |sub-?)?(totals?|sum(me)?|mean|average|avg|median|std\.?( ?dev\.?)?|st\.? ?dev\.?|sd"
@@ -25,18 +26,15 @@ def without_foot(table: Table, label: int | None = None) -> Table:
     if options.span[1] is not None or options.transpose or len(table) < 2:
         return table
     first = max(1, len(table) - _MOST_LINES)
-    rows = {
-        i: table.row(i) for i in {*range(min(first, 30)), *range(max(0, first - 30), len(table))}
-    }
     end = len(table)
-    while end > first and _is_foot(table, rows, end - 1, first, label):
+    while end > first and _is_foot(table, end - 1, first, label):
         end -= 1
     if end == len(table):
         return table
     lines = table.places(range(end, len(table)))
     shorter = table.take(np.arange(end))
     decision = ReadingDecision("skipped at the foot", lines, "--lines")
-    start = next((cell for row in range(end, len(table)) for cell in rows[row] if cell), None)
+    start = next((cell for row in range(end, len(table)) for cell in table.row(row) if cell), None)
     if start is None:
         return shorter.noting(decision)
     message = (
@@ -46,17 +44,16 @@ def without_foot(table: Table, label: int | None = None) -> Table:
     return shorter.noting(decision, Diagnostic("skipped-lines", message))
 
 
-def _is_foot(
-    table: Table, rows: dict[int, list[str]], at: int, first: int, label: int | None
-) -> bool:
-    cells = rows[at]
-    above = [row for i, row in rows.items() if i < at]
-    words = [(j, cell) for j, cell in enumerate(cells) if is_word(cell)]
+def _is_foot(table: Table, at: int, first: int, label: int | None) -> bool:
+    cells = table.row(at)
     if not any(cells):
         return True
-    if any(row[j] == cell for j, cell in words for row in above):
-        return False
     if label is not None and cells[label]:
+        return False
+    near = min(at, 40, 2 + _COMPARED_CELLS // len(cells))
+    above = [table.row(i) for i in sorted({*range(near), *range(at - near, at)})]
+    words = [(j, cell) for j, cell in enumerate(cells) if is_word(cell)]
+    if any(row[j] == cell for j, cell in words for row in above):
         return False
     usual = np.median([filled(row) for row in above])
     is_sparse = filled(cells) <= usual / 2

@@ -6,7 +6,8 @@ header is then the nearest row above them that has names in those columns.
 
 import re
 from collections import defaultdict
-from itertools import pairwise
+from itertools import compress, count, pairwise
+from operator import eq
 from statistics import median
 
 from acs_core.io.tables.grid import GridRow
@@ -17,6 +18,7 @@ from acs_core.io.tables.spelling import (
     LABEL_LIKE,
     LABEL_NAME,
     any_number,
+    are_plain_numbers,
     is_word,
     looks_numeric,
 )
@@ -32,6 +34,7 @@ _UNIT = re.compile(
 )
 _RULE = re.compile(r":?[-=]{3,}:?")
 _CLASSES_LIKE_GAPS = {"-", "None", "none", "NA"}
+_JUDGED = 1_000  # cells of a row that tell whether it holds units
 _RUN = 3  # rows in succession that mark the start of the data
 
 
@@ -69,7 +72,8 @@ class Head:
         self.numeric = {
             j
             for j, cells in enumerate(zip(*typical[-40:], strict=True))
-            if sum(map(looks_numeric, cells)) >= max(1, sum(map(is_word, cells)))
+            if are_plain_numbers(cells)
+            or sum(map(looks_numeric, cells)) >= max(1, sum(map(is_word, cells)))
         }
         self.first_data = self._first_data()
 
@@ -127,6 +131,8 @@ class Head:
     def _tally(self, row: GridRow) -> tuple[int, int]:
         """The numbers and the words that a row has in the columns of numbers."""
         cells = [row.cells[j] for j in self.numeric if j < len(row.cells)]
+        if are_plain_numbers(cells):
+            return len(cells), 0
         return sum(map(looks_numeric, cells)), sum(map(is_word, cells))
 
     def _fits(self, row: GridRow) -> bool:
@@ -152,9 +158,8 @@ class Head:
         if self.numeric or (later and later[0] != row.cells):  # a copy is the header again
             later = [cells for cells in later if cells != row.cells]
         return sum(
-            any(cells[j : j + 1] == [cell] for cells in later)
-            for j, cell in enumerate(row.cells)
-            if is_word(cell) or (cell in _CLASSES_LIKE_GAPS and j not in self.numeric)
+            is_word(row.cells[j]) or (row.cells[j] in _CLASSES_LIKE_GAPS and j not in self.numeric)
+            for j in {j for cells in later for j in compress(count(), map(eq, cells, row.cells))}
         )
 
     def header(self, candidates: list[GridRow]) -> GridRow | None:
@@ -264,7 +269,7 @@ class Head:
 
     def is_units(self, row: GridRow) -> bool:
         """Whether a row gives units, or is a ruled line, rather than names or readings."""
-        cells = [cell for cell in row.cells if cell]
+        cells = [cell for cell in row.cells[:_JUDGED] if cell]
         if all(map(_RULE.fullmatch, cells)):
             return True
         if any(map(looks_numeric, cells)) or not self.numeric or self._recurring(row):

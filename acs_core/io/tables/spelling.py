@@ -1,7 +1,7 @@
 """How people spell numbers, gaps and the names of special columns."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from acs_core.cells import MISSING_WORDS
@@ -71,6 +71,16 @@ def any_number(cell: str) -> float | None:
 def looks_numeric(cell: str) -> bool:
     """Whether a cell is a number with either decimal mark."""
     return any_number(cell) is not None
+
+
+def are_plain_numbers(cells: Sequence[str]) -> bool:
+    """Whether all cells are numbers as a program writes them. It is quick for many cells."""
+    if "".join(cells).strip("+-.0123456789eE"):
+        return False
+    try:
+        return bool(list(map(float, cells)))
+    except ValueError:
+        return False
 
 
 def is_word(cell: str) -> bool:
