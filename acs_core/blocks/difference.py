@@ -1,8 +1,9 @@
 """Whether rows of one class differ from block to block: a permutation test that fits no model.
 
 Rows are dealt again among the blocks, within their class. The statistics are the sums of squares
-of the blocks' means, and of each class's means by block, in two views of the features. The largest
-of the four is compared with its like in the other deals, so the level holds for any data.
+of the blocks' means, and of each class's means by block, in two views of the features. Blocks in
+order of time add those of the last two alone, which many earlier ones would hide. The largest
+statistic is compared with its like in the other deals, so the level holds for any data.
 """
 
 import numpy as np
@@ -15,6 +16,7 @@ _DEALS, _DEALS_AT_ONCE = 400, 25  # the real one included; dealing ends once the
 _PLAIN = 10  # standard deviations above the other deals
 _MOST_BLOCKS, _MOST_ROWS, _MOST_COLUMNS = 40, 800, 64
 _FEWEST_A_CELL = 2
+_LATEST = 2  # blocks
 _SHRINKAGE = 0.2
 _OUTLIER = 3  # standard deviations, at which a value is cut off
 
@@ -43,13 +45,17 @@ def differ(features: Floats, layout: BlockLayout, rows: Ints, rng: np.random.Gen
     views = _views(_means(features, unit), truth, stratum)
     cells = np.flatnonzero(np.diff(block * layout.classes + truth, prepend=-1))
     blocks = np.flatnonzero(np.diff(block, prepend=-1))
-    dealt, found = np.arange(len(block))[None], np.zeros((0, 4))
+    parts = np.ones((len(cells), 1))
+    if layout.in_time and len(layout) > 2 * _LATEST:
+        parts = np.column_stack([parts, block[cells] >= len(layout) - _LATEST])
+    groups = (cells, parts), (blocks, np.ones((len(blocks), 1)))
+    dealt, found = np.arange(len(block))[None], np.zeros((0, 2 * (parts.shape[1] + 1)))
     back = np.argsort(np.argsort(stratum, kind="stable"))
     while len(found) < _DEALS:
         luck = rng.random((_DEALS_AT_ONCE - len(dealt), len(block)))
         dealt = np.vstack([dealt, np.argsort(stratum + luck)[:, back]])
-        squares = [_squares(view, dealt, starts) for view in views for starts in (cells, blocks)]
-        dealt, found = dealt[:0], np.vstack([found, np.transpose(squares)])
+        sums = [_squares(view, dealt, starts) @ part for view in views for starts, part in groups]
+        dealt, found = dealt[:0], np.vstack([found, np.hstack(sums)])
         centred = found - found.mean(axis=0)
         largest = (centred / (centred.std(axis=0) + 1e-6)).max(axis=1)
         if (largest >= largest[0] - 1e-3).sum() > _LEVEL * _DEALS:
@@ -61,15 +67,14 @@ def differ(features: Floats, layout: BlockLayout, rows: Ints, rng: np.random.Gen
 
 
 def _squares(view: Floats, dealt: Ints, starts: Ints) -> Floats:
-    """For each deal, the sum of squares between the groups of rows that begin at ``starts``."""
+    """For each deal (down), the square of each group of rows that begins at one of ``starts``."""
     from scipy.sparse import csr_array
 
     deals, rows = dealt.shape
     edges = np.append((starts + rows * np.arange(deals)[:, None]).ravel(), dealt.size)
     sums = csr_array((np.ones(dealt.size), dealt.ravel(), edges), (len(edges) - 1, rows)) @ view
     squares: Floats = np.einsum("ij,ij->i", sums, sums) / np.diff(edges)
-    totals: Floats = squares.reshape(deals, -1).sum(axis=1)
-    return totals
+    return squares.reshape(deals, -1)
 
 
 def redundancy(features: Floats) -> float:

@@ -23,11 +23,13 @@ class BlockScores:
         recalls: The share of the rows that were right.
         trials: The specimens that were scored.
         weights: Shape (classes,): what each class counts for in the accuracy.
+        trust: Shape (blocks,): 1, or less for a block with most of the rows, whose model had few.
     """
 
     recalls: Floats
     trials: Floats
     weights: Floats
+    trust: Floats
 
     @classmethod
     def of(cls, layout: BlockLayout, predicted: Ints, rows: Floats, weights: Floats) -> Self:
@@ -39,7 +41,8 @@ class BlockScores:
         )
         once = np.unique((cell * len(cell) + layout.specimen)[rows > 0]) // len(cell)
         trials = np.bincount(once, minlength=total.size).reshape(shape).astype(np.float64)
-        return cls(right / np.where(total > 0, total, 1), trials, weights)
+        others = 1 - layout.counts.sum(axis=1) / len(cell)
+        return cls(right / np.where(total > 0, total, 1), trials, weights, (2 * others).clip(0, 1))
 
     @property
     def known(self) -> Mask:
@@ -71,7 +74,7 @@ class BlockScores:
             effect = (share * (self.recalls - usual)).sum(axis=1, keepdims=True) / (total + _DOUBT)
         guessed = total / has.sum(axis=1, keepdims=True).clip(1) * self.known
         filled = np.where(has, self.recalls, (usual + effect).clip(0, 1))
-        return means(filled, np.where(has, share, guessed))
+        return means(filled, np.where(has, share, guessed) * self.trust[:, None])
 
     def by_block(self) -> Floats:
         """Each scored block's accuracy, on the classes that it has."""

@@ -58,7 +58,8 @@ class BlockStudy:
         if self._scores is None or self.new_block is None:
             return None
         new, same = self._scores
-        loss = same.accuracy() - self.new_block.accuracy
+        ordinary = self.problem.objective.score(confusion_of(self.data, self.predictions()))
+        loss = max(same.accuracy(), ordinary) - self.new_block.accuracy
         unproven = len(layout) < _ENOUGH_TO_CLEAR and new.accuracy() < 1 - _LOSS
         return loss > _LOSS or unproven or uneven(new) or self._folds_are_blocks
 

@@ -64,6 +64,7 @@ def _classes(plan: Plan) -> Table:
     lines = table("Class", *counts, recall, "Taken for", "Why", kind=_Fitted)
     lines.columns[-3].no_wrap = True
     for line in plan.classes:
+        other = new.taken_for.get(line.label) if new else line.taken_for
         lines.add_row(
             text(line.label),
             text(f"{line.count:,}", "bold green" if line.count else "dim"),
@@ -72,7 +73,7 @@ def _classes(plan: Plan) -> Table:
             _recall(new.recalls.get(line.label), "seen in one")
             if new and line.recall
             else _recall(line.recall),
-            text("" if line.taken_for is None else line.taken_for),
+            text("" if other is None else other),
             text(line.why),
         )
     return lines

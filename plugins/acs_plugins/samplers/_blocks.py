@@ -69,7 +69,7 @@ def across_blocks(
     if request.blocks_matter or request.new_blocks > 1:
         least = available * request.new_blocks
         part = min(1, max(_EVEN_PART, request.new_blocks / even))
-        added, mixed = part * even * available, "some in each block"
+        added, mixed = part * even * available, "in each block"
     else:
         second = np.lexsort((request.worth / request.priors, -rows, ~available))[1]
         least = (np.arange(len(rows)) == second) * 1

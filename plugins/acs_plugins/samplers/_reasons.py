@@ -25,7 +25,7 @@ def worded(
         **{reason: above & where for reason, where in more.items()},
         "fills the batch": above,
         **{reason: below & where for reason, where in fewer.items()},
-        "others gain more": below,
+        "others first": below,
     }
     reasons: list[str] = np.select(list(holds.values()), list(holds), "an even share").tolist()
     return reasons
@@ -45,19 +45,19 @@ def by_confusion(request: acs.Request, over_even: Floats, mixed: Mask, counts: I
     stakes, (favoured, spared) = request.miss_costs.max(axis=1), _circumstances(request)
     held = specimens_among(history, np.arange(len(history.truth)))
     more = {
-        "under its target": wanted & (1 - missed < request.targets),
+        "below target": wanted & (1 - missed < request.targets),
         "costly to miss": wanted & (stakes > _DEAR * stakes.min()),
         "often confused": wanted & (missed > _OFTEN),
         **favoured,
-        "sometimes confused": wanted & (missed > 0),
-        "others taken for it": wanted & called,
-        "near another class": wanted,
+        "some misses": wanted & (missed > 0),
+        "false alarms": wanted & called,
+        "near others": wanted,
     }
     fewer = {
-        "meets its target": unwanted & (1 - missed >= request.targets),
+        "target met": unwanted & (1 - missed >= request.targets),
         "rarely missed": unwanted & (missed <= _OFTEN),
         **spared,
-        "rows would not help": mixed & (missed > 0.25) & (held >= _ENOUGH_TO_GIVE_UP),
+        "inseparable": mixed & (missed > 0.25) & (held >= _ENOUGH_TO_GIVE_UP),
     }
     return worded(request, counts, more, fewer)
 
@@ -70,9 +70,9 @@ def by_distance(request: acs.Request, nearness: Floats, counts: Ints) -> list[st
         "has a target": ~np.isnan(request.targets),
         "costly to miss": stakes > _DEAR * stakes.min(),
         **favoured,
-        "near another class": nearness > 1,
+        "near others": nearness > 1,
     }
-    return worded(request, counts, more, {**spared, "far from the others": nearness < 1})
+    return worded(request, counts, more, {**spared, "easy to tell": nearness < 1})
 
 
 def _circumstances(request: acs.Request) -> tuple[dict[str, Mask], dict[str, Mask]]:

@@ -8,11 +8,11 @@ import acs_core as acs
 from tests.made_up import METHODS, clouds
 
 MORE = {
-    *("often confused", "sometimes confused", "others taken for it", "near another class"),
+    *("often confused", "some misses", "false alarms", "near others"),
     *("low cost", "common in use", "has few rows", "high expected gain"),
 }
 FEWER = {
-    *("rarely missed", "rows would not help", "others gain more", "others need more"),
+    *("rarely missed", "inseparable", "others first", "others need more"),
     *("high cost", "rare in use", "has many rows", "low expected gain", "batch too small"),
 }
 LIMITS = [
@@ -48,9 +48,9 @@ def test_a_reason_agrees_with_the_count_the_rows_held_and_the_recall(classes, me
             assert line.count < mean_count
         if line.why in ("an even share", "to even the totals", "fills the batch"):
             assert line.count > 0
-        if line.why in ("often confused", "rows would not help"):
+        if line.why in ("often confused", "inseparable"):
             assert recall < 0.9
-        if line.why == "sometimes confused":
+        if line.why == "some misses":
             assert recall < 1
         if line.why == "rarely missed":
             assert recall >= 0.9
