@@ -44,7 +44,7 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> AcsError:
 
 def whole(what: str, value: object, least: int, most: float = math.inf) -> int:
     """``value`` as a whole number from ``least`` to ``most``, or the error that says so."""
-    if isinstance(value, Real) and most < value:
+    if isinstance(value, Real) and not value <= most:
         raise AcsError(f"{what} must be at most {most:,}, not {value:,}.")
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise AcsError(f"{what} must be a whole number of {least} or more, not {value!r}.")

@@ -102,7 +102,9 @@ def plugin_facts():
         if not name.startswith("_"):
             yield from signature_facts(f"hook {name}", hook)
     built_in = Registry(distribution("acs-core").entry_points.select(group=GROUP))
-    yield from (f"{shelf.hook} has {name}" for shelf in built_in.shelves for name in shelf.specs)
+    yield from (
+        f"{methods.hook} has {name}" for methods in built_in.by_kind for name in methods.specs
+    )
     for name in built_in.classifiers.specs:
         yield from (f"option {name}: {option}" for option in acs.estimator(name).get_params(False))
 

@@ -39,7 +39,7 @@ def check(name: str) -> Conformance:
     if not isinstance(name, str):
         raise AcsError("Give check a method's name. For a spec, call acs.register(spec) first.")
     found = registry()
-    offered = [(s.specs[each], source) for s in found.shelves for each, source in s.sources.items()]
+    offered = [(s.specs[each], source) for s in found.by_kind for each, source in s.sources.items()]
     specs, outcomes = [spec for spec, _ in offered if spec.name == name], []
     if not specs:
         specs = [spec for spec, source in offered if _folded(source) == _folded(name)]

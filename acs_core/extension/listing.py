@@ -20,9 +20,9 @@ def listing() -> Listing:
     """Every method in the registry."""
     found = registry()
     kinds: dict[str, list[tuple[Spec, str]]] = {
-        shelf.hook.removeprefix("acs_"): [
-            (shelf.specs[name], source) for name, source in shelf.sources.items()
+        methods.hook.removeprefix("acs_"): [
+            (methods.specs[name], source) for name, source in methods.sources.items()
         ]
-        for shelf in found.shelves
+        for methods in found.by_kind
     }
     return Listing(kinds, tuple(found.failures))

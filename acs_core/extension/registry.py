@@ -91,7 +91,7 @@ class Registry:
         self.feature_sets = MethodRegistry(
             "feature set", "acs_feature_sets", FeatureSetSpec, self.failures
         )
-        self.shelves: tuple[MethodRegistry[Any], ...] = (
+        self.by_kind: tuple[MethodRegistry[Any], ...] = (
             self.classifiers,
             self.samplers,
             self.stopping_rules,
@@ -105,9 +105,9 @@ class Registry:
 
     def register(self, plugin: object) -> None:
         """Add a spec, or an object with hooks, from a script. Any fault is an error."""
-        for shelf in self.shelves:
-            if isinstance(plugin, shelf.spec_type):
-                return shelf.add(plugin, _SCRIPT)
+        for methods in self.by_kind:
+            if isinstance(plugin, methods.spec_type):
+                return methods.add(plugin, _SCRIPT)
         if callable(plugin):
             raise PluginError(
                 "register takes a spec, not a bare function or class. Wrap it, as in "
@@ -121,9 +121,9 @@ class Registry:
     def from_script(self) -> list[Spec]:
         """What ``register`` added, which another process knows nothing of."""
         return [
-            shelf.specs[name]
-            for shelf in self.shelves
-            for name, source in shelf.sources.items()
+            methods.specs[name]
+            for methods in self.by_kind
+            for name, source in methods.sources.items()
             if source == _SCRIPT
         ]
 
@@ -135,10 +135,10 @@ class Registry:
         except (Exception, SystemExit) as error:
             offers = []
             causes.append(_cause(error))
-        for shelf, specs in zip(self.shelves, offers, strict=False):
+        for methods, specs in zip(self.by_kind, offers, strict=False):
             for spec in specs:
                 try:
-                    shelf.add(spec, source)
+                    methods.add(spec, source)
                 except PluginError as error:
                     causes.append(str(error))
         return [Failure(name, source, cause) for cause in causes]
@@ -148,7 +148,7 @@ class Registry:
         manager = pluggy.PluginManager(GROUP)
         manager.add_hookspecs(Hooks)
         manager.register(plugin, name="plugin")
-        hooks = [shelf.hook for shelf in self.shelves]
+        hooks = [methods.hook for methods in self.by_kind]
         marked = [caller.name for caller in manager.get_hookcallers(plugin) or ()]
         for hook in marked:
             if hook not in hooks:
@@ -188,7 +188,7 @@ def registry() -> Registry:
 def register(plugin: object) -> None:
     """Make a method available by name in this process, without packaging it.
 
-    ``plugin`` is a ``ClassifierSpec``, ``SamplerSpec`` or ``StoppingRuleSpec``, or a module or
-    object with hooks. Registering a name again replaces it, so a notebook cell can be run twice.
+    ``plugin`` is a spec, such as a ``SamplerSpec``, or a module or object with hooks.
+    Registering a name again replaces it, so a notebook cell can be run twice.
     """
     registry().register(plugin)

@@ -7,7 +7,10 @@ from acs_core.checks.catalogue import CHECKS
 from acs_core.extension.registry import registry
 
 BUILT_IN = [
-    name for shelf in registry().shelves for name, by in shelf.sources.items() if by == "acs-core"
+    name
+    for methods in registry().by_kind
+    for name, by in methods.sources.items()
+    if by == "acs-core"
 ]
 
 
