@@ -149,3 +149,13 @@ def test_a_class_in_a_single_fold_is_still_learned():
     features = np.random.default_rng(0).normal(size=(18, 2)) + 20 * labels[:, None]
     model = acs.estimator("auto").fit(features, labels, np.where(labels, np.arange(18) % 3, 0))
     assert model.score(features, labels) == 1
+
+
+def test_columns_that_are_nearly_always_zero_do_not_drown_the_others():
+    """Two columns hold an XOR, which is clear on its own. A dozen more hold rare blips."""
+    rng = np.random.default_rng(0)
+    square = rng.choice([-1, 1], (660, 2)) + rng.normal(0, 0.3, (660, 2))
+    blips = rng.exponential(size=(660, 12)) * (rng.random((660, 12)) < 0.05)
+    features, labels = np.hstack([square, blips]), square.prod(axis=1) > 0
+    model = acs.estimator("auto").fit(features[:60], labels[:60])
+    assert model.score(features[60:], labels[60:]) > 0.97

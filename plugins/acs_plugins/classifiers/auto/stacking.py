@@ -11,7 +11,8 @@ from acs_plugins.classifiers.auto.views import Viewed
 _FOLDS = 5
 _LONGEST_RUN = 10
 # The weights are well settled by this many rows, so a large table is tuned on a sample.
-_MOST_TRAINED, _MOST_HELD_OUT, _ENOUGH_HELD_OUT = 1000, 1200, 250
+_MOST_TRAINED, _MOST_HELD_OUT, _ENOUGH_HELD_OUT = 700, 1000, 250
+_ENOUGH_A_CLASS = 4  # of those trained on, where there are very many classes
 # How far a member's held-out log-loss, and its scores' correlation with the truth, move its odds.
 _BY_LOSS, _BY_CORRELATION = 0.75, 8.8
 _SHARPNESSES = (0.5, 1, 2, 3.5, 6, 10)
@@ -19,7 +20,8 @@ _SHARPNESSES = (0.5, 1, 2, 3.5, 6, 10)
 # gives way to hundreds; and the price of confidence.
 _TRUST = 200
 _MODESTY = 0.008
-_LEAST_SHARE = 0.02  # a member with less is not worth its time
+# A member with a smaller share is not worth its time, of which it takes more on a large table.
+_LEAST_SHARE, _LEAST_SHARE_IF_LARGE = 0.02, 0.08
 
 
 def member_weights(viewed: Viewed, classes: Ints, given: Ints | None) -> Floats:
@@ -30,9 +32,10 @@ def member_weights(viewed: Viewed, classes: Ints, given: Ints | None) -> Floats:
     """
     folds = _folds(classes) if given is None else _merged(given, classes)
     shape, everyone = (viewed.plain.shape[1], int(classes.max()) + 1), np.ones(MEMBERS, bool)
+    most_trained = max(_MOST_TRAINED, _ENOUGH_A_CLASS * shape[1])
     scores, truth, shrinkages = [], [], []
     for fold in np.unique(folds[folds >= 0]):
-        trained = _at_most(_MOST_TRAINED, np.flatnonzero(folds != fold), classes)
+        trained = _at_most(most_trained, np.flatnonzero(folds != fold), classes)
         held = _at_most(_MOST_HELD_OUT, np.flatnonzero(folds == fold), classes)
         committee = Committee.learn(viewed[trained], classes[trained], everyone)
         scores.append(committee.scores(viewed[held]))
@@ -47,7 +50,10 @@ def member_weights(viewed: Viewed, classes: Ints, given: Ints | None) -> Floats:
     worth = 1 / np.bincount(right)[right]
     worth /= worth.sum()
     odds = expected_odds(float(np.mean(shrinkages)), *shape) + _merit(said, right, worth)
-    return _fitted(said.astype(np.float64), right, worth * len(worth), _shares(odds))
+    weights = _fitted(said.astype(np.float64), right, worth * len(worth), _shares(odds))
+    least = _LEAST_SHARE if len(classes) <= most_trained else _LEAST_SHARE_IF_LARGE
+    kept: Floats = np.where(weights > least * weights.sum(), weights, 0)
+    return kept * float(weights.sum() / kept.sum())
 
 
 def _at_most(most: int, rows: Ints, classes: Ints) -> Ints:
@@ -108,5 +114,4 @@ def _fitted(scores: Floats, classes: Ints, worth: Floats, shares: Floats) -> Flo
     found: Floats = minimize(loss, 5 * shares, jac=True, bounds=[(0, None)] * MEMBERS, tol=1e-6).x
     # Where, by luck, no member beats chance, still guess rather than name the first class.
     found += max(0.0, 1 - float(found.sum())) * shares
-    kept: Floats = np.where(found > _LEAST_SHARE * found.sum(), found, 0)
-    return kept * float(found.sum() / kept.sum())
+    return found
