@@ -171,10 +171,7 @@ class Model:
             if not even and has_fit_parameter(fitted, "sample_weight"):
                 given["sample_weight"] = weights
             elif (weights % 1).any():
-                raise AcsError(
-                    f"The classifier {self.name!r} has no sample_weight in its fit, so it takes "
-                    "only whole-number weights, as repeated rows. Round the weights."
-                )
+                given[self._weights_keyword(fitted)] = weights
             elif not even:
                 rows = rows.repeat(weights.astype(np.intp))
                 inputs, labels = inputs[rows], labels[rows]
@@ -238,6 +235,20 @@ class Model:
         with self._blamed():
             said = self.prototype.predict_folds(data.features, self.targets[data._codes], folds)
             return None if said is None else self._numbers(said, len(data))
+
+    def _weights_keyword(self, estimator: Any) -> str:
+        """How ``fit`` hands weights on to a pipeline's last step, also through a search."""
+        if has_fit_parameter(estimator, "sample_weight"):
+            return "sample_weight"
+        if steps := getattr(estimator, "steps", None):
+            name, last = steps[-1]
+            return f"{name}__{self._weights_keyword(last)}"
+        if hasattr(estimator, "refit") and hasattr(estimator, "estimator"):
+            return self._weights_keyword(estimator.estimator)
+        raise AcsError(
+            f"The classifier {self.name!r} has no sample_weight in its fit, so it takes "
+            "only whole-number weights, as repeated rows. Round the weights."
+        )
 
     def _numbers(self, labels: Any, rows: int) -> Ints:
         said = np.asarray(labels).ravel()

@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.model_selection import KFold, PredefinedSplit, cross_val_score
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, KFold, PredefinedSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import acs_core as acs
 from acs_core import progress
@@ -226,3 +229,14 @@ def test_any_estimator_on_one_column_has_a_rule_and_a_rank():
     assert acs.classifier("sign", data).rule().words == "column 0 > 0 → b, otherwise a"
     ranking = acs.rank(data, folds=2)
     assert [each.accuracy for each in ranking.ranking if each.classifier == "sign"] == [1]
+
+
+@pytest.mark.filterwarnings("ignore:The scoring:UserWarning")
+@pytest.mark.parametrize("searched", [False, True])
+def test_fractional_weights_reach_the_last_step_of_a_pipeline(searched):
+    """The rows are all alike, so the class of greater weight wins, though it has fewer rows."""
+    own = make_pipeline(StandardScaler(), LogisticRegression())
+    own = GridSearchCV(own, {"logisticregression__C": [1, 2]}, cv=2) if searched else own
+    labels, weights = ["a"] * 6 + ["b"] * 4, [0.5] * 6 + [1.5] * 4
+    data = acs.Data.from_arrays(np.zeros((10, 1)), labels, weights=weights)
+    assert list(acs.classifier(own, data).classify([[0.0]])) == ["b"]
