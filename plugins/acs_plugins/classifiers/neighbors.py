@@ -77,8 +77,5 @@ def _vote(classes: Ints, worth: Floats) -> Floats:
 @acs.hookimpl
 def acs_classifiers() -> list[acs.ClassifierSpec]:
     summary = "3-NN on standardised features, as in the paper"
-    return [
-        acs.ClassifierSpec(
-            "neighbors", summary, Neighbors, parameter=acs.Parameter("K", int, 1), version="2"
-        )
-    ]
+    voters = acs.Parameter("K", int, 1, 1_000_000)
+    return [acs.ClassifierSpec("neighbors", summary, Neighbors, parameter=voters, version="2")]

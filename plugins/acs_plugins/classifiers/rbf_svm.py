@@ -6,7 +6,7 @@ import numpy as np
 import acs_core as acs
 from acs_plugins.classifiers import _onnx
 from acs_plugins.classifiers._classes import Floats, Ints, mix_correction, thinned
-from acs_plugins.classifiers._pairwise import vote
+from acs_plugins.classifiers._pairwise import PENALTY, fitted_svc, vote
 
 # The solver's time grows with the square of the rows, or faster.
 _MOST_ROWS = 20_000
@@ -28,16 +28,15 @@ class RbfSvm(acs.TableEstimator):
     random_state: int | None = None
 
     def learn(self, features: Floats, classes: Ints) -> None:
-        from sklearn.svm import SVC
-
         rows = thinned(classes, _MOST_ROWS, np.random.default_rng(self.random_state))
-        self.machine_ = SVC(
+        self.machine_ = fitted_svc(
+            features[rows],
+            classes[rows],
             C=self.parameter,
             gamma=1 / (features.var(axis=0).sum() or 1),
             class_weight=dict(enumerate(mix_correction(classes[rows], self.priors_))),
             decision_function_shape="ovo",
-            random_state=0,
-        ).fit(features[rows], classes[rows])
+        )
 
     def probabilities(self, features: Floats) -> Floats:
         return vote(self._margins, features, len(self.priors_))
@@ -54,5 +53,4 @@ class RbfSvm(acs.TableEstimator):
 @acs.hookimpl
 def acs_classifiers() -> list[acs.ClassifierSpec]:
     summary = "Support vector machine with a Gaussian kernel"
-    penalty = acs.Parameter("C")
-    return [acs.ClassifierSpec("rbf-svm", summary, RbfSvm, parameter=penalty, version="2")]
+    return [acs.ClassifierSpec("rbf-svm", summary, RbfSvm, parameter=PENALTY, version="2")]

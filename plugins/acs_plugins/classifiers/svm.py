@@ -8,7 +8,7 @@ import numpy as np
 import acs_core as acs
 from acs_plugins.classifiers import _onnx
 from acs_plugins.classifiers._classes import Floats, Ints, mix_correction
-from acs_plugins.classifiers._pairwise import vote
+from acs_plugins.classifiers._pairwise import PENALTY, fitted_svc, vote
 
 # The exact solver's time grows with the square of the rows, or faster.
 _MOST_EXACT_ROWS = 4000
@@ -45,18 +45,17 @@ class LinearSvm(acs.TableEstimator):
         return _onnx.linear_svm(graph, features, self.planes_, len(self.priors_))
 
     def _plane(self, features: Floats, sides: Ints, weights: Floats) -> Floats:
-        from sklearn.svm import SVC, LinearSVC
+        from sklearn.svm import LinearSVC
 
         if len(sides) <= _MOST_EXACT_ROWS:
-            machine = SVC(kernel="linear", C=self.parameter, random_state=0)
+            machine = fitted_svc(features, sides, weights, kernel="linear", C=self.parameter)
         else:
             machine = LinearSVC(C=self.parameter, dual=False, random_state=0)
-        machine.fit(features, sides, sample_weight=weights)
+            machine.fit(features, sides, sample_weight=weights)
         return np.append(machine.coef_, machine.intercept_)
 
 
 @acs.hookimpl
 def acs_classifiers() -> list[acs.ClassifierSpec]:
     summary = "The paper's SVM: linear machines for each pair of classes, voting by confidence"
-    penalty = acs.Parameter("C")
-    return [acs.ClassifierSpec("svm", summary, LinearSvm, parameter=penalty, version="2")]
+    return [acs.ClassifierSpec("svm", summary, LinearSvm, parameter=PENALTY, version="2")]

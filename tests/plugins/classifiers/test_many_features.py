@@ -140,3 +140,12 @@ def test_lda_does_not_hold_a_small_class_against_it(columns):
     models = [acs.estimator("lda").fit(rng.normal(size=(65, columns)), labels) for _ in range(30)]
     called = np.mean([model.predict(rng.normal(size=(100, columns))) for model in models])
     assert called == pytest.approx(0.5, abs=0.08)
+
+
+@pytest.mark.parametrize("name", ["svm", "rbf-svm"])
+def test_a_huge_penalty_is_refused_only_where_the_classes_overlap(name, monkeypatch):
+    monkeypatch.setattr("acs_plugins.classifiers._pairwise._MOST_STEPS", 10_000)
+    model, apart = acs.estimator(name, 1e9), clouds([24, 24])
+    assert model.fit(*apart).score(*apart) == 1
+    with pytest.raises(acs.AcsError, match="smaller --parameter"):
+        model.fit(*clouds([24, 24], columns=1, apart=0.1))
