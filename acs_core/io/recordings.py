@@ -7,7 +7,7 @@ import re
 import attrs
 
 from acs_core.errors import AcsError, TableError, whole
-from acs_core.io.tables.options import Key, flag, option
+from acs_core.io.tables.options import HIGHEST_LIMIT, Key, flag, option
 
 
 @attrs.frozen(kw_only=True)
@@ -15,7 +15,7 @@ class RecordingOptions:
     """Where the recordings are. Each is a keyword of ``Data.load``, and a flag."""
 
     pattern: str | None = option(
-        "What the names of a folder's files say, such as '{class}_{block}_{take}.wav'."
+        'What the names of the files say, such as "{class}_{block}_{take}.wav".'
     )
     series: bool = option("The table's columns are steps or wavelengths.", default=False)
     long: Key | None = option("In a table with a row a step, the column that names recordings.")
@@ -34,7 +34,7 @@ class RecordingOptions:
 
     def __attrs_post_init__(self) -> None:
         for limit in ("max_files", "max_samples"):
-            whole(flag(limit), getattr(self, limit), 1)
+            whole(flag(limit), getattr(self, limit), 1, HIGHEST_LIMIT)
         whole("--baseline", self.baseline, 0, 10**9)
         if self.kept.start >= (self.kept.stop or 10**9):
             raise AcsError(f"--steps {self.steps} must run forwards.")
@@ -46,7 +46,10 @@ class RecordingOptions:
         """The steps to use. The user counts them from 1."""
         found = re.fullmatch(r"([1-9]\d{0,8})?-([1-9]\d{0,8})?", str(self.steps or "-"))
         if not found:
-            raise AcsError(f"--steps takes FIRST-LAST, from 1, such as 20-300, not {self.steps!r}.")
+            raise AcsError(
+                f"--steps takes FIRST-LAST, such as 20-300, each from 1 to 999,999,999, "
+                f"not {self.steps!r}."
+            )
         return slice(int(found[1] or 1) - 1, int(found[2]) if found[2] else None)
 
     def check(self, limit: str, amount: int, what: str) -> None:

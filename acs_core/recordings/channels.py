@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import attrs
 import numpy as np
 
 from acs_core import shell
-from acs_core.data.recording import Recording
+from acs_core.data.recording import Recording, unnamed
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed, unknown
 from acs_core.recordings.logs import is_named
@@ -40,6 +41,7 @@ def match(
     if recordings and not kept:
         raise AcsError("--ignore leaves no channel. Keep at least one.")
     found, extra, by_place, mixed = Matched({}, {}, []), Counter[str](), [], []
+    empty = []
     for row, each in named.items():
         if each.sound and len(usual) == 1 < len(each.channels):
             each = attrs.evolve(each, values=each.values.mean(axis=0), channels=usual)
@@ -50,16 +52,20 @@ def match(
         if lacking := [name for name in kept if name not in each.channels]:
             found.damaged[row] = _lacks(each, lacking)
             continue
-        extra.update(n for n in each.channels if n not in usual and not is_named(n, ignore))
-        each = each._with_channels(kept)
-        if np.isnan(each.values).all():
+        held = _with_values(each)
+        extra.update(n for n in held if n not in usual and not is_named(n, ignore))
+        if set(kept).isdisjoint(held):
             found.damaged[row] = f"{each.name} has no readings: every sample is missing."
         else:
-            found.recordings[row] = each
+            found.recordings[row] = each._with_channels(kept)
+            empty += [f"{name!r} in {each.name}" for name in kept if name not in held]
+    if empty:
+        note = f"A channel has no readings at all: {listed(empty)}."
+        found.warnings.append(Diagnostic("empty-channel", note))
     if extra and not wanted:
         note = f"Left out the channels {listed(map(repr, extra))}, which most recordings lack."
         found.warnings.append(Diagnostic("extra-channels", note, extra))
-    if by_place and not wanted:
+    if by_place and len(usual) > 1 and not wanted:
         note = f"Channels have no names, and were matched by their order, in: {listed(by_place)}."
         found.warnings.append(Diagnostic("unnamed-channels", note))
     if mixed:
@@ -85,10 +91,16 @@ def _usual(recordings: Sequence[Recording]) -> tuple[str, ...]:
         return next(each.channels for each in recordings if len(each.channels) == 1)
     with_names = [each for each in recordings if not _is_unnamed(each.channels)] or recordings
     layouts = [names for names, _ in Counter(each.channels for each in with_names).most_common()]
-    counts = Counter(name for each in with_names for name in each.channels)
+    counts = Counter(name for each in with_names for name in _with_values(each))
     ordered = dict.fromkeys(name for names in layouts for name in names)
     most = tuple(name for name in ordered if counts[name] > len(with_names) / 2)
+    if not most and len(layouts) > 2 and all(len(names) == 1 for names in layouts):
+        return unnamed(1)  # each is called after its sample
     return most or next(iter(layouts), ())
+
+
+def _with_values(recording: Recording) -> list[str]:
+    return list(compress(recording.channels, ~np.isnan(recording.values).all(axis=1)))
 
 
 def _is_unnamed(names: Sequence[str]) -> bool:

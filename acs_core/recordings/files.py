@@ -1,6 +1,6 @@
 """Files to recordings, through the reader plugins."""
 
-import io
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -17,15 +17,17 @@ from acs_core.extension.registry import registry
 from acs_core.io.formats import format_for
 from acs_core.io.recordings import RecordingOptions
 from acs_core.io.tables.options import ReadOptions
-from acs_core.io.tables.reading import read_table
 from acs_core.io.tables.source import decode, read_bytes, split_lines
+from acs_core.io.writer import note_input
 from acs_core.progress import track
 from acs_core.recordings import logs
+from acs_core.recordings.log_body import read_log
 from acs_core.recordings.log_layout import LogLayout
 
 _PACKED = (".gz", ".bz2", ".xz")
 _MOST_LAYOUTS = 8
 _PROSE = (".txt", ".log")
+_MONITOR_TIME = re.compile(rb"^\d\d:\d\d:\d\d\.\d{3} -> ", re.MULTILINE)  # as Arduino's adds
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -54,12 +56,13 @@ class RecordingFile:
         """The file as a table with a row for each step. ``reading`` is as for ``Data.load``."""
         options = attrs.evolve(self._options, **reading) if reading else self._options
         layouts = self._layouts.setdefault(options, [])
-        lines = self._lines(options)
+        content = self.content
+        if b" -> " in content:
+            content = _MONITOR_TIME.sub(b"", content)
+        lines = self._lines(content, options)
         table = next(filter(None, (each.read(lines, self.name) for each in layouts)), None)
         if table is None:
-            stream = io.BytesIO(self.content)
-            stream.name = self.name
-            table = read_table(stream, options)
+            table = read_log(content, self.name, options)
             warnings = [_without(self.name, warning) for warning in table.warnings]
             table = attrs.evolve(table, warnings=tuple(warnings))
             if lines and len(layouts) < _MOST_LAYOUTS and (layout := LogLayout.of(table, lines)):
@@ -71,10 +74,10 @@ class RecordingFile:
         """Tell the user something. The same note on many files is shown once."""
         self._notes.append(message)
 
-    def _lines(self, options: ReadOptions) -> list[str]:
-        if format_for(self.content):  # a workbook
+    def _lines(self, content: bytes, options: ReadOptions) -> list[str]:
+        if format_for(content):  # a workbook
             return []
-        return split_lines(decode(self.content, self.name, options)[0], self.name, options)
+        return split_lines(decode(content, self.name, options)[0], self.name, options)
 
 
 def _without(name: str, warning: Diagnostic) -> Diagnostic:
@@ -144,6 +147,8 @@ def read_files(
             layouts=layouts,
         )
         spec = reader_for(name, layout)
+        if isinstance(source, Path):
+            note_input(source)  # here, so that its refusal cannot pass for damage and be skipped
         try:
             recording = _only(file, spec)
         except AcsError as error:
@@ -158,6 +163,7 @@ def read_files(
         layout.check("max_samples", samples, f"The data, up to {name},")
         for note in file._notes:
             notes[note].append(name)
+    found.recordings = logs.without_shared_scale(found.recordings, found.warnings.append)
     for note, names in list(notes.items())[:5]:
         where = names[0] if len(names) == 1 else f"{len(names)} files, such as {names[0]}"
         found.warnings.append(Diagnostic("recording-note", f"In {where}: {note}"))

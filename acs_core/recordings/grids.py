@@ -23,7 +23,8 @@ def on_one_grid(
     model = [each for each in like or recordings if _has_steps(each)]
     if not model:
         return list(recordings), []
-    if Counter(each.axis == "time" for each in model).most_common(1)[0][0]:
+    named = [each.axis == "time" for each in model if each.axis != "position"]  # that is a guess
+    if sum(named) >= max(1, len(named) / 2):
         paces = sorted(_pace(each) for each in model)
         pace = paces[len(paces) // 2]
         now = [_at_pace(each, pace) for each in recordings]
@@ -64,7 +65,7 @@ def _at_pace(recording: Recording, pace: float) -> Recording:
     if is_even and abs(_pace(recording) / pace - 1) <= _SAME_PACE:
         return recording
     at = recording.positions - recording.positions[0]
-    if at[-1] / pace > _MOST_GROWTH * len(recording):
+    if not 1 / _MOST_GROWTH < at[-1] / pace / len(recording) < _MOST_GROWTH:
         raise AcsError(
             f"{recording.name} spans {at[-1]:g} in {len(recording):,} steps, where a step is "
             f"usually {pace:.4g}. Check its times and their unit, or leave the time column out "

@@ -28,7 +28,7 @@ from acs_core.recordings.rows import gathered
 TABLE_READER = "table"
 # Known to be tables without loading the plugins.
 _TABLES = ("", ".csv", ".tsv", ".tab", ".txt", ".data", ".arff", ".svm", ".xlsx", ".xls", ".ods")
-_UCR = re.compile(r".+_(TRAIN|TEST)\.tsv(\.gz)?")
+_UCR = re.compile(r".+_(TRAIN|TEST)\.(?i:tsv|txt)(\.gz)?")
 _FILE_NAME = re.compile(r".*\w\.[A-Za-z]\w{0,7}")
 
 

@@ -34,7 +34,7 @@ class LogLayout:
     def of(cls, table: Table, lines: Sequence[str]) -> Self | None:
         """None unless the layout gives back the very cells that the table reader found."""
         said = {each.what: each.value for each in table.decisions}
-        if not len(table) or "separator" not in said:
+        if not len(table) or "separator" not in said or "pivoted" in said:
             return None
         above = lines[: table.lines[0] - 1]
         is_named = (n for n, line in enumerate(above) if table.columns[-1] in line)

@@ -34,7 +34,7 @@ class Pattern:
         if not is_plain or set("{}") & set("".join(parts[::2])):
             raise AcsError(
                 f"--pattern {text!r} must have a word in each pair of braces, other than 'file', "
-                "as in '{class}_{block}_{take}.wav'."
+                'as in "{class}_{block}_{take}.wav".'
             )
         if not all(parts[2:-1:2]) or len(parts) // 2 > _MOST_PARTS:
             raise AcsError(

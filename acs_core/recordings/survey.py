@@ -12,7 +12,7 @@ from acs_core.errors import whole
 from acs_core.io.recordings import RecordingOptions
 from acs_core.io.tables.grid import ReadingDecision
 from acs_core.io.tables.options import ReadOptions, Roles
-from acs_core.io.tables.survey import Survey, survey
+from acs_core.io.tables.survey import MOST_ROWS, Survey, survey
 from acs_core.recordings import loading
 from acs_core.results import Result
 
@@ -47,7 +47,7 @@ def survey_rows(
     source: str, roles: Roles, options: ReadOptions, layout: RecordingOptions, rows: int = 0
 ) -> Survey | RecordingSurvey:
     """Read a source as every command does, and describe it with its first ``rows`` rows."""
-    whole("--rows", rows, 0)
+    whole("--rows", rows, 0, MOST_ROWS)
     if not loading.is_table(source, layout):
         found = loading.load_rows(source, roles, options, layout)
     else:

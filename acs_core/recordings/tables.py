@@ -16,7 +16,7 @@ from acs_core.io.tables.records import LabelledTable
 from acs_core.recordings import logs, steps
 
 _STEP = re.compile(
-    r"(.*?)[ _.:@(\[-]*?(-?\d+(?:[.,]\d+)?) ?(?:nm|[µμum]m|cm-1|m?s|k?hz)?[)\]]?", re.I
+    r"(.*?)[ _.:@(\[-]*?(-?\d+(?:[.,]\d+)?(?:e[-+]\d+)?) ?(?:nm|[µμum]m|cm-1|m?s|k?hz)?[)\]]?", re.I
 )
 _FEWEST_STEPS = 4
 _PER_ROW = ("labels", "rounds", "groups", "folds", "blocks", "coordinates", "ids")

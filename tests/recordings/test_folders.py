@@ -178,3 +178,10 @@ def test_the_spoken_digits_have_their_speakers_as_blocks():
     assert set(data.counts.values()) == {6}
     assert len(set(data.blocks)) == 6
     assert "420 files" in warned["stray-files"]
+
+
+def test_an_output_over_a_recording_is_refused_and_never_skipped_as_damage(tmp_path, run):
+    logs = write(tmp_path / "logs", four())
+    result = run("features", logs, "--output", logs / "a/1.csv", "--skip-damaged")
+    assert "would replace" in result.err
+    assert (logs / "a/1.csv").read_text() == log()

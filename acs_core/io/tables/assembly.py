@@ -22,7 +22,7 @@ from acs_core.io.tables.header import COMMENT, filled, reach
 from acs_core.io.tables.layout import Layout, find_layout
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.orange import declared_by
-from acs_core.io.tables.spelling import are_plain_numbers, looks_numeric, number_style
+from acs_core.io.tables.spelling import REMARKS_NAME, are_plain_numbers, looks_numeric, number_style
 from acs_core.io.tables.table import Table, distinct_names, line_list, quoted
 from acs_core.io.tables.transposed import line_of_classes
 
@@ -75,7 +75,9 @@ def assemble(grid: Grid, name: str, options: ReadOptions) -> Table:
         kept=kept,
     )
     table = without_foot(table)
-    return _evened(table, gathered.lengths[: len(table)], kept[-1] + 1, layout.width)
+    # A last column for remarks is often left off the rows that have none.
+    needed = kept[:-1] if kept[1:] and REMARKS_NAME.fullmatch(names[-1]) else kept
+    return _evened(table, gathered.lengths[: len(table)], needed[-1] + 1, layout.width)
 
 
 def _kept(layout: Layout, gathered: _Gathered, separator: str | None) -> list[int]:

@@ -28,6 +28,7 @@ from acs_core.io.tables.table import Table, quoted
 _DECORATED = re.compile(
     r"[$€£~]? ?[-+]?\d+(:\d\d){0,2}(?P<fraction>[.,]\d+)? ?(?![-_/:.\d])\S{0,6}"
 )
+_SURE_READING = re.compile(rf"{SPREADSHEET_ERROR.pattern}|(?=.*\d[.,]\d)(?:{ACCOUNTANTS.pattern})")
 _MOST_GRADES = 12
 
 
@@ -59,7 +60,7 @@ def typed(table: Table, column: int) -> TypedColumn:
     sure_gaps = MISSING_WORDS | _declared_missing(table)  # a column of "none" and "-" is text
     if not words and (counts or set(map(str.casefold, cells)) <= sure_gaps):
         return TypedColumn(_spelt(table, column, cells))
-    if len(words) == len(counts) and not any(map(SPREADSHEET_ERROR.fullmatch, words)):
+    if len(words) == len(counts) and not any(map(_SURE_READING.fullmatch, words)):
         return _text(table, column, cells)._replace(warning=_decorated(table, column, list(words)))
     if not ID_NAME.fullmatch(table.columns[column]) and not _are_categories(counts, words):
         return TypedColumn(_spelt(table, column, cells))

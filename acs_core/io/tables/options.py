@@ -24,7 +24,7 @@ _LIMITS = {
     "max_cell_length": "characters",
     "max_classes": "classes",
 }
-_HIGHEST_LIMIT = 10**19
+HIGHEST_LIMIT = 10**19
 _LAST_LINE = 10**12
 
 
@@ -163,7 +163,7 @@ class ReadOptions:
         if self.decimal not in (None, *DECIMAL_MARKS.values()):
             raise unknown("--decimal choice", self.decimal, DECIMAL_MARKS)
         for limit in _LIMITS:
-            whole(flag(limit), getattr(self, limit), 1, _HIGHEST_LIMIT)
+            whole(flag(limit), getattr(self, limit), 1, HIGHEST_LIMIT)
         if self.separator is not None and not _is_mark(self.separator):
             raise AcsError(f"--separator takes one character or one of {', '.join(SEPARATORS)}.")
         if self.quote not in (None, "none", '"', "'", "`"):

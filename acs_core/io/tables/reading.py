@@ -16,8 +16,11 @@ from acs_core.io.tables.workbook import ZIP, parts
 
 def read_table(source: Source, options: ReadOptions) -> Table:
     """Read a path, "-" or a stream of bytes. The format is told by content, never by ending."""
-    name = name_of(source)
-    found = _read(source, name, options)
+    return table_of(read_cells(source, options), name_of(source), options)
+
+
+def table_of(found: Table | Grid, name: str, options: ReadOptions) -> Table:
+    """The table in what a format delivered, with one row a sample."""
     if isinstance(found, Grid):
         found = (transposed if options.transpose else assemble)(found, name, options)
     elif options.transpose:
@@ -25,8 +28,9 @@ def read_table(source: Source, options: ReadOptions) -> Table:
     return pivoted(found, options.pivot) if options.pivot else found
 
 
-def _read(source: Source, name: str, options: ReadOptions) -> Table | Grid:
-    raw = read_bytes(source, options)
+def read_cells(source: Source, options: ReadOptions) -> Table | Grid:
+    """What the source's format makes of it."""
+    name, raw = name_of(source), read_bytes(source, options)
     if binary := format_for(raw):
         found = binary[1].read(raw, name, options)
         return _with_first(found, ReadingDecision("format", binary[0], ""))

@@ -20,7 +20,7 @@ from acs_core.io.tables.table import Table
 from acs_core.results import Result
 
 _EXAMPLES = 4
-_MOST_ROWS = 100_000
+MOST_ROWS = 100_000
 
 
 @attrs.frozen(kw_only=True)
@@ -72,7 +72,7 @@ def survey(
     read: Callable[[Source, Roles, ReadOptions], LabelledTable] = load,
 ) -> Survey:
     """Read a file as every command does, and describe it with its first ``rows`` rows."""
-    whole("--rows", rows, 0, _MOST_ROWS)
+    whole("--rows", rows, 0, MOST_ROWS)
     try:
         found = read(source, roles, options)
     except NoLabelError as error:

@@ -2,7 +2,8 @@
 
 import acs_core as acs
 
-_TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data", ".log", ".asc", ".prn", ".xy", ".arff")
+_TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data", ".log", ".asc", ".prn", ".arff")
+_INSTRUMENTS = (".xy", ".xye", ".dpt", ".lvm")  # diffractometers, Bruker's OPUS and LabVIEW
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
@@ -13,4 +14,4 @@ def read(file: acs.RecordingFile) -> acs.Recording:
 @acs.hookimpl
 def acs_readers() -> list[acs.ReaderSpec]:
     summary = "A log with a column for each channel, as text or a workbook"
-    return [acs.ReaderSpec("table", summary, read, endings=_TEXT + _WORKBOOKS)]
+    return [acs.ReaderSpec("table", summary, read, endings=_TEXT + _INSTRUMENTS + _WORKBOOKS)]
