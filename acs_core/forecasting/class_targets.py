@@ -22,7 +22,7 @@ class ClassForecast:
 
     Attributes:
         recall: Held-out today, on new blocks where they matter; None where the class has too
-            few rows to assess.
+            few rows to assess. Its lower end also allows for the class's learning curve.
         at_twice: The forecast at twice the rows.
         met: Whether the whole of today's interval clears the target.
     """
@@ -56,10 +56,12 @@ def class_forecasts(
             floor = sum(rates[:, c, a + b - c].mean() for a, b in pairs if c in (a, b))
             trials = history.trials[c]
             trend = Trend.through(sizes, 1 - rates[:, c, c], trials, trials, floor)
+            least = min(recall.low, trend.at(1).low)
             line = attrs.evolve(
                 line,
+                recall=attrs.evolve(recall, low=least),
                 at_twice=trend.at(2),
-                met=min(recall.low, trend.at(1).low) >= target,
+                met=least >= target,
                 need=Need.of(trend, target, len(history.data)),
                 trend=trend,
             )

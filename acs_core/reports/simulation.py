@@ -88,6 +88,9 @@ def _comparison(simulation: Simulation) -> RenderableType:
     )
     lines.columns[0].no_wrap = True
     lines.columns[2].no_wrap = lines.columns[3].no_wrap = False
+    by_class = simulation.settings["each_class"] or simulation.settings["class_targets"]
+    if by_class:
+        lines.add_column("Worst class", justify="right")
     for name, curve in simulation.methods.items():
         is_baseline = name == simulation.baseline
         lines.add_row(
@@ -95,8 +98,13 @@ def _comparison(simulation: Simulation) -> RenderableType:
             percent(curve.accuracy[-1]),
             text("" if is_baseline else points(curve.difference), COLOURS[curve.standing]),
             _needed(curve.needed, simulation.sizes[-1], with_interval=not is_baseline),
+            *([percent(_worst_recall(curve))] if by_class else []),
         )
     return lines
+
+
+def _worst_recall(curve: MethodCurve) -> float:
+    return float(np.mean([np.nanmin(run.recalls[-1]) for run in curve.runs]))
 
 
 def _needed_title(simulation: Simulation) -> str:

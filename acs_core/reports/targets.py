@@ -98,14 +98,19 @@ def by_class(outlook: Forecast) -> Iterator[RenderableType]:
         return
     unmet.sort(key=lambda each: (each.recall.accuracy if each.recall else 0) - each.target)
     ahead = [">At twice the rows", ">Rows needed"] if any(c.at_twice for c in unmet) else []
-    lines = table("Class", ">Target", ">Recall (90%)", *ahead)
+    lines = table("Class", ">Target", ">Recall", ">At least", *ahead)
     for each in unmet[:_MOST_CLASSES]:
-        recall = each.recall and f"{each.recall.accuracy:.0%} {span(each.recall, 0)[:-1]}"
-        cells = [_percent(each.target), recall or "too few rows", *_ahead(each, outlook.rows)]
-        lines.add_row(text(each.label), *cells[: 2 + len(ahead)])
+        cells = [_percent(each.target), *_today(each), *_ahead(each, outlook.rows)]
+        lines.add_row(text(each.label), *cells[: 3 + len(ahead)])
     yield lines
     if len(unmet) > _MOST_CLASSES:
         yield text(f"and {len(unmet) - _MOST_CLASSES} more classes, which --json lists", "dim")
+
+
+def _today(each: ClassForecast) -> tuple[str, str]:
+    if each.recall is None:
+        return "too few rows", "-"
+    return f"{each.recall.accuracy:.0%}", f"{math.floor(100 * each.recall.low)}%"
 
 
 def _ahead(each: ClassForecast, held: int) -> tuple[str, str]:

@@ -40,6 +40,20 @@ def test_a_weak_class_holds_back_target_reached_only_when_it_has_a_target():
     assert acs.forecast(data, None, "lda", class_targets={"c": 0.9}).verdict == "target reached"
 
 
+@pytest.mark.parametrize("target", [0.4, 0.45, 0.6, 0.7])
+def test_a_class_is_met_just_when_the_interval_shown_clears_its_target(target):
+    outlook = acs.forecast(acs.Data.load("landsat-start"), None, "lda", each_class=target)
+    assert [c.met for c in outlook.classes] == [c.recall.low >= target for c in outlook.classes]
+
+
+def test_a_simulation_with_class_targets_gives_the_worst_class():
+    data, options = line([0, 1, 20]), {"classifier": "lda", "repeats": 2, "budget": 30}
+    found = acs.simulate(data, "uniform", each_class=0.9, **options)
+    finals = [each["recalls"][-1] for each in found.to_dict()["methods"]["uniform"]["repeats"]]
+    assert f"{np.min(finals, axis=1).mean():.1%}" in words(found)
+    assert "Worst class" not in words(acs.simulate(data, "uniform", **options))
+
+
 def test_the_plan_steers_to_the_class_that_falls_short():
     data = line([0, 2.5, 20, 22.5], rows=30)
     for short in "ad":
