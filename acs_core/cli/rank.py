@@ -37,7 +37,7 @@ def command(
     from acs_core.reports.ranking import render
     from acs_core.univariate.ranking import rank
 
-    whole("--top", top, 1)
+    whole("--top", top, 1, 1_000_000)
     files.check()
     with working():
         data = reading.load(table)

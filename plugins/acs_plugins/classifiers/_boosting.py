@@ -102,26 +102,29 @@ def _runs(stack: acs.TallyStack) -> tuple[Ints, Floats, Floats]:
 
 
 def _two(weights: Floats, prices: Floats, step: int) -> Iterator[_Block]:
-    """Two classes. With the negative weights followed by the positive ones, the rows that "positive
-    above cut i" gets wrong are the one slice [i : i + values], and the rest are those that
-    "positive below" gets wrong."""
+    """Two classes. "Positive above cut i" gets wrong all of the negative weight, and the positive
+    weight's excess over it below i. The rest is what "positive below" gets wrong."""
     tallies, _, values = weights.shape
-    weights, each = weights.reshape(tallies, -1), np.arange(tallies)
+    weights, each, ones = weights.swapaxes(0, 1).copy(), np.arange(tallies), np.ones(values)
+    negative, positive = weights
     paid = running(prices[:, 1])
     even = 0.5 + paid - paid[:, -1:] / 2
-    lengths = np.full((tallies, 3), values)  # before the slice, of it, and after it
-    sums, errors, edges = running(weights), np.empty_like(even), np.empty_like(even)
-    tail, ends, begins, total = sums[:, 1:], sums[:, values:], sums[:, : values + 1], sums[:, -1]
+    lengths, factors = np.empty((2, tallies, 2), np.intp), np.empty((2, tallies, 2))
+    excess, sums, edges = np.empty_like(negative), np.zeros_like(even), np.empty_like(even)
     while True:
         cuts, wrong = np.empty((step, tallies), np.intp), np.empty((step, 2, tallies))
         for cut, halves in zip(cuts, wrong, strict=True):
-            np.add.accumulate(weights, axis=1, out=tail)
-            np.subtract(ends, begins, out=errors)
-            np.abs(np.subtract(errors, even, out=edges), out=edges).argmax(axis=1, out=cut)
-            halves[0] = errors[each, cut]
-            halves[1] = total - halves[0]
-            lengths[:, 0], lengths[:, 2] = cut, values - cut
-            weights *= (0.5 / halves).T[:, [1, 0, 1]].repeat(lengths.ravel()).reshape(tallies, -1)
+            np.add.accumulate(np.subtract(positive, negative, out=excess), axis=1, out=sums[:, 1:])
+            totals = weights @ ones
+            np.subtract(sums, even, out=edges)
+            edges += totals[0, :, None]
+            np.abs(edges, out=edges).argmax(axis=1, out=cut)
+            below = sums[each, cut]
+            halves[0], halves[1] = totals[0] + below, totals[1] - below
+            lengths[..., 0], lengths[..., 1] = cut, values - cut
+            factors[1] = 0.5 / halves.T
+            factors[0] = factors[1, :, ::-1]
+            weights *= factors.repeat(lengths.ravel()).reshape(weights.shape)
         above = (wrong[:, 0] < wrong[:, 1]).astype(np.intp)
         yield cuts, 1 - above, above, wrong.min(axis=1)
 

@@ -59,15 +59,23 @@ def sides(values: Floats, cuts: Ints, classes: Ints, queries: Floats) -> Ints:
 
 
 def stacked_sides(stack: acs.TallyStack, cuts: Ints, queries: Floats) -> list[Mask]:
-    """Whether each query is above each of its tally's cuts: shape (tallies, cuts, queries).
+    """Whether each query is above its tally's one cut, shape (tallies, queries).
 
     There are two answers, which differ for a query that lies right on the cut.
     """
-    each, last = np.arange(len(cuts))[:, None], stack.lengths[:, None] - 1
+    each, last = np.arange(len(cuts)), stack.lengths - 1
     inside = cuts.clip(1, last)
     outside = np.where(cuts == 0, -np.inf, np.where(cuts > last, np.inf, 0))
     middles = _middles(stack.values[each, inside - 1], stack.values[each, inside])
-    return [(middle + outside)[..., None] < queries[:, None] for middle in middles]
+    return [(middle + outside)[:, None] < queries for middle in middles]
+
+
+def stacked_places(stack: acs.TallyStack, queries: Floats) -> list[Ints]:
+    """The same for every cut at once: the number of the last one that each query is above."""
+    with np.errstate(invalid="ignore"):  # in the filled places
+        middles = _middles(stack.values[:, :-1], stack.values[:, 1:])
+    own = np.arange(1, stack.values.shape[1]) < stack.lengths[:, None]
+    return [(np.where(own, each, np.inf)[:, None] < queries[..., None]).sum(2) for each in middles]
 
 
 def _middles(low: Floats, high: Floats) -> list[Floats]:

@@ -11,8 +11,8 @@ import numpy as np
 
 import acs_core as acs
 from acs_plugins.classifiers._boosting import Rounds, boost, stacked
-from acs_plugins.classifiers._cuts import sides, stacked_sides
-from acs_plugins.classifiers._line import Floats, Ints, Mask, first_best, outwards
+from acs_plugins.classifiers._cuts import sides, stacked_places
+from acs_plugins.classifiers._line import Floats, Ints, first_best, outwards
 
 ROUNDS = acs.Parameter("Rounds", int, 1, 1_000_000, cost=lambda rows, n: n * (2e-5 + 1e-8 * rows))
 _TIED = 1e-5  # the vote on a value that classes share equally only tends to a tie
@@ -51,7 +51,7 @@ class AdaBoost(acs.ColumnEstimator):
     def sweep_stack(self, stack: acs.TallyStack, queries: Floats, parameters: Floats) -> Ints:
         rounds = boost(stack, int(parameters.max()), lambda steps, _: steps)
         stages = np.minimum(parameters, rounds.cuts.shape[1]).astype(np.intp) - 1
-        one, other = stacked_sides(stack, rounds.cuts, queries)
+        one, other = stacked_places(stack, queries)
         classes = _staged_votes(rounds, one, stages, stack.weights.shape[1])
         if (one != other).any():
             again = _staged_votes(rounds, other, stages, stack.weights.shape[1])
@@ -84,22 +84,32 @@ def _votes(
     return cuts[1:-1], first_best(steps.cumsum(axis=1).cumsum(axis=2)[..., :-1], _TIED)
 
 
-def _staged_votes(rounds: Rounds, high: Mask, stages: Ints, classes: int) -> Ints:
+def _staged_votes(rounds: Rounds, places: Ints, stages: Ints, classes: int) -> Ints:
     """Each query's class after each of its tally's ``stages``, counted from 0.
 
-    ``high``, of shape (tallies, rounds, queries), says whether the query is above that round's cut.
+    ``places`` are as ``stacked_places`` gives them. Only the leads over class 0 are summed.
     """
-    numbers = np.arange(classes)[:, None, None]
-    low, raised = ((numbers == each.T) * rounds.says.T for each in (rounds.below, rounds.above))
+    numbers, says = np.arange(1, classes)[:, None, None], rounds.says.T
+    low, raised = (
+        (numbers == c.T) * says - (c.T == 0) * says for c in (rounds.below, rounds.above)
+    )
     raised -= low
+    high = rounds.cuts.T[:, None] <= places.T.copy()  # (rounds, queries, tallies)
     if stages.shape[1] == 1:
-        used = np.arange(high.shape[1])[:, None] <= stages.T
-        votes = ((raised * used).transpose(2, 0, 1) @ high).swapaxes(0, 1)
-        return first_best(votes + (low * used).sum(axis=1)[..., None], _TIED)[:, None]
-    votes = high.transpose(1, 2, 0).copy() * raised[:, :, None]
-    votes += low[:, :, None]
-    said = first_best(outwards(votes), _TIED).transpose(2, 0, 1)
+        used = np.arange(len(high))[:, None] <= stages.T
+        leads = ((raised * used).transpose(2, 0, 1) @ high.transpose(2, 0, 1)).swapaxes(0, 1)
+        return _leader(leads + (low * used).sum(axis=1)[..., None])[:, None]
+    leads = high * raised[:, :, None]
+    leads += low[:, :, None]
+    said = _leader(outwards(leads)).transpose(2, 0, 1)
     return said[np.arange(len(said))[:, None], stages]
+
+
+def _leader(leads: Floats) -> Ints:
+    """From each later class's lead over class 0."""
+    if len(leads) == 1:
+        return (leads[0] > _TIED).astype(np.intp)
+    return np.where(leads.max(axis=0) > _TIED, first_best(leads, _TIED) + 1, 0)
 
 
 @acs.hookimpl

@@ -12,7 +12,7 @@ import acs_core as acs
 from acs_plugins.classifiers import _line
 from acs_plugins.classifiers._line import Floats, Ints
 
-N = acs.Parameter("N", int, 1, cost=lambda rows, _: 5e-7 * rows)
+N = acs.Parameter("N", int, 1, 1_000_000_000, cost=lambda rows, _: 5e-7 * rows)
 _MOST_INVERSE = 1000  # searched: inverse distances have no running sum, so each costs N terms
 
 

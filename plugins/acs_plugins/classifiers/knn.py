@@ -11,7 +11,7 @@ import acs_core as acs
 from acs_plugins.classifiers import _line
 from acs_plugins.classifiers._line import Floats, Ints
 
-K = acs.Parameter("K", int, 1, cost=lambda rows, _: 5e-7 * rows)
+K = acs.Parameter("K", int, 1, 1_000_000_000, cost=lambda rows, _: 5e-7 * rows)
 
 
 @attrs.define(slots=False, eq=False, repr=False, kw_only=True)

@@ -29,12 +29,12 @@ class Linear(acs.ColumnEstimator):
         worth = reluctances(stack)
         worth *= -stack.weights.sum(axis=(1, 2), keepdims=True)
         worth += stack.weights
-        cuts, below, above = (each[:, None] for each in best_cuts(worth))
+        cuts, below, above = best_cuts(worth)
         one, other = (
-            np.where(high, above[..., None], below[..., None])
+            np.where(high, above[:, None], below[:, None])
             for high in stacked_sides(stack, cuts, queries)
         )
-        return np.minimum(one, other)
+        return np.minimum(one, other)[:, None]
 
 
 @acs.hookimpl

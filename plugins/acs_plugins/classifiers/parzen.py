@@ -9,7 +9,7 @@ import acs_core as acs
 from acs_plugins.classifiers._gauss import largest_sum, largest_sums
 from acs_plugins.classifiers._line import Floats, Ints, radius, running
 
-SMOOTHING = acs.Parameter("Smoothing", cost=lambda rows, _: 5e-7 * rows)
+SMOOTHING = acs.Parameter("Smoothing", high=1e300, cost=lambda rows, _: 5e-7 * rows)
 _NEIGHBOUR = 20
 
 
