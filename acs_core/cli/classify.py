@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -77,7 +78,8 @@ def command(
         else:
             raise AcsError("An exported model cannot be changed or drawn. Leave out those options.")
         if new:
-            rows = source.new_rows(model.data, new, new_sheet)
+            read = partial(source.new_rows, name=new, sheet=new_sheet)
+            rows = model.new_rows(read) if isinstance(model, ExportedModel) else read(model.data)
         elif value:
             rows = _typed_in(model.data, value)
         elif isinstance(model, FinalModel) and model.has_rule and not output:

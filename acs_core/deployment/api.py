@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from functools import partial
 from typing import Any
 
 from acs_core.deployment import export
@@ -21,7 +22,7 @@ def classify(
 
     Args:
         training: A ``Data``, a ``Campaign``, or the path of a file from ``export_model``.
-        new: Rows, a data frame or a ``Data``, whose columns are matched by name.
+        new: Rows, a data frame or a ``Data``, whose columns are matched by name; or recordings.
         unknown: Mark the rows that are like no class, at the price of this share of ordinary
             rows, such as 0.05.
         options: As for ``plan``: ``classifier``, ``parameter``, ``column``, ``priors``,
@@ -29,8 +30,13 @@ def classify(
     """
     if is_onnx(training) and options:
         raise AcsError(f"An exported model has its own {listed(options)}. Export it again.")
-    model = ExportedModel.open(training) if is_onnx(training) else FinalModel.of(training, options)
-    result = model.classify(NewRows.of(model.data, new), unknown)
+    if is_onnx(training):
+        exported, recorded = ExportedModel.open(training), getattr(new, "recordings", None)
+        rows = exported.new_rows(partial(NewRows.of, given=new), recorded is not None)
+        result = exported.classify(rows, unknown)
+    else:
+        model = FinalModel.of(training, options)
+        result = model.classify(NewRows.of(model.data, new), unknown)
     for warning in result.warnings:
         warnings.warn(warning, AcsWarning, stacklevel=2)
     return result

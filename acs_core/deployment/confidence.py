@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from acs_core.arrays import Floats, Ints
+from acs_core.deployment.block_splits import Split, block_splits
 from acs_core.errors import PluginError
 from acs_core.evaluation.objective import confusion
 from acs_core.evaluation.out_of_fold import on_splits
@@ -33,12 +34,15 @@ class Calibration:
 
     @classmethod
     def of(cls, collection: Collection) -> Self:
-        """For the classifier once it has learned from all of the collection's rows."""
-        prototype = collection.model.prototype
-        if getattr(prototype, "calibrated", False):
+        """For the classifier once it has learned from all of the collection's rows.
+
+        Where blocks matter, it is fitted to held-out blocks: no classifier's own allow for those.
+        """
+        prototype, (_, splits) = collection.model.prototype, block_splits(collection)
+        if getattr(prototype, "calibrated", False) and not splits:
             return cls(source="own")
         count, has_own = len(collection.classes), hasattr(prototype, "predict_proba")
-        rows, said, shares = _held_out(collection)
+        rows, said, shares = _held_out(collection, splits)
         if not len(rows):
             table = None if has_own else np.full((count, count), np.nan)
             return cls(source="unchecked", table=table)
@@ -65,34 +69,38 @@ class Calibration:
         return found
 
 
-def _held_out(collection: Collection) -> tuple[Ints, Ints, Floats | None]:
-    """The rows that can be scored without their fold, with their classes and probabilities."""
-    data = collection.data
+def _held_out(collection: Collection, splits: list[Split]) -> tuple[Ints, Ints, Floats | None]:
+    """The rows that can be scored on those splits, or else without their fold, with their classes
+    and probabilities."""
+    data, folds = collection.data, collection.folds
     scorable = collection.assessable()[collection.truth] & (data.weights > 0)
+    if not splits and len(data) > _ENOUGH_ROWS:
+        numbers, sizes = np.unique(folds, return_counts=True)
+        numbers = numbers[: sizes.cumsum().searchsorted(_ENOUGH_ROWS) + 1]
+        splits = [(folds != each, folds == each) for each in numbers]
     try:
         if not scorable.any():
             return np.zeros(0, np.intp), np.zeros(0, np.intp), None
-        if len(data) <= _ENOUGH_ROWS:
+        if splits:
+            rows, said, shares = _on_splits(collection, splits)
+        else:
             shares = collection.probabilities
             rows, said = np.arange(len(data)), collection.predictions()
-        else:
-            rows, said, shares = _first_folds(collection)
-    except PluginError:  # it needs more rows than a fold leaves
+    except PluginError:  # it needs more rows than a split leaves
         return np.zeros(0, np.intp), np.zeros(0, np.intp), None
-    kept = scorable[rows]
+    kept = scorable[rows] & (said >= 0)
     return rows[kept], said[kept], None if shares is None else shares[kept]
 
 
-def _first_folds(collection: Collection) -> tuple[Ints, Ints, Floats | None]:
-    folds, jobs = collection.folds, collection.problem.options.jobs
-    numbers, sizes = np.unique(folds, return_counts=True)
-    numbers = numbers[: sizes.cumsum().searchsorted(_ENOUGH_ROWS) + 1]
-    splits = [(folds != each, np.flatnonzero(folds == each)) for each in numbers]
+def _on_splits(collection: Collection, splits: list[Split]) -> tuple[Ints, Ints, Floats | None]:
+    """A row whose class was not there to be learned gets -1."""
+    truth, jobs = collection.truth, collection.problem.options.jobs
     parts = on_splits(collection.model, collection.data, splits, jobs, probabilities=True)
+    learned = [np.isin(truth[test], truth[train]) for train, test in splits]
     shares = [part.probabilities for part in parts if part.probabilities is not None]
     return (
-        np.concatenate([test for _, test in splits]),
-        np.concatenate([part.predicted for part in parts]),
+        np.concatenate([np.flatnonzero(test) for _, test in splits]),
+        np.where(np.concatenate(learned), np.concatenate([part.predicted for part in parts]), -1),
         np.vstack(shares) if len(shares) == len(parts) else None,
     )
 

@@ -15,6 +15,7 @@ from acs_core.bound_classifier import BoundClassifier
 from acs_core.data import Data
 from acs_core.deployment import exported
 from acs_core.deployment.classifier_graph import GraphInputs, add_classifier, is_converted, refusal
+from acs_core.deployment.feature_recipe import FeatureRecipe
 from acs_core.deployment.final_model import FinalModel
 from acs_core.deployment.graph import OnnxGraph, library
 from acs_core.deployment.model_card import ModelCard, page_of
@@ -24,18 +25,13 @@ from acs_core.deployment.unknown_graph import add_unknown
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, PluginError, listed
 from acs_core.io.writer import check_output, staged, write_file
-from acs_core.models.records import class_scores
+from acs_core.models.records import ClassScore, class_scores
 from acs_core.protocols import Estimate
 from acs_core.provenance import data_digest, versions
 
 _MOST_CHECKED = 20_000  # training rows
 _ROUNDING = 0.005  # of a probability
 _SHOWN_OPTIONS = ("parameter", "priors", "miss_cost", "merge", "seed")
-_RECORDINGS = Diagnostic(
-    "named-features",
-    "This model takes the recordings' named features, not their samples, and the accuracy is that "
-    "of this model. `acs features` makes those columns from new recordings.",
-)
 
 
 def check_target(path: str | os.PathLike[str], overwrite: bool) -> Path:
@@ -48,8 +44,8 @@ def check_target(path: str | os.PathLike[str], overwrite: bool) -> Path:
 
 def export(final: FinalModel, path: Path, unknown: float) -> ModelCard:
     """Write the file and its page. ``unknown`` is the share of ordinary rows that it marks."""
-    share, warnings = checked_share(unknown), [_RECORDINGS] * (final.data.recordings is not None)
-    final = final.on_features()
+    share, recipe = checked_share(unknown), FeatureRecipe.of(final.data)
+    final, warnings = final.on_features(), [_on_features(recipe)] if recipe else []
     if not isinstance(final.bound, BoundClassifier):
         raise refusal(final.collection.model, "it is no scikit-learn estimator")
     test = UnknownTest.of(final.collection, share)
@@ -62,7 +58,7 @@ def export(final: FinalModel, path: Path, unknown: float) -> ModelCard:
         model = _model(final, test)
         message = "This model cannot use a row that lacks a cell, and marks it as unknown."
         warnings.append(Diagnostic("no-missing-cells", message))
-    card = _card(final, test, path, share, (*warnings, *_doubts(final)))
+    card = _card(final, test, path, recipe, (*warnings, *_doubts(final)))
     library("onnx").helper.set_model_props(model, card._metadata())
     with staged(card.page, card._html()):
         write_file(path, model.SerializeToString())
@@ -128,9 +124,23 @@ def _takes_gaps(final: FinalModel, model: Any, rows: Array) -> bool:
         return False
 
 
+def _on_features(recipe: FeatureRecipe) -> Diagnostic:
+    return Diagnostic(
+        "named-features",
+        f"This model takes the recordings' {recipe.features!r} features, not their samples, and "
+        "the accuracy is that of this model. `acs classify` makes them from new recordings.",
+    )
+
+
 def _doubts(final: FinalModel) -> Iterator[Diagnostic]:
     if objection := screen(final.collection, measure=True).objection:
         yield Diagnostic("serious-finding", objection)
+    if (blocks := final.collection.blocks.summary) and blocks.confounded:
+        yield Diagnostic(
+            "confounded",
+            f"The classes were collected in separate {blocks.noun}s, so the accuracy may be that "
+            f"of recognising the {blocks.noun}.",
+        )
     yield from final.notes
     if empty := [label for label, rows in final.data.counts.items() if not rows]:
         yield Diagnostic(
@@ -139,11 +149,21 @@ def _doubts(final: FinalModel) -> Iterator[Diagnostic]:
 
 
 def _card(
-    final: FinalModel, test: UnknownTest, path: Path, share: float, warnings: tuple[Diagnostic, ...]
+    final: FinalModel,
+    test: UnknownTest,
+    path: Path,
+    recipe: FeatureRecipe | None,
+    warnings: tuple[Diagnostic, ...],
 ) -> ModelCard:
     collection, data = final.collection, final.data
     options, blocks = collection.problem.options, collection.blocks.summary
-    new = blocks.new_block if blocks else None
+    new, by_block = blocks.new_block if blocks else None, bool(collection.blocks.steers)
+    recalls = class_scores(data.classes, collection.confusion())
+    if new and by_block:
+        recalls = {
+            label: ClassScore(label, data.counts[label], each.accuracy, new.taken_for.get(label))
+            for label, each in new.recalls.items()
+        }
     is_text = np.array([levels is not None for levels in data._levels])
     order = np.argsort(is_text, kind="stable").tolist()
     chosen = {name: getattr(options, name) for name in _SHOWN_OPTIONS}
@@ -158,15 +178,18 @@ def _card(
         accuracy=collection.accuracy(),
         new_block=Estimate(new.accuracy, new.low, new.high) if new else None,
         blocks_matter=blocks.matter if blocks else None,
-        recalls=class_scores(data.classes, collection.confusion()),
+        recalls=recalls,
         counts=data.counts,
         unknown_rates=test.rates(),
         options={k: v for k, v in chosen.items() if v is not None}
         | final.settings
-        | {"unknown": share},
+        | {"unknown": test.asked},
         digest=data_digest(data),
         versions=versions(options) | {"onnx": library("onnx").__version__},
         warnings=warnings,
+        recipe=recipe,
+        block=blocks.noun if blocks else "block",
+        by_block=bool(new) and by_block,
         ranges=tuple(_range(data, j) for j in order),
         example=(
             row[~is_text].tolist(),

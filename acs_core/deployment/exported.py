@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from acs_core.arrays import Array, Floats, Ints, Mask
 from acs_core.data import Data
+from acs_core.deployment.feature_recipe import FeatureRecipe
 from acs_core.deployment.graph import library
 from acs_core.deployment.model_card import FORMAT
 from acs_core.deployment.new_rows import NewRows
@@ -62,6 +64,7 @@ class ExportedModel:
 
     path: Path
     data: Data
+    _recipe: FeatureRecipe | None
     _session: Any
     _rates: UnknownRates
     _asked: float
@@ -83,11 +86,22 @@ class ExportedModel:
             rates = UnknownRates(
                 share=unknown["share"], held_out=unknown["held_out"], caught=caught
             )
-            return cls(path, data, session, rates, float(card["options"]["unknown"]))
+            recipe = card["recordings"] and FeatureRecipe(**card["recordings"])
+            return cls(path, data, recipe, session, rates, float(card["options"]["unknown"]))
         except AcsError:
             raise
         except Exception as error:  # onnxruntime's errors have no base of their own
             raise _not_ours(path) from error
+
+    def new_rows(self, read: Callable[[Data], NewRows], recorded: bool = False) -> NewRows:
+        """What ``read`` gives, when it is shown the rows to be like. A model of recordings takes
+        a table of their features too, unless the rows are known to be ``recorded``."""
+        if self._recipe is None:
+            return read(self.data)
+        if not recorded:
+            with suppress(AcsError):
+                return read(self.data)
+        return read(self._recipe.applied_to(self.data))
 
     def classify(self, rows: NewRows, unknown: float | None = None) -> Predictions:
         """The file has its own threshold for unknown rows, and always marks them."""

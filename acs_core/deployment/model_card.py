@@ -7,6 +7,7 @@ from typing import Any
 
 import attrs
 
+from acs_core.deployment.feature_recipe import FeatureRecipe
 from acs_core.deployment.unknown import UnknownRates
 from acs_core.diagnostics import Diagnostic
 from acs_core.models.records import ClassScore
@@ -27,7 +28,8 @@ class ModelCard(Result):
         classes: In the order of the output "probabilities".
         accuracy: On held-out rows, balanced or at the ``priors``; None if there are too few.
         new_block: In a block that it has not seen, and where one falls nine times in ten.
-        recalls: Each class's rows, held-out recall and commonest mistake.
+        recalls: Each class's rows, held-out recall and commonest mistake; in new blocks, where
+            those matter.
         counts: The training rows of each class.
         options: The priors, miss costs and other choices that the model was made with.
         digest: The SHA-256 of the training rows.
@@ -51,6 +53,9 @@ class ModelCard(Result):
     digest: str
     versions: Mapping[str, str]
     warnings: tuple[Diagnostic, ...]
+    _recipe: FeatureRecipe | None
+    _block: str  # what the user calls one
+    _by_block: bool  # whether the figure for a new block is the one that counts
     # For the page: each column's range or values, and a training row with its class.
     _ranges: tuple[str, ...]
     _example: tuple[list[Any], list[str], Hashable]

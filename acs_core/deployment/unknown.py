@@ -1,13 +1,14 @@
 """Marking rows that are like no class, with a threshold from rows that were held out."""
 
 from collections.abc import Hashable, Sequence
-from typing import Self, TypeAlias
+from typing import Self
 
 import attrs
 import numpy as np
 
 from acs_core.arrays import Array, Floats, Mask
 from acs_core.data import Data
+from acs_core.deployment.block_splits import Split, block_splits
 from acs_core.deployment.foreign import Limits, Scaling
 from acs_core.deployment.novelty import Novelty, evenly, sampled
 from acs_core.diagnostics import Diagnostic
@@ -16,8 +17,6 @@ from acs_core.evaluation.splitter import Splitter
 from acs_core.history import Collection
 from acs_core.option_kinds import checked_accuracy
 from acs_core.progress import track
-
-Split: TypeAlias = tuple[Mask, Mask]
 
 USUAL_SHARE, MOST_SHARE = 0.05, 0.5
 _MOST_ROWS = 3000  # that the threshold is set from
@@ -33,11 +32,11 @@ _FOREIGN = {
 
 def checked_share(share: object) -> float:
     """The share of ordinary rows that may be marked, or the error that gives its limits."""
-    if checked_accuracy("The share to mark as unknown", share) > MOST_SHARE:
+    if (checked := checked_accuracy("The share to mark as unknown", share)) > MOST_SHARE:
         raise AcsError(
             f"At most {MOST_SHARE:.0%} of ordinary rows can be marked as unknown. Try 5%."
         )
-    return float(share)  # type: ignore[arg-type]
+    return checked
 
 
 @attrs.frozen(kw_only=True)
@@ -45,8 +44,9 @@ class UnknownRates:
     """What marking rows as unknown costs, and what it finds.
 
     Attributes:
-        share: Of ordinary rows, the share that is marked. With few rows it is above that asked for.
-        held_out: What the threshold was set on: "rows" or "blocks".
+        share: Of ordinary rows, the share that is marked. With few rows it is above that asked for,
+            and with too few to set a threshold it is 0.
+        held_out: What the threshold was set on: "rows", "blocks", "rounds" or "areas".
         caught: For each class, the share of its rows that are marked when it was never collected.
     """
 
@@ -62,31 +62,32 @@ class UnknownRates:
 
 @attrs.frozen(eq=False)
 class UnknownTest:
-    """A row is unknown if its score is above the threshold, as ``share`` of ordinary rows are."""
+    """A row is unknown if its score is above the threshold, as ``share`` of ordinary rows are.
+
+    That is the share that was ``asked`` for, unless the rows are too few.
+    """
 
     novelty: Novelty
     threshold: float
+    asked: float
     share: float
     _data: Data
     _splits: Sequence[Split]
-    _by_block: bool
+    _held_out: str
 
     @classmethod
     def of(cls, collection: Collection, share: float) -> Self:
         """On held-out blocks where they matter, and otherwise on held-out rows."""
-        data, study = collection.data, collection.blocks
-        few = len(data) <= _ROWS_A_TRIAL
-        folds = Splitter(_FOLDS, collection.problem.seed).deal(data) if few else collection.folds
-        by_block = bool(study.steers and study.layout and study.layout.testable)
-        splits = [(folds != each, folds == each) for each in np.unique(folds)]
-        if by_block and (layout := study.layout):
-            rng = np.random.default_rng(collection.problem.seed)
-            splits = list(layout.splits(layout.most_folds, rng))
+        data, (held_out, splits) = collection.data, block_splits(collection)
+        if not splits:
+            few, splitter = len(data) <= _ROWS_A_TRIAL, Splitter(_FOLDS, collection.problem.seed)
+            folds = splitter.deal(data) if few else collection.folds
+            splits = [(folds != each, folds == each) for each in np.unique(folds)]
         used = data.weights > 0
         scores = _held_out_scores(data, splits, used, _MOST_ROWS)
-        reached = max(share, 1 / (len(scores) + 1))
+        reached = max(share, 1 / (len(scores) + 1)) if len(scores) else 0.0
         novelty = Novelty.learn(data.take(used))
-        return cls(novelty, _threshold(scores, share), reached, data, splits, by_block)
+        return cls(novelty, _threshold(scores, share), share, reached, data, splits, held_out)
 
     def marks(self, features: Array) -> Mask:
         """The rows that are like no class."""
@@ -102,17 +103,12 @@ class UnknownTest:
         ]
         for each in track(tried.tolist(), "Leaving out each class", len(tried)):
             own, others = used & (data._codes == each), used & (data._codes != each)
-            others[
-                np.delete(np.flatnonzero(others), evenly(data._codes[others], _ROWS_A_TRIAL))
-            ] = 0
+            others = _some(data, others, _ROWS_A_TRIAL)
             if len(scores := _held_out_scores(data, self._splits, others, _ROWS_A_TRIAL)):
-                new = data.features[own][evenly(data._codes[own], _ROWS_A_TRIAL)]
-                marked = Novelty.learn(data.take(others)).scores(new) > _threshold(
-                    scores, self.share
-                )
-                caught[data.classes[each]] = float(marked.mean())
-        held_out = "blocks" if self._by_block else "rows"
-        return UnknownRates(share=self.share, held_out=held_out, caught=caught)
+                new = data.features[_some(data, own, _ROWS_A_TRIAL)]
+                found = Novelty.learn(data.take(others)).scores(new)
+                caught[data.classes[each]] = float(np.mean(found > _threshold(scores, self.asked)))
+        return UnknownRates(share=self.share, held_out=self._held_out, caught=caught)
 
 
 def foreign_rows(training: Data, features: Array) -> list[Diagnostic]:
@@ -134,14 +130,17 @@ def foreign_rows(training: Data, features: Array) -> list[Diagnostic]:
 
 def _held_out_scores(data: Data, splits: Sequence[Split], used: Mask, most: int) -> Floats:
     """The scores of about ``most`` of the ``used`` rows, each by a test that never saw it."""
-    asked, scores = np.zeros(len(data), bool), [np.zeros(0)]
-    asked[np.flatnonzero(used)[evenly(data._codes[used], most)]] = True
+    asked, scores = _some(data, used, most), [np.zeros(0)]
     for train, test in track(splits, "Setting the threshold for unknown", len(splits)):
         # A row whose class lies wholly on its own side of the split is no ordinary row.
         ordinary = test & asked & np.isin(data._codes, data._codes[train & used])
         if ordinary.any():
             scores.append(Novelty.learn(data.take(train & used)).scores(data.features[ordinary]))
     return np.concatenate(scores)
+
+
+def _some(data: Data, rows: Mask, most: int) -> Mask:
+    return np.isin(np.arange(len(data)), np.flatnonzero(rows)[evenly(data._codes[rows], most)])
 
 
 def _threshold(scores: Floats, share: float) -> float:

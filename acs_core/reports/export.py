@@ -38,14 +38,12 @@ def subject(card: ModelCard) -> str:
 
 
 def accuracy_lines(card: ModelCard) -> Iterator[str]:
-    """The figure for a new block comes first, unless blocks are known not to matter."""
-    kind = "Accuracy at the given class shares" if "priors" in card.options else "Balanced accuracy"
-    if card.new_block and card.blocks_matter is not False:
-        yield (
-            f"{kind} in a new block: {percent(card.new_block.accuracy)} "
-            f"(nine blocks in ten: {span(card.new_block, 0)})."
-        )
-        kind = "In the blocks that it learned from,"
+    """The figure for a new block comes first, where blocks matter."""
+    kind = "Accuracy at the given priors" if "priors" in card.options else "Balanced accuracy"
+    new, noun = card.new_block, card._block
+    if new and card._by_block:
+        yield f"{kind} in a new {noun}: {percent(new.accuracy)} (nine in ten give {span(new, 0)})."
+        kind = f"In known {noun}s,"
     if card.accuracy:
         yield (
             f"{kind} on held-out rows: {percent(card.accuracy.accuracy)} "
@@ -53,6 +51,8 @@ def accuracy_lines(card: ModelCard) -> Iterator[str]:
         )
     else:
         yield "There are too few rows to measure its accuracy."
+    if new and not card._by_block:
+        yield f"In a new {noun}: {percent(new.accuracy)} (nine in ten give {span(new, 0)})."
 
 
 def weak_classes(card: ModelCard) -> list[ClassScore]:
@@ -90,6 +90,7 @@ def as_dict(card: ModelCard) -> dict[str, Any]:
         "blocks_matter": card.blocks_matter,
         "recalls": as_records(card),
         "unknown_rates": rates_dict(card.unknown_rates),
+        "recordings": card._recipe and attrs.asdict(card._recipe),
         "options": card.options,
         "rows": sum(card.counts.values()),
         "digest": card.digest,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from acs_core import shell
 from acs_core.deployment.model_card import ModelCard
 from acs_core.option_kinds import in_words
 from acs_core.reports import export
@@ -10,6 +11,11 @@ from acs_core.reports.console import percent
 from acs_core.reports.predictions import rate_lines
 
 _MOST_LISTED = 300  # columns
+_BLOCKS = {
+    "block": "A block is a day, a device, an operator or a place.",
+    "round": "A round is one delivery of rows.",
+    "area": "An area is a patch of the map.",
+}
 
 
 def page(card: ModelCard) -> str:
@@ -47,8 +53,8 @@ def _summary(card: ModelCard) -> Iterator[str]:
     if card.new_block:
         yield tag(
             "p",
-            "A block is a day, a device, an operator or a place. For the figure in a new block, "
-            "whole blocks were held out.",
+            f"{_BLOCKS[card._block]} For the figure in a new {card._block}, whole {card._block}s "
+            "were held out.",
         )
     else:
         yield tag(
@@ -67,10 +73,11 @@ def _summary(card: ModelCard) -> Iterator[str]:
 
 def _classes(card: ModelCard) -> Iterator[str]:
     yield tag("h2", "Classes")
+    rows = f"rows in a new {card._block}" if card._by_block else "held-out rows"
     weak = [each.label for each in export.weak_classes(card)]
     yield tag(
         "p",
-        "Recall is the share of a class's held-out rows that got their own class. "
+        f"Recall is the share of a class's {rows} that got their own class. "
         + ("The weak classes, under 90%, are shaded." if weak else ""),
     )
     lines = (
@@ -109,6 +116,13 @@ def _running(card: ModelCard) -> Iterator[str]:
 def _inputs(card: ModelCard) -> Iterator[str]:
     yield tag("h2", "Columns")
     yield tag("p", "Give them in this order, in the units of the training rows, and not scaled.")
+    if card._recipe:
+        yield tag(
+            "p",
+            f"They are made from recordings of {', '.join(card._recipe.channels)}. With acs-core "
+            "installed, this command makes them and runs the model:",
+        )
+        yield tag("pre", f"acs classify {shell.quote(card.path.name)} FOLDER")
     places = [f"features[{j}]" for j in range(len(card.columns))]
     places += [f"text[{j}]" for j in range(len(card.text_columns))]
     lines = list(zip(places, (*card.columns, *card.text_columns), card._ranges, strict=True))

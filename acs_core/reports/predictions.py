@@ -15,6 +15,7 @@ from acs_core.io.tables.writing import write_table
 from acs_core.reports.console import counted, percent, table, text
 
 _MOST_COLUMNS = 2
+_SELDOM = 0.2  # of a new class's rows
 _ADDED = ("unknown", "runner_up", "runner_up_confidence", "confidence", "predicted")
 
 
@@ -22,7 +23,8 @@ def render(result: Predictions) -> RenderableType:
     """A line a row, with the features that were used if they are few."""
     rows = result._rows
     shown = rows.used if len(rows.used) <= _MOST_COLUMNS else ()
-    lines = table(">Row", *(f"Column {rows.header[j]}" for j in shown))
+    titles = ["Recording"] if rows.recorded else [f"Column {rows.header[j]}" for j in shown]
+    lines = table(">Row", *titles)
     for title in "Class", "Confidence", "Runner-up":
         lines.add_column(
             title, justify="right" if title == "Confidence" else "left", overflow="fold"
@@ -61,14 +63,18 @@ def _unknown(result: Predictions) -> Iterator[RenderableType]:
 
 def rate_lines(rates: UnknownRates) -> Iterator[str]:
     """What the unknown mark costs, and what it finds."""
-    where = "in a new block " * (rates.held_out == "blocks")
+    if not rates.share:
+        yield "Only plainly foreign rows are marked: there are too few to set a threshold."
+        return
+    where = "" if rates.held_out == "rows" else f"in a new {rates.held_out.removesuffix('s')} "
     yield f"About {100 * rates.share:.2g}% of ordinary rows {where}are marked as unknown."
-    if rates.caught:
-        low, high = min(rates.caught.values()), max(rates.caught.values())
-        yield (
-            f"Of a new class, about {percent(rates.mean_caught, 0)} would be "
-            f"({100 * low:.0f}-{high:.0%}, leaving out each class in turn)."
-        )
+    if (mean := rates.mean_caught) is None:
+        return
+    low, high = (percent(end(rates.caught.values()), 0) for end in (min, max))
+    share, spread = percent(mean, 0), f" ({low} to {high})" * (low != high)
+    yield f"When each class in turn was left out, {share} of its rows were marked{spread}."
+    if mean < _SELDOM:
+        yield "So a new class would seldom be noticed."
 
 
 def rates_dict(rates: UnknownRates) -> dict[str, Any]:

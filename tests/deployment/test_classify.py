@@ -50,6 +50,8 @@ def test_with_too_few_rows_it_says_so():
     result = acs.classify(acs.Data.from_arrays([1, 2], ["a", "b"]), [1], classifier="linear")
     assert (result.labels, result.confidence) == (["a"], [None])
     assert [each.kind for each in result.warnings] == ["unchecked-confidence"]
+    rates = acs.classify(acs.Data.from_arrays([1, 2], ["a", "b"]), [1], unknown=0.05).unknown_rates
+    assert (rates.share, rates.mean_caught) == (0, None)
 
 
 @pytest.mark.parametrize("share", [0.05, 0.2])
@@ -80,6 +82,16 @@ def test_the_threshold_is_for_a_new_block_where_blocks_matter():
     )
     assert (new.unknown_rates.held_out, same.unknown_rates.held_out) == ("blocks", "rows")
     assert np.mean(new.unknown) < 0.2 < 0.7 < np.mean(same.unknown)
+
+
+def test_confidence_is_for_a_new_block_where_blocks_matter():
+    rng, y, day = np.random.default_rng(0), np.arange(1200) % 2, np.arange(1200) // 20
+    x = 0.1 * rng.normal(size=(1200, 12)) + rng.normal(size=(60, 12))[day] + 0.3 * y[:, None]
+    data = acs.Data.from_arrays(x[:120], y[:120], blocks=day[:120])
+    new, same = (acs.classify(data, x[120:], same_blocks=each) for each in (False, True))
+    accuracy = np.mean(new.labels == y[120:])
+    assert np.mean(new.confidence) == pytest.approx(accuracy, abs=0.15)  # from only six blocks
+    assert np.mean(same.confidence) > accuracy + 0.2
 
 
 @settings(max_examples=10)

@@ -203,3 +203,35 @@ def test_a_file_that_is_not_ours_is_refused():
     Path("m.onnx").write_text("a,b\n1,2\n")
     with pytest.raises(acs.AcsError, match="damaged, or was not written by"):
         acs.classify("m.onnx", [1])
+
+
+@pytest.mark.parametrize("clock", [{"rate": 10}, {"axis": "nm"}, {}])
+def test_a_model_of_recordings_makes_their_features_as_in_training(clock):
+    def runs(seed, step=1):
+        """With a step of 2, the instrument takes every other sample."""
+        rng, at = np.random.default_rng(seed), np.arange(0, 41, step)
+        placed = {"rate": 10 / step} if "rate" in clock else {"positions": at} if clock else {}
+        curves = [rng.normal(size=(2, 1)) + rng.normal(n % 3, 0.5) * at / 40 for n in range(18)]
+        return [acs.Recording(each, ["a", "b"], **clock | placed) for each in curves]
+
+    labels = NAMES[np.arange(18) % 3]
+    data = acs.Data.from_recordings(runs(0), labels)
+    assert acs.export_model(data, "m.onnx", classifier="lda").warnings[0].kind == "named-features"
+    new = runs(1, 2 if clock else 1)
+    ours = acs.classify(data, new, classifier="lda")
+    for form in new, acs.Data.from_recordings(new, labels):
+        assert acs.classify("m.onnx", form).confidence == pytest.approx(ours.confidence, abs=1e-6)
+    assert acs.classify("m.onnx", acs.features(data)).labels == acs.classify("m.onnx", data).labels
+
+
+def test_a_model_of_recordings_keeps_their_steps_and_baseline(run):
+    for name, seed in ("old", 0), ("new", 1):
+        for row, level in enumerate(np.random.default_rng(seed).normal(size=8)):
+            samples = 9 * level + np.sin(np.arange(12)) * (row % 2 + level / 3)
+            Path(name, "ab"[row % 2]).mkdir(parents=True, exist_ok=True)
+            Path(name, "ab"[row % 2], f"{row}.csv").write_text("\n".join(map(str, ["s", *samples])))
+    options = "--classifier", "lda", "--steps", "3-9", "--baseline", "2"
+    run("export-model", "old", "m.onnx", *options)
+    ours = run("classify", "old", "new", *options, "--json").json()
+    theirs = run("classify", "m.onnx", "new", "--json").json()
+    assert theirs["confidence"] == pytest.approx(ours["confidence"], abs=1e-6)
