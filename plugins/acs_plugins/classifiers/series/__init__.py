@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 import acs_core as acs
 from acs_plugins.classifiers._classes import Floats, Ints, softmax
 from acs_plugins.classifiers.series.ridge import Kernel, KernelFit, Softening
-from acs_plugins.classifiers.series.views import Grid
+from acs_plugins.classifiers.series.views import SampleGrid
 from acs_plugins.classifiers.series.weighing import member_weights
 from acs_plugins.features._signals import Samples
 
@@ -28,12 +28,12 @@ _KERNELS: dict[str, list[tuple[Kernel, float]]] = {
     "patterns": [("linear", 0.01)],
     "placed patterns": [("linear", 0.01)],
     "crossings": [("linear", 0.01)],
-    "contests": [("linear", 0.01)],
+    "extremes": [("linear", 0.01)],
     "intervals": [("linear", 0.01)],
     "spectrum": [("euclidean", 1e-3)],
 }
 # The share that a view is expected to earn, over the usual. Few rows cannot show what is best.
-_EXPECTED = {"patterns": 3.0, "crossings": 3.0, "contests": 3.0, "spectrum": 0.5}
+_EXPECTED = {"patterns": 3.0, "crossings": 3.0, "extremes": 3.0, "spectrum": 0.5}
 _MOST_ROWS_A_PART = 600  # more are fitted in parts and averaged, so time grows in step with them
 _LEAST_OF_A_CLASS = 10  # in each part, or else all of its rows
 _pools = cache(ThreadpoolController)
@@ -80,7 +80,7 @@ class SeriesAuto(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     calibrated: ClassVar[bool] = True
 
     class_priors: Mapping[Hashable, float] | None = None
-    settled: tuple[Grid, tuple[_Member, ...], tuple[float, ...]] | None = None
+    settled: tuple[SampleGrid, tuple[_Member, ...], tuple[float, ...]] | None = None
 
     def fit(self, X: acs.Recordings, y: Any, folds: Ints | None = None) -> Self:
         """``folds`` keep a specimen's recordings together while the members are weighed."""
@@ -90,7 +90,7 @@ class SeriesAuto(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             [1.0 if given is None else given[k] for k in self.classes_.tolist()]
         )
         self.encoder_ = _Encoding().fit(X.others, classes).encoder_ if X.others.size else None
-        self.grid_ = self.settled[0] if self.settled else Grid.learn(X)
+        self.grid_ = self.settled[0] if self.settled else SampleGrid.learn(X)
         self.members_ = self.settled[1] if self.settled else tuple(self._members())
         self.weights_ = np.array(self.settled[2]) if self.settled else None
         self.parts_ = []

@@ -6,7 +6,7 @@ rest −1. Each kernel's output is summed up in four ways:
 patterns          its quantiles
 placed patterns   its mean positive part, round each of four places
 crossings         its share above some thresholds, which are fixed where MiniRocket fits them
-contests          how often it is the greatest or least of six (Hydra: the same authors, 2023)
+extremes          how often it is the greatest or least of six (Hydra: the same authors, 2023)
 """
 
 from collections import defaultdict
@@ -22,7 +22,7 @@ _TAPS = 9
 _KERNELS = 48  # at each dilation
 _DILATIONS = 8
 _THRESHOLDS = 8
-_RIVALS = 6
+_GROUP = 6
 _QUANTILES = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
 _PLACES = np.array([0.1, 0.37, 0.63, 0.9])  # of the length; round each, a bell takes the mean
 _GOLDEN = 0.6180339887
@@ -48,7 +48,7 @@ def patterns(curves: Samples, alike: bool) -> dict[str, Samples]:
         outputs = _convolved(values, kernels, taps)
         found["placed patterns"].append(np.sqrt(np.maximum(outputs, 0) @ bells))
         found["crossings"] += [_counts(outputs > each[:, None]) for each in limits]
-        found["contests"] += [*_contests(outputs), *_contests(_convolved(slopes, kernels, taps))]
+        found["extremes"] += [*_extremes(outputs), *_extremes(_convolved(slopes, kernels, taps))]
         outputs.sort(axis=2)
         quantiles = outputs[..., ranks]
         found["patterns"].append(np.copysign(np.sqrt(np.abs(quantiles)), quantiles))
@@ -73,11 +73,11 @@ def _counts(marks: NDArray[np.bool_]) -> Samples:
     return counts
 
 
-def _contests(outputs: Samples) -> tuple[Samples, Samples]:
+def _extremes(outputs: Samples) -> tuple[Samples, Samples]:
     rows, _, steps = outputs.shape
-    teams = outputs.reshape(rows, -1, _RIVALS, steps)
-    won = np.einsum("rtks,rtks->rtk", teams, teams == teams.max(axis=2, keepdims=True))
-    lost = _counts(teams == teams.min(axis=2, keepdims=True))
+    groups = outputs.reshape(rows, -1, _GROUP, steps)
+    won = np.einsum("rtks,rtks->rtk", groups, groups == groups.max(axis=2, keepdims=True))
+    lost = _counts(groups == groups.min(axis=2, keepdims=True))
     return np.sqrt(won.clip(0)).reshape(rows, -1), np.sqrt(lost).reshape(rows, -1)
 
 

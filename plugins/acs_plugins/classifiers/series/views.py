@@ -1,4 +1,4 @@
-"""The ways of looking at a recording. Given a ``Grid``, each depends on that recording alone."""
+"""The ways of looking at a recording. Given the grid, each depends on that recording alone."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ _LARGEST = 1e9  # in a channel's own unit, so that a wild sample overflows nothi
 
 
 @attrs.frozen(cache_hash=True)
-class Grid:
+class SampleGrid:
     """The lengths and units that the training recordings call for.
 
     They are coarse on purpose. Nearly every fold then learns the same grid, and so shares the
@@ -109,7 +109,7 @@ def _power(value: float, base: int) -> float:
 
 
 @cache
-def _columns(grid: Grid) -> list[tuple[str, slice]]:
+def _columns(grid: SampleGrid) -> list[tuple[str, slice]]:
     views = list(grid._views([acs.Recording(np.zeros((len(grid.units), 2)))]))
     ends = np.cumsum([view.size for _, view in views]).tolist()
     return [(name, slice(end - v.size, end)) for (name, v), end in zip(views, ends, strict=True)]
