@@ -10,14 +10,13 @@ import attrs
 import numpy as np
 
 from acs_core.arrays import Ints
-from acs_core.evaluation.intervals import Z90
 from acs_core.protocols import Estimate
 
 # The usual exponents, with one block. Curves flatten, so both fall with the root of the blocks.
 _USUAL_ROWS, _USUAL_BLOCKS = 0.16, 0.24
 _PRIOR_MISTAKES = 60  # a measured exponent counts half once it rests on this many
 _LEAST_SHARE = 0.35  # of the usual exponent: noise may hide a gain, but seldom is there none
-_GAIN_DOUBT = 0.6  # as a share of the gain
+_LEAST_GAIN, _MOST_GAIN = 0.1, 2.5  # times the best guess: how far data sets differ from it
 
 
 @attrs.frozen
@@ -64,5 +63,5 @@ class BlockCurve:
         worth = (self.blocks / old) ** old * (blocks / new) ** new
         left = old**self.rows_exponent * (self.blocks / worth) ** self.blocks_exponent
         gain = self.error * (1 - left)
-        half = Z90 * _GAIN_DOUBT * abs(gain)
-        return Estimate(gain, gain - half, min(self.error, gain + half))
+        low, high = sorted((_LEAST_GAIN * gain, _MOST_GAIN * gain))
+        return Estimate(gain, low, min(self.error, high))

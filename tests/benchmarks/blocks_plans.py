@@ -65,6 +65,29 @@ def split(name, classifier, repeats):
         report("no shift: plans that buy blocks", f"{bought:.0%}", "5%", bought <= 0.05)
 
 
+def forecast(name, classifier, repeats):
+    """What two more blocks like the three held were forecast to add, and what they did add."""
+    said, found = [], []
+    for repeat in range(repeats):
+        rng = np.random.default_rng([5000, repeat])
+        data = suite.pool(name, rng, blocks=20)
+        blocks = suite.shuffled_blocks(data, rng)
+        rows, more = (suite.first(blocks[:held], ROWS) for held in (3, 5))
+        history = Collection.of(data.take(rows), Options(classifier=classifier, seed=repeat))
+        if curve := history.blocks.summary.curve:
+            said.append(100 * curve.gain(2, len(more) - len(rows)).accuracy)
+            before, after = (
+                suite.unseen_scores(classifier, data, each, blocks[5:]).mean()
+                for each in (rows, more)
+            )
+            found.append(100 * (after - before))
+    if len(found) > 1:
+        gain, margin = mean_and_margin(found)
+        print(
+            f"{name}: two more blocks add {gain:.1f} ± {margin:.1f}, forecast {np.mean(said):.1f}"
+        )
+
+
 def mix(name, classifier, repeats):
     """boundary minus uniform on unseen blocks, over the rounds, with each round a new block."""
     gains = []
@@ -111,15 +134,16 @@ def _taken(block, counts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", default=["split", "mix"])
+    parser.add_argument("studies", nargs="*", default=["split", "forecast", "mix"])
     parser.add_argument("--classifier", default="lda")
     parser.add_argument("--repeats", type=int, default=40)
     parser.add_argument("--sets", default=",".join([*suite.SETS, "no shift"]))
     given = parser.parse_args()
     warnings.simplefilter("ignore", acs.AcsWarning)
     names = given.sets.split(",")
-    for name in names if "split" in given.studies else ():
-        split(name, given.classifier, given.repeats)
+    for study in (each for each in (split, forecast) if each.__name__ in given.studies):
+        for name in names:
+            study(name, given.classifier, given.repeats)
     if "mix" in given.studies:
         found = {name: mix(name, given.classifier, given.repeats) for name in names}
         shifted = [gains for name, gains in found.items() if gains and name != "no shift"]

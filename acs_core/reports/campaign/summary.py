@@ -98,6 +98,8 @@ def _sentences(status: Status, outlook: Forecast) -> Iterator[str]:
         if summary.source == "block":
             column = f" (the column {name!r})" if (name := status.settings["block"]) else ""
             said.insert(0, f"A block is one day, device or site{column}.")
+        elif summary.source == "round":
+            said.insert(0, "A round is one set of experiments, done at one time.")
         yield " ".join(filter(None, said))
     recalls = words.shown_recalls(status)
     if recalls and recalls[weakest := min(recalls, key=lambda c: recalls[c].accuracy)].accuracy < 1:
