@@ -7,9 +7,9 @@ from typing import Any, Protocol, runtime_checkable
 import attrs
 
 from acs_core.auditing.detection import check_accept, detect
-from acs_core.auditing.effects import Effects, with_values
+from acs_core.auditing.effects import Effects, giveaways, with_values
 from acs_core.auditing.row_map import RowMap, row_map
-from acs_core.auditing.screening import worst_first
+from acs_core.auditing.screening import screen, worst_first
 from acs_core.auditing.suspects import ranked_suspects
 from acs_core.blocks.records import BlockSummary
 from acs_core.data import Data
@@ -32,7 +32,7 @@ class Audit(Result):
     Attributes:
         accuracy: Held-out, of the rows as they are; None until two classes can be assessed.
         mended: Without the leaks, wild cells and columns that are no measurement; None if there
-            are none.
+            are none. Beside a serious finding, also without the label's source.
         accepted: The findings that ``accept`` set aside.
         warnings: What else was noticed in the file, and any check that failed.
     """
@@ -125,12 +125,17 @@ def audit_of(
 
     found = detect(history, thorough=True, campaign=campaign, suspects=ranking)
     rows = ranking(found.findings)
-    leaks = effects.of_leaks([each for each in found.findings if each.may_inflate])
+    leaks, hiding = [each for each in found.findings if each.may_inflate], []
+    if leaks and giveaways(found.findings):  # as a plan sees them, so that the two agree
+        hiding = giveaways(screen(history, campaign=campaign).findings)
+    leaks = effects.of_leaks(leaks, hiding)
     distortions, notes = _distortions(found.findings), []
     for note in (each for each in found.findings if not each.may_inflate):
         others = [each for each in distortions if each is not note]
         is_worth_it = effects.tried < _MOST_TRIED
         notes.append(attrs.evolve(note, effect=effects.of([note], others)) if is_worth_it else note)
+    if any(each.serious for each in leaks):
+        distortions += [each for each in found.findings if each in hiding]
     return Audit(
         findings=_plain(worst_first([*leaks, *notes])),
         suspects=tuple([s for s in rows if s.flagged] if suspects is None else rows[:suspects]),

@@ -132,7 +132,10 @@ def _finished(
     finding: Finding, request: AuditRequest, data: Data, campaign: Path | None
 ) -> Finding:
     """With its mend in words, and a remedy that changes only its own cells."""
-    remedy = attrs.evolve(finding.remedy, flags=_typable(finding.remedy.flags))
+    flags = finding.remedy.flags
+    if set(flags[::2]) == {"--ignore"} and set(flags[1::2]) >= set(data.columns):
+        flags = ()  # no feature would be left
+    remedy = attrs.evolve(finding.remedy, flags=_typable(flags))
     if remedy.values is not None:
         is_same = (remedy.values == request.values) | np.isnan(remedy.values + request.values)
         is_same &= np.isnan(remedy.values) == np.isnan(request.values)

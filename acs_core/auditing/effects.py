@@ -54,25 +54,40 @@ class Effects:
         if not any(_changes(each.remedy, self.history.data) for each in these):
             return None
         try:
-            return _difference(self.mended(mended), self.mended([*mended, *these]))
+            before, after = self.mended(mended), self.mended([*mended, *these])
+            return _difference(before, after, specimens(self.history.data))
         except PluginError:  # the user's classifier cannot learn from the changed rows
             return None
 
-    def of_leaks(self, leaks: Sequence[Finding]) -> list[Finding]:
+    def of_leaks(self, leaks: Sequence[Finding], hiding: Sequence[Finding]) -> list[Finding]:
         """Findings that may inflate the accuracy, measured and judged.
 
-        A run number and a clock each hide the other's effect, so each is measured with the others
-        mended. Where only all together inflate the accuracy, all are serious.
+        A column that the label was made from keeps the accuracy high whatever else is mended, so
+        leaks that seem harmless are measured again without such ``hiding`` findings.
         """
-        joint = self.of(leaks)
+        judged = self._judged(leaks, [])
+        if leaks and hiding and not any(each.serious for each in judged):
+            again = self._judged(leaks, hiding)
+            return again if any(each.serious for each in again) else judged
+        return judged
+
+    def _judged(self, leaks: Sequence[Finding], mended: Sequence[Finding]) -> list[Finding]:
+        """A run number and a clock each hide the other's effect, so each is measured with the
+        others mended. Where only all together inflate the accuracy, all are serious."""
+        joint = self.of(leaks, mended)
         own = [joint] * len(leaks)
-        if 1 < len(leaks) <= _MOST_TOLD_APART:
-            apart = [self.of([a], [b for b in leaks if b is not a]) for a in leaks]
-            own = own if _inflates(joint) and not any(map(_inflates, apart)) else apart
+        if 1 < len(leaks) <= _MOST_TOLD_APART and _inflates(joint):
+            apart = [self.of([a], [*mended, *(b for b in leaks if b is not a)]) for a in leaks]
+            own = apart if any(map(_inflates, apart)) else own
         return [
-            attrs.evolve(leak, effect=effect, serious=_inflates(joint) and _inflates(effect))
+            attrs.evolve(leak, effect=effect, serious=_inflates(effect))
             for leak, effect in zip(leaks, own, strict=True)
         ]
+
+
+def giveaways(findings: Sequence[Finding]) -> list[Finding]:
+    """Notes on measurements that may have to go, since new rows may not have them."""
+    return [f for f in findings if f.remedy.ignore and not (f.may_inflate or f.sets_aside)]
 
 
 def _inflates(effect: Effect | None) -> bool:
@@ -132,8 +147,11 @@ def _mended(history: Collection, remedies: Sequence[Remedy]) -> Mended:
     return Mended(Collection(Problem.of(data, problem.options), data, folds[rows], guesses), rows)
 
 
-def _difference(before: Mended, after: Mended) -> Effect | None:
-    """On the classes that both can assess. The margin is from the paired rows, by specimen."""
+def _difference(before: Mended, after: Mended, named: Ints) -> Effect | None:
+    """On the classes that both can assess. The margin is from the paired rows.
+
+    It counts specimens as the accuracy in question does: those that the user has named.
+    """
     sides = before.collection, after.collection
     known = sides[0].assessable() & sides[1].assessable()
     if known.sum() < 2:
@@ -148,6 +166,7 @@ def _difference(before: Mended, after: Mended) -> Effect | None:
     held = np.maximum(np.bincount(data._codes, data.weights, len(known)), 1e-300)
     mean = np.bincount(data._codes, data.weights * lost, len(known)) / held
     share = data.weights * (objective.weights(known) / held)[data._codes]
-    parts = np.bincount(specimens(data), share * (lost - mean[data._codes]))
+    units = np.unique(named[after.rows], return_inverse=True)[1]
+    parts = np.bincount(units, share * (lost - mean[data._codes]))
     variance = parts @ parts * len(parts) / max(1, len(parts) - known.sum()) * DEPENDENCE
     return Effect(scores[0], scores[1], float(Z90 * np.sqrt(variance)))

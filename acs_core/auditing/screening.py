@@ -6,7 +6,7 @@ from pathlib import Path
 import attrs
 
 from acs_core.auditing.detection import detect
-from acs_core.auditing.effects import Effects
+from acs_core.auditing.effects import Effects, giveaways
 from acs_core.diagnostics import Diagnostic
 from acs_core.extension.audit import Finding
 from acs_core.history import Collection
@@ -56,7 +56,7 @@ def screen(
     found = detect(history, thorough=False, campaign=campaign, suspects=lambda findings: ())
     leaks = [each for each in found.findings if each.may_inflate]
     if measure and leaks:
-        leaks = Effects(history).of_leaks(leaks)
+        leaks = Effects(history).of_leaks(leaks, giveaways(found.findings))
     findings = worst_first([*leaks, *(each for each in found.findings if not each.may_inflate)])
     lines = [_line(each) for each in findings[:_LINES]]
     if lines:

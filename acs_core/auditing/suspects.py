@@ -1,47 +1,118 @@
-"""Ranks the rows by how little anything speaks for their label."""
+"""Ranks the rows by how little anything speaks for their label.
+
+Three opinions, each formed without the row, are pooled: the classifier's, and those of the two
+class models. The class models are then fitted again without the rows in doubt, so that one wrong
+label does not vouch for another.
+"""
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
 
-from acs_core.arrays import Mask
-from acs_core.auditing.typicality import class_probabilities
+from acs_core.arrays import Floats, Ints, Mask
+from acs_core.auditing.class_models import density_scores, process_scores
 from acs_core.evaluation.splitter import specimens
 from acs_core.extension.audit import Suspect
 from acs_core.history import Collection
+from acs_core.models.encoding import Encoder
 
-_SECOND_OPINION = 0.25  # its weight beside the classifier's probabilities
-_DOUBT = 0.025  # a label less probable than this is named
-_RIVAL = 0.6  # if another class is at least this probable
+_WRONG = 0.1  # the share of labels that may be wrong, when the opinions are weighed
+_SHARPNESS = np.geomspace(0.5, 40, 16)
+_TOWARDS_EQUAL = 2  # the penalty on weights that differ from equal ones
+_MOST_FOLDS = 10
+_REFITS = 2
+_DOUBTED_ODDS = 10  # for another class, at which a row is left out of a refit
+_NAMED_ODDS = 50  # for one other class against the label, times the number of other classes
 _FEWEST = 5  # specimens of a class, to doubt one of them
 
 
 def ranked_suspects(history: Collection) -> tuple[Suspect, ...]:
     """Every row of a class that can be assessed, the most doubtful first."""
-    data, truth, known = history.data, history.truth, history.assessable()
+    data, known = history.data, history.assessable()
     if not known.any():
         return ()
-    rng, priors = np.random.default_rng(history.problem.seed), history.problem.objective.priors
-    shares = class_probabilities(data.features, truth, specimens(data), len(known), rng)
-    if history.probabilities is not None:
-        # A class that is rare in the field is not thereby more often mislabelled.
-        own = np.nan_to_num(history.probabilities) / (1 if priors is None else priors) + 1e-300
-        shares += (1 - _SECOND_OPINION) * (own / own.sum(axis=1, keepdims=True) - shares)
-    given = shares[np.arange(len(truth)), truth]
-    rivals = np.where(np.arange(len(known)) == truth[:, None], -1, shares)
-    flagged = (given < _DOUBT) & (rivals.max(axis=1) > _RIVAL) & (history.trials >= _FEWEST)[truth]
+    rows = np.flatnonzero(known[history.truth])
+    classes, truth = np.unique(history.truth[rows], return_inverse=True)
+    shares = _probabilities(history, rows, classes, truth)
+    given = shares[np.arange(len(rows)), truth]
+    rivals = np.where(np.arange(len(classes)) == truth[:, None], -1, shares)
+    flagged = rivals.max(axis=1) > given * _NAMED_ODDS * (len(classes) - 1)
+    flagged &= history.trials[classes[truth]] >= _FEWEST
     return tuple(
         Suspect(
-            row=row,
-            id=None if data.ids is None else str(data.ids[row]),
-            label=data.classes[truth[row]],
-            likely=data.classes[rivals[row].argmax()],
-            probability=float(given[row]),
-            flagged=bool(flagged[row]),
+            row=int(rows[place]),
+            id=None if data.ids is None else str(data.ids[rows[place]]),
+            label=data.classes[classes[truth[place]]],
+            likely=data.classes[classes[rivals[place].argmax()]],
+            probability=float(given[place]),
+            flagged=bool(flagged[place]),
         )
-        for row in np.argsort(given, kind="stable").tolist()
-        if known[truth[row]]
+        for place in np.argsort(given, kind="stable").tolist()
     )
 
 
 def suspect_rows(history: Collection, among: Mask) -> tuple[Suspect, ...]:
     """Those of the rows ``among`` whose label is in strong doubt, worst first."""
     return tuple(each for each in ranked_suspects(history) if each.flagged and among[each.row])
+
+
+def _probabilities(history: Collection, rows: Ints, classes: Ints, truth: Ints) -> Floats:
+    """Of those classes for those rows. ``truth`` gives positions in ``classes``."""
+    features, count = history.data.features[rows], len(classes)
+    encoded, opinions = Encoder.learn(features).encode(features), []
+    if history.probabilities is not None:
+        # A class that is rare in the field is not thereby more often mislabelled.
+        priors = history.problem.objective.priors
+        own = np.nan_to_num(history.probabilities) / (1 if priors is None else priors + 1e-300)
+        opinions.append(_calibrated(np.log(own[np.ix_(rows, classes)] + 1e-9), truth))
+    units, folds = specimens(history.data)[rows], history.folds[rows]
+    folds = np.unique(folds, return_inverse=True)[1] % _MOST_FOLDS
+
+    def pooled(trusted: Ints) -> Floats:
+        models = (
+            process_scores(encoded, truth, count, units, trusted),
+            density_scores(encoded, truth, count, folds, trusted),
+        )
+        return _pooled(np.array([*opinions, *(_calibrated(each, truth) for each in models)]), truth)
+
+    order = np.random.default_rng(history.problem.seed).permutation(len(rows))
+    shares, doubted = pooled(order), np.zeros(len(rows), bool)
+    for _ in range(_REFITS):
+        given, before = shares[np.arange(len(rows)), truth], doubted
+        doubted = given * _DOUBTED_ODDS < shares.max(axis=1)
+        doubted &= (np.bincount(truth, doubted) <= np.bincount(truth) / 3)[truth]
+        if (doubted == before).all():
+            break
+        shares = pooled(order[~doubted[order]])
+    return shares
+
+
+def _likelihood(shares: Floats, truth: Ints) -> float:
+    """The log-likelihood of labels of which some were given at random."""
+    given = shares[np.arange(len(truth)), truth]
+    return float(np.log((1 - _WRONG) * given + _WRONG / shares.shape[1]).sum())
+
+
+def _calibrated(scores: Floats, truth: Ints) -> Floats:
+    """Scores as log-probabilities, with the sharpness that best explains the labels."""
+    scores = np.nan_to_num(scores - np.fmax.reduce(scores, axis=1)[:, None])  # no rows, no doubt
+    scores /= scores.std() or 1
+    # Where the classes lie far apart, any high sharpness fits. The lowest of those is taken.
+    best = max(_SHARPNESS, key=lambda s: _likelihood(softmax(s * scores, 1), truth) - np.log(s))
+    found: Floats = log_softmax(best * scores, axis=1)
+    return found
+
+
+def _pooled(opinions: Floats, truth: Ints) -> Floats:
+    """From a weighted sum of log-probabilities, of shape (opinions, rows, classes)."""
+    equal = np.full(len(opinions), 1 / len(opinions))
+
+    def shares(weights: Floats) -> Floats:
+        found: Floats = softmax(np.tensordot(weights, opinions, 1), axis=1)
+        return found
+
+    def loss(weights: Floats) -> float:
+        penalty = _TOWARDS_EQUAL * float(((weights - equal) ** 2).sum())
+        return penalty - _likelihood(shares(weights), truth)
+
+    return shares(minimize(loss, equal, bounds=[(0.01, None)] * len(equal), tol=1e-5).x)

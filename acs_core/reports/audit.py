@@ -8,6 +8,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from acs_core.auditing.audit import Audit
+from acs_core.auditing.effects import giveaways
+from acs_core.errors import listed
 from acs_core.extension.audit import Finding
 from acs_core.reports import blocks
 from acs_core.reports.console import counted, percent, span, table, text
@@ -28,11 +30,22 @@ def headline(audit: Audit) -> str:
     if is_inflated(audit):
         return f"The accuracy of {percent(today.accuracy)} is not real.{after}"
     found = "No serious finding" if audit.findings else "No finding"
+    rests = _rests_on(audit)
     if new := blocks.headline(audit._blocks):
-        return f"{found}. {new} Within the blocks held it is {percent(today.accuracy)}."
+        return f"{found}. {new} Within the blocks held it is {percent(today.accuracy)}.{rests}"
     if mended and not today.low <= mended.accuracy <= today.high:
-        return f"{found}. Held-out accuracy is {percent(today.accuracy)}.{after}"
-    return f"{found}. Held-out accuracy is {percent(today.accuracy)} ({span(today, 0)})."
+        return f"{found}. Held-out accuracy is {percent(today.accuracy)}.{after}{rests}"
+    return f"{found}. Held-out accuracy is {percent(today.accuracy)} ({span(today, 0)}).{rests}"
+
+
+def _rests_on(audit: Audit) -> str:
+    """A sentence with a space before it, if the accuracy needs a column that may be the label's."""
+    for each in giveaways(audit.findings):
+        effect = each.effect
+        if effect and effect.accuracy_with - effect.accuracy_without > effect.margin:
+            names = listed(map(repr, each.columns))
+            return f" Without {names} it is {percent(effect.accuracy_without)}."
+    return ""
 
 
 def is_inflated(audit: Audit) -> bool:

@@ -38,7 +38,6 @@ def table(labels, rng, noise=3, **columns):
 
 
 def loaded(text, **options):
-
     with warnings.catch_warnings(action="ignore", category=acs.AcsWarning):
         return acs.Data.load(io.BytesIO(text.encode()), label="class", **options)
 
@@ -90,6 +89,20 @@ def specimens_as_a_prefix(rng):
     return table(by_turns(of), rng, 0, v7=names, **readings(rng, of, 30))
 
 
+@fault("specimen", True)
+def specimens_before_the_point(rng):
+    of = np.repeat(np.arange(24), 3)
+    names = [f"{301 + each}.{row % 3 + 1}" for row, each in enumerate(of)]
+    return table(by_turns(of), rng, 0, v7=names, **readings(rng, of, 30))
+
+
+@fault("specimen", True)
+def specimens_in_the_middle(rng):
+    of = np.repeat(np.arange(24), 3)
+    names = [f"{row:03}_P{each}_pos.mzML" for row, each in enumerate(of)]
+    return table(by_turns(of), rng, 0, v7=names, **readings(rng, of, 30))
+
+
 @fault("long-table", True)
 def long_table(rng):
     of = np.repeat(np.arange(20), 4)
@@ -121,6 +134,11 @@ def seconds_since_1970(rng):
     return shuffled(rng, halves(), v7=1_700_000_000 + rng.exponential(4000, 40).cumsum().round())
 
 
+@fault("counter", True)
+def days_in_a_spreadsheet(rng):
+    return shuffled(rng, halves(), v7=(45_300.4 + rng.exponential(0.02, 40).cumsum()).round(5))
+
+
 @fault("counter", False)
 def counter_of_shuffled_runs(rng):
     return table(np.tile(["A", "B"], 20), rng, v7=np.arange(40))
@@ -143,6 +161,12 @@ def metres(rng):
     return shuffled(rng, halves(), v7=rng.normal(589e3, 300, 40).round(1), v8=north.round(1))
 
 
+@fault("coordinates", True)
+def degrees_at_the_equator(rng):
+    east = np.repeat([32.3, 32.7], 20) + rng.normal(0, 0.05, 40)
+    return shuffled(rng, halves(), v7=east.round(5), v8=rng.normal(0.1, 0.06, 40).round(5))
+
+
 @fault("run-order", True)
 def drift(rng):
     return table(halves(60), rng, v7=(np.arange(60) + rng.normal(0, 4, 60)).round(1))
@@ -153,6 +177,12 @@ def copies_behind_an_id(rng):
     of = np.repeat(np.arange(30), 3)
     names = [f"P{row:02}" for row in range(90)]
     return table(by_turns(of), rng, 0, v7=names, **readings(rng, of, 30, 0.05))
+
+
+@fault("near-copies", True)
+def every_row_twice(rng):
+    of = np.repeat(np.arange(40), 2)
+    return table(by_turns(of), rng, 0, **readings(rng, of, 30, 0))
 
 
 @fault("neighbouring-rows", True)
@@ -176,6 +206,19 @@ def cut_on_a_column(rng):
 def coarser_label(rng):
     labels = np.repeat(list("ABCD"), 12)
     return shuffled(rng, labels, v7=np.where(labels < "C", "acid", "base"))
+
+
+@fault("label-source", False)
+def out_of_range(rng):
+    source = rng.normal(7, 1, 80).round(2)
+    return table(np.where(abs(source - 7) < 0.7, "A", "B"), rng, v7=source)
+
+
+@fault("label-formula", False)
+def before_and_after_among_many(rng):
+    before = rng.normal(70, 10, 80).round(1)
+    after = (before + rng.normal(0, 2, 80)).round(2)
+    return table(np.where(after < before, "A", "B"), rng, 25, v7=before, v8=after)
 
 
 @fault("label-formula", False)

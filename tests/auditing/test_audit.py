@@ -11,9 +11,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import acs_core as acs
-from acs_core.auditing.typicality import class_probabilities
+from acs_core.auditing.class_models import density_scores, process_scores
 from acs_core.reports import row_map
-from tests.auditing.faults import FAULTS, halves, loaded, table
+from tests.auditing.faults import FAULTS, by_turns, halves, loaded, table
 
 pytestmark = pytest.mark.filterwarnings("ignore::acs_core.errors.AcsWarning")
 QUICK = ("--classifier", "lda", "--folds", 4)
@@ -43,6 +43,8 @@ def mislabelled():
     [
         "file_names",
         "specimens_as_a_prefix",
+        "specimens_before_the_point",
+        "specimens_in_the_middle",
         "long_table",
         "counter_with_gaps",
         "degrees",
@@ -136,15 +138,45 @@ def test_a_specimen_does_not_vouch_for_its_own_wrong_label():
     assert {each.row // 3 for each in acs.audit(data, 6, classifier="lda").suspects} == {4, 50}
 
 
-def test_a_rows_second_opinion_does_not_depend_on_its_own_label():
+@pytest.mark.parametrize("model", [process_scores, density_scores])
+def test_a_rows_second_opinion_does_not_depend_on_its_own_label(model):
     values, truth = np.random.default_rng(0).normal(size=(30, 3)), np.arange(30) % 3
-    logs = []
+    scores = []
     for label in (0, 1):
         truth[:2] = label  # one specimen
-        shares = class_probabilities(values, truth, np.r_[0, 0:29], 3, np.random.default_rng(0))
-        steps = np.diff(np.log(shares[0]))
-        logs.append(steps[0] / steps[1])  # whatever the sharpness
-    assert logs[0] == pytest.approx(logs[1])
+        scores.append(model(values, truth, 3, np.r_[0, 0:29], np.arange(30))[0])
+    assert scores[0] == pytest.approx(scores[1])
+
+
+def test_wrong_bottles_do_not_vouch_for_each_other():
+    truth = np.arange(45) // 15
+    values = np.random.default_rng(0).normal(size=(45, 4)) + 4 * np.eye(3, 4)[truth]
+    truth[[3, 4, 5]] = 1
+    found = acs.audit(acs.Data.from_arrays(values, truth), classifier="lda")
+    assert {(each.row, each.likely) for each in found.suspects} == {(3, 0), (4, 0), (5, 0)}
+
+
+def test_the_labels_source_does_not_hide_a_specimen():
+    rng, of = np.random.default_rng(0), np.repeat(np.arange(20), 4)
+    kinds = np.where(of % 2, "acid", "base")
+    data = loaded(table(by_turns(of), rng, vial=[f"V{each}" for each in of], v7=kinds))
+    found = acs.audit(data, classifier="lda", folds=4)
+    assert [(each.kind, each.serious) for each in found.findings] == [
+        ("specimen", True),
+        ("label-source", False),
+    ]
+    assert found.mended.accuracy < 0.7
+    assert not acs.audit(data, classifier="lda", folds=4, accept=["v7"]).findings[0].serious
+
+
+def test_a_counter_is_harmless_beside_a_reading_that_separates_the_classes():
+    rng = np.random.default_rng(0)
+    reading = (rng.normal(size=40) + np.repeat([3, 15], 20)).round(2)
+    found = acs.audit(loaded(table(halves(), rng, run=np.arange(40), v7=reading)), classifier="lda")
+    assert {(each.kind, each.serious) for each in found.findings} == {
+        ("counter", False),
+        ("label-source", False),
+    }
 
 
 def test_the_map_shows_no_separation_in_wide_noise_with_a_leak():

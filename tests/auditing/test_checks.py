@@ -85,6 +85,28 @@ def test_a_measurement_that_separates_the_classes_is_a_note_and_only_when_asked(
     assert detected(data, thorough=False) == ()
 
 
+@pytest.mark.parametrize("within_classes", [False, True])
+def test_a_table_sorted_by_a_reading_has_no_clock_and_no_drift(within_classes):
+    rng, labels = np.random.default_rng(1), np.arange(60) // 20
+    reading = rng.normal(10 + 3 * labels).round(3)
+    order = np.lexsort((reading, labels * within_classes))
+    assert not detected(loaded(table(labels[order], rng, v7=reading[order])), thorough=False)
+
+
+def test_a_specimens_weight_is_not_its_name():
+    rng, of = np.random.default_rng(0), np.repeat(np.arange(20), 4)
+    weights = rng.normal(20 + 2 * (of % 2))[::4].round(2)[of]
+    text = table(of % 2, rng, mouse=[f"M{each}" for each in of], weight=weights)
+    assert [each.remedy.flags for each in detected(loaded(text))] == [("--group", "mouse")]
+    assert not detected(loaded(text, group="mouse"))
+
+
+def test_no_mend_leaves_out_every_column():
+    rng = np.random.default_rng(0)
+    [found] = detected(loaded(table(halves(60), rng, 0, v7=rng.normal(np.arange(60), 4))), False)
+    assert (found.kind, found.remedy.flags) == ("run-order", ())
+
+
 def test_a_rare_class_with_large_readings_is_not_wild():
     values = np.random.default_rng(0).normal(size=(60, 3))
     values[:4, 0] += 500

@@ -25,9 +25,10 @@ def extra_changes(values: Floats, truth: Ints) -> Ints:
     return changes - (len(np.unique(truth)) - 1)
 
 
-def separates(values: Floats, truth: Ints) -> Mask:
-    """For each column, whether each class has a stretch of it to itself, but for a few slips."""
-    extra, most = extra_changes(values, truth), 2 * int(_SLIPS * np.sort(np.bincount(truth))[-2])
+def separates(values: Floats, truth: Ints, extra: Ints) -> Mask:
+    """For each column, whether each class has a stretch of it to itself, but for a few slips.
+    ``extra`` is from ``extra_changes``."""
+    most = 2 * int(_SLIPS * np.sort(np.bincount(truth))[-2])
     found: Mask = (extra >= 0) & (extra <= most) & (np.isnan(values).mean(axis=0) < 0.2)
     return found
 

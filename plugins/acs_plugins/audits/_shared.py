@@ -14,6 +14,7 @@ Ints = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 FEWEST_ROWS = 8
+DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?([ T].*)?|\d\d?([-/.])\d\d?\3(\d\d){1,2}( .*)?")
 _NAMED = 3
 
 
@@ -69,6 +70,11 @@ def crossed(keys: Ints, truth: Ints) -> Ints:
     return np.bincount(keys * width + truth, minlength=(keys.max() + 1) * width).reshape(-1, width)
 
 
+def is_given_by(values: Floats, keys: Ints) -> bool:
+    """Whether rows with the same key always have the same value."""
+    return bool(len(np.unique(numbered(values) * len(keys) + keys)) == keys.max() + 1)
+
+
 def chance_of_a_match(truth: Ints) -> float:
     """The chance that two different rows have the same class."""
     counts = np.bincount(truth)
@@ -104,10 +110,13 @@ def standardised(values: Floats) -> Floats:
     return scores
 
 
-def is_named(name: str, words: str) -> bool:
-    """Whether a column's name has one of the ``words``, a pattern, as a word of its own."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).casefold()
-    return re.search(rf"\b(?:{words})\b", spaced) is not None
+def is_flat(values: Floats, thinner: float) -> bool:
+    """Whether values are as dense near their ends as in the middle. Readings thin out."""
+    gaps = np.diff(np.sort(values[~np.isnan(values)] / 4))
+    if len(gaps) < 5:
+        return False
+    gaps, ends = np.minimum(gaps, 8 * np.median(gaps)), max(2, len(gaps) // 8)  # a night's pause
+    return bool(np.r_[gaps[:ends], gaps[-ends:]].mean() < thinner * gaps[ends:-ends].mean())
 
 
 def quoted(names: Iterable[object]) -> str:

@@ -7,13 +7,8 @@ import numpy as np
 
 import acs_core as acs
 from acs_plugins.audits import _shared as shared
+from acs_plugins.audits._names import is_block
 
-_NAME = re.compile(
-    "(day|date|week|year|batch|round|session|run|plate|lot|operator|speaker|device|instrument|site)"
-    r"([ _.-]?(id|no\.?|number))?",
-    re.IGNORECASE,
-)
-_DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?([ T].*)?|\d\d?([-/.])\d\d?\3(\d\d){1,2}( .*)?")
 _PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])\.0")  # 20240131
 
 
@@ -22,16 +17,16 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     values = request.values[:, columns]
     kinds = shared.distinct(values)
     is_coarse = (kinds > 1) & (kinds <= len(data) / 2) & shared.are_whole(values)
-    is_named = np.array([bool(_NAME.fullmatch(data.columns[j])) for j in columns], bool)
+    is_named = np.array([is_block(data.columns[j]) for j in columns], bool)
     rises = (np.diff(values / 2, axis=0) >= 0).all(axis=0)
     may_be = is_named | rises | request.is_text[columns] | (np.fmin.reduce(values) > 1980)
     for j in columns[is_coarse & may_be]:
         name, known = data.columns[j], ~np.isnan(request.values[:, j])
-        pattern = _DATE if request.is_text[j] else _PACKED_DATE
+        pattern = shared.DATE if request.is_text[j] else _PACKED_DATE
         cells = (data.features if request.is_text[j] else request.values)[known, j]
         if all(pattern.fullmatch(str(cell)) for cell in cells):
             what = "holds dates"
-        elif _NAME.fullmatch(name):
+        elif is_block(name):
             what = "looks like a block, such as a day or a device"
         elif not request.is_text[j] and 1980 < cells.min() < cells.max() < 2060:
             what = "holds years"

@@ -11,10 +11,9 @@ from scipy.spatial import KDTree
 
 import acs_core as acs
 from acs_plugins.audits import _shared as shared
+from acs_plugins.audits._names import EAST, NORTH, is_named
 from acs_plugins.audits._shared import Floats
 
-_EAST = r"lon|long|lng|longitud\w*|längengrad|easting|utm ?[ex]|x ?coord\w*|coord\w* x|point x|经度"
-_NORTH = r"lat|latitud\w*|breitengrad|northing|utm ?[ny]|y ?coord\w*|coord\w* y|point y|纬度"
 _DECIMALS = 4  # about ten metres
 
 
@@ -23,7 +22,7 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     if len(columns) < 2 or len(request.data) < shared.FEWEST_ROWS:
         return
     values, names = request.values[:, columns], [request.data.columns[j] for j in columns]
-    pair = _by_name(values, names) or _by_values(values)
+    pair = _by_name(values, names) or _as_x_and_y(values, names) or _by_values(values)
     if not pair:
         return
     east, north = (names[j] for j in pair)
@@ -41,7 +40,7 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
 def _by_name(values: Floats, names: list[str]) -> list[int]:
     """A column with such a name, and another, or else the next column if it has the same form."""
     hinted = [j for j, name in enumerate(names) if not name[-1:].isdigit()]
-    east, north = ([j for j in hinted if shared.is_named(names[j], w)] for w in (_EAST, _NORTH))
+    east, north = ([j for j in hinted if is_named(names[j], w)] for w in (EAST, NORTH))
     if east and north and east[0] != north[0]:
         return [east[0], north[0]]
     for named in east + north:
@@ -54,30 +53,50 @@ def _by_name(values: Floats, names: list[str]) -> list[int]:
     return []
 
 
+def _as_x_and_y(values: Floats, names: list[str]) -> list[int]:
+    """Pixels, or a map's export. With a z, or around zero, they are more likely a sensor's axes."""
+    places = {name.casefold(): j for j, name in enumerate(names)}
+    if len(names) < 3 or "z" in places or not {"x", "y"} <= places.keys():
+        return []
+    pair = [places["x"], places["y"]]
+    low, high = np.fmin.reduce(values[:, pair]), np.fmax.reduce(values[:, pair])
+    is_far = (np.abs(low / 2 + high / 2) > 3 * (high / 2 - low / 2)).any() and high.max() > 5
+    are_pixels = shared.are_whole(values[:, pair]).all() and low.min() >= 0 and high.min() > 20
+    return pair if is_far or are_pixels else []
+
+
 def _by_values(values: Floats) -> list[int]:
     low, high = np.fmin.reduce(np.abs(values)), np.fmax.reduce(np.abs(values))
     span = np.fmax.reduce(values / 2) - np.fmin.reduce(values / 2)
     is_local = (span > 0) & (span < high / 3)
     if values.shape[1] < 3 or not is_local.any():
         return []
+
+    def is_pair(found: shared.Ints) -> bool:
+        """Two columns, near each other, that span a similar distance around different values."""
+        if len(found) != 2 or found[1] - found[0] > 2 or span[found].max() > 10 * span[found].min():
+            return False
+        return bool(is_local[found].any() and high[found].min() < 0.97 * high[found].max())
+
+    metres = np.flatnonzero(is_local & (low > 5e4) & (high < 2.1e7))
+    # Among other large numbers only the grid of UTM is sure: it has six digits, and then seven.
+    if is_pair(metres) and high[metres].min() < 1e6 < high[metres].max() < 1e7:
+        return metres[np.argsort(high[metres])].tolist()
+    if is_pair(metres) and (high > 5e4).sum() == 2 and (span < high / 40)[metres].all():
+        return metres.tolist()
     decimals = _decimals(values)
     is_fine = (high <= 180) & (decimals >= _DECIMALS)
-    degrees = np.flatnonzero(is_fine & (high > 2))
+    degrees = np.flatnonzero(is_fine & (high > 2 if is_fine.sum() > 2 else True))
     others = (decimals >= _DECIMALS) & ~np.isin(np.arange(len(high)), degrees)
     are_bands = others.sum() >= 4 and high[others].max() <= 1.5  # reflectances and indices
     if len(degrees) > 2 or (others.any() and not are_bands) or (decimals[degrees] > 7).any():
         # The readings have many decimals too, so only a very narrow span tells.
         degrees = np.flatnonzero(is_fine & (high > 2) & (span < high / 40))
-    metres = np.flatnonzero(is_local & (low > 1e5) & (high < 1e7))
-    for pair in (degrees, metres):
-        if len(pair) != 2 or pair[1] - pair[0] != 1 or span[pair].max() > 10 * span[pair].min():
-            continue
-        if pair is metres and high[pair].min() < 1e6 < high[pair].max():
-            return [int(j) for j in pair[np.argsort(high[pair])]]
-        is_alike = decimals[pair[0]] == decimals[pair[1]] and is_local[pair].any()
-        if pair is degrees and is_alike and high[pair].min() <= 90:
-            return [int(j) for j in (pair[::-1] if high[pair[1]] > 90 else pair)]
-    return []
+    if not is_pair(degrees) or np.ptp(decimals[degrees]) or high[degrees].max() < 5:
+        return []
+    if high[degrees].min() > 90:
+        return []
+    return (degrees[::-1] if high[degrees[1]] > 90 else degrees).tolist()
 
 
 def _decimals(values: Floats) -> shared.Ints:

@@ -10,16 +10,20 @@ import numpy as np
 from scipy.special import bdtrc
 
 import acs_core as acs
+from acs_plugins.audits import _cuts
 from acs_plugins.audits import _shared as shared
-from acs_plugins.audits._shared import Floats
+from acs_plugins.audits._names import COUNTER, MAYBE_COUNTER, is_named
+from acs_plugins.audits._shared import Floats, Ints
 
-_NAMES = (
-    "id|[ofu]id|objectid|index|idx|no|nr|row|run|order|counter|seq|sequence|serial|injection"
-    "|elapsed|timestamp|clock|unnamed 0"
-)
 _CHANCE = 1e-4  # that any column of readings passes for a counter
 _EVEN_BY_CHANCE = 0.45  # the most that random gaps are near their median; whole numbers reach it
-_UNIX_TIME = (9e8, 2.2e9)  # seconds: the years 1998 to 2039
+# What calendars count, from 1998 to 2039, each with the most that a study is taken to span.
+_CALENDARS = (
+    *((9e8 * unit, 2.2e9 * unit, 1.5e8 * unit) for unit in (1, 1e3, 1e6, 1e9)),  # Unix
+    *((1998 * unit, 2040 * unit, 5 * unit) for unit in (1e8, 1e10)),  # 202403011530
+    (35_796, 51_136, 400),  # days in a spreadsheet
+    (2_450_814, 2_466_155, 1500),  # Julian days
+)
 
 
 def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
@@ -38,18 +42,21 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     restarts = is_whole & ((steps == 1).mean(axis=0) >= 0.75)
     # Where many columns rise together, they are readings that drift or were sorted.
     rises &= (rises.sum() <= max(2, len(columns) / 4)) & (len(values) >= 12)
-    is_large = np.fmin.reduce(values) > _UNIX_TIME[0]
-    for j in np.flatnonzero(restarts | (is_unique & (is_even | is_whole | rises | is_large))):
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    is_dated = np.any([(a < low) & (high < b) & (high < low + c) for a, b, c in _CALENDARS], axis=0)
+    is_dated &= is_dated.sum() <= 2
+    is_alone = is_whole.sum() <= 2 < len(columns)
+    for j in np.flatnonzero(restarts | is_unique):
         name, cells = request.data.columns[columns[j]], values[:, j]
         if is_even[j] or restarts[j]:
             sign = "its values go up in even steps"
-        elif _is_unix_time(cells):
-            sign = "its values are times in seconds since 1970"
-        elif is_whole[j] and _never_repeats(cells, level, alone=is_whole.sum() <= 2 < len(columns)):
+        elif is_dated[j] and (low[j] > 1e8 or shared.is_flat(cells, 2.2)):
+            sign = "its values are dates written as numbers"
+        elif is_whole[j] and _never_repeats(cells, request.truth, level, is_alone):
             sign = "its values are whole numbers that do not repeat"
-        elif rises[j] and _is_clock(cells):
+        elif rises[j] and _is_clock(cells, request.truth):
             sign = "it follows the order of the rows"
-        elif (is_whole[j] or rises[j]) and shared.is_named(name, _NAMES + "|time" * int(rises[j])):
+        elif _is_named(name, cells, is_whole[j], rises[j]):
             sign = "its name says so, and its values do not repeat"
         else:
             continue
@@ -64,16 +71,21 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
         )
 
 
-def _is_unix_time(values: Floats) -> bool:
-    low, high = np.nanmin(values), np.nanmax(values)
-    fits = any(_UNIX_TIME[0] * unit < low and high < _UNIX_TIME[1] * unit for unit in (1, 1e3, 1e9))
-    return fits and bool(high < 1.1 * low)
+def _is_named(name: str, values: Floats, is_whole: bool, rises: bool) -> bool:
+    """Whether the name says so. A name that a reading may have too needs values that agree."""
+    if is_named(name, COUNTER):
+        return is_whole or rises or shared.is_flat(values, 2.8)
+    if name == "NO" or not is_named(name, MAYBE_COUNTER):
+        return False
+    is_from_the_start = 0 <= np.nanmin(values) < 0.1 * np.nanmax(values)
+    return rises or (is_from_the_start and shared.is_flat(values, 2.2))
 
 
-def _never_repeats(values: Floats, level: float, alone: bool) -> bool:
+def _never_repeats(values: Floats, truth: Ints, level: float, is_alone: bool) -> bool:
     """Whether whole numbers this close together would have coincided, were they readings.
 
-    Far less is asked of a column that is evenly spread and ``alone`` among columns of fractions.
+    Far less is asked of a column that is evenly spread, if it alone is whole, or if it starts
+    near 1 and each class has a stretch of it.
     """
     gaps = np.diff(np.sort(values[~np.isnan(values)]))
     ties = int((gaps == 0).sum())
@@ -85,24 +97,32 @@ def _never_repeats(values: Floats, level: float, alone: bool) -> bool:
         close = int((gaps <= widest).sum())
         if shared.tail(close - ties, close, 1 - 1 / (2 * widest + 1)) < level:
             return True
-    is_dense, first = np.median(gaps) <= len(gaps) / 2, np.nanmin(values)
-    is_flat = _is_flat(values, 2.8 if first <= 4 * gaps.mean() else 1.9)  # counters start near 1
-    return bool(alone and not ties and is_dense and first >= 0 and is_flat)
+    first = np.nanmin(values)
+    if ties or first < 0 or np.median(gaps) > len(gaps) / 2:
+        return False
+    if first > 4 * gaps.mean():
+        return is_alone and shared.is_flat(values, 1.9)
+    return shared.is_flat(values, 2.8) and (is_alone or _has_stretches(values, truth))
 
 
-def _is_clock(values: Floats) -> bool:
-    """Whether rising values are a time, rather than a reading that the table was sorted by."""
+def _has_stretches(values: Floats, truth: Ints) -> bool:
+    return _cuts.is_enough(truth, 1) and not _cuts.extra_changes(values[:, None], truth)[0]
+
+
+def _is_clock(values: Floats, truth: Ints) -> bool:
+    """Whether rising values are a time, rather than a reading that the table was sorted by.
+
+    Along a reading, classes that follow it blend into each other. In time they take turns.
+    """
     first, span = np.nanmin(values), np.nanmax(values) - np.nanmin(values)
+    stay = np.diff(truth) == 0
+    is_alone = ~np.r_[False, stay] & ~np.r_[stay, False]
+    if is_alone.sum() > 1 + len(truth) / 50 and shared.follows_class(values, truth):
+        return False
     if 0 <= first < 0.15 * span or first > 100 * span:  # since the start, or by the calendar
-        return _is_flat(values, 2.2)
-    return bool(first > 0) and len(values) >= 30 and _is_flat(values, 1.3)
-
-
-def _is_flat(values: Floats, thinner: float) -> bool:
-    """Whether values are as dense near their ends as in the middle. Readings thin out."""
-    gaps = np.diff(np.sort(values[~np.isnan(values)]))
-    gaps, ends = np.minimum(gaps, 8 * np.median(gaps)), max(2, len(gaps) // 8)  # a night's pause
-    return bool(np.r_[gaps[:ends], gaps[-ends:]].mean() < thinner * gaps[ends:-ends].mean())
+        return shared.is_flat(values, 2.8)
+    is_strict = not (np.diff(values / 2) < 0).any()
+    return bool(first > 0 and is_strict) and len(values) >= 30 and shared.is_flat(values, 1.3)
 
 
 @acs.hookimpl

@@ -12,6 +12,7 @@ from acs_plugins.audits import _shared as shared
 from acs_plugins.audits._shared import Floats, Ints
 
 _CANDIDATES = 12
+_MOST_PAIRED = 1000
 _MOST_TERMS = 8
 _MOST_ROWS = 600
 _ROWS_A_TERM = 15
@@ -26,11 +27,13 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     values = request.values[rows][:, columns]
     usable = ~np.isnan(values).any(axis=0) & (values.max(axis=0) > values.min(axis=0))
     values, columns = values[:, usable], columns[usable]
-    if not truth.any() or _cuts.separates(values, truth).any():
+    if not truth.any():
+        return
+    extra = _cuts.extra_changes(values, truth)
+    if _cuts.separates(values, truth, extra).any():
         return
     # Any further column may by chance mend the few rows that the best one gets wrong.
-    most = _cuts.extra_changes(values, truth).min(initial=len(truth)) / _CHANGES_A_TERM
-    best = np.sort(np.argsort(-shared.between_classes(values, truth))[:_CANDIDATES])
+    most, best = extra.min(initial=len(truth)) / _CHANGES_A_TERM, _candidates(values, truth)
     found = _categories(request)
     for search in (_largest, _weighted_sum, _thresholds) if len(best) > 1 else ():
         if not found and (hit := search(values[:, best], truth)) and len(hit[0]) <= most:
@@ -43,6 +46,21 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
             columns=names,
             remedy=acs.Remedy(advice=advice, flags=shared.ignoring(names), ignore=names),
         )
+
+
+def _candidates(values: Floats, truth: Ints) -> Ints:
+    """The columns that tell most of the class alone, and the two that tell most together: weights
+    before and after tell nothing but by their difference."""
+    if values.shape[1] <= _CANDIDATES:
+        return np.arange(values.shape[1])
+    alone, scores = shared.between_classes(values, truth), shared.standardised(values)
+    means = np.eye(truth.max() + 1)[truth].T @ scores / np.sqrt(np.bincount(truth))[:, None]
+    first = np.argsort(-alone)[:_MOST_PAIRED]
+    related, shared_part = (a[:, first].T @ a[:, first] / len(truth) for a in (scores, means))
+    together = alone[first, None] + alone[first] - 2 * related * shared_part
+    together /= np.maximum(1 - related**2, 1e-6)
+    pair = first[list(np.unravel_index(together.argmax(), together.shape))]
+    return np.union1d(first[: _CANDIDATES - 2], pair)
 
 
 def _categories(request: acs.AuditRequest) -> tuple[list[int], str] | None:
@@ -88,9 +106,20 @@ def _weighted_sum(values: Floats, truth: Ints) -> tuple[list[int], str] | None:
             needed = kept, terms[:, kept] @ weights
             kept = np.delete(kept, np.abs(weights).argmin())
         most = min(_MOST_TERMS, len(truth) / _ROWS_A_TERM)
-        if needed and len(needed[0]) <= most and _cuts.tight_cuts(needed[1], truth):
+        if not needed or len(needed[0]) > most or _are_clumps(terms, ranks):
+            continue
+        if _cuts.tight_cuts(needed[1], truth):
             return columns[needed[0]].tolist(), words
     return None
+
+
+def _are_clumps(terms: Floats, ranks: Ints) -> bool:
+    """Whether the columns explain more of the classes than cuts on an evenly spread score would.
+    Such classes lie apart by nature, though a few of the columns may only just part them."""
+    centred, classes = ranks - ranks.mean(), ranks.max() + 1
+    rest = centred - terms @ np.linalg.lstsq(terms, centred)[0]
+    unexplained = rest @ rest / max(1, len(ranks) - terms.shape[1] - 1) / centred.var(ddof=1)
+    return bool(unexplained < 0.9 / classes**2)
 
 
 def _sorting_weights(terms: Floats, ranks: Ints) -> Floats | None:

@@ -12,6 +12,7 @@ import numpy as np
 import acs_core as acs
 from acs_plugins.audits import _cuts
 from acs_plugins.audits import _shared as shared
+from acs_plugins.audits._names import is_named
 
 _ADVICE = "If it will not be known for new rows, leave it out."
 _FEW = 3  # where more columns than this separate the classes, the problem is just easy
@@ -33,26 +34,47 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
         message = f"{shared.quoted(told)} {verb} from the label, or the label from"
         yield _finding(f"{message} {'them' if told[1:] else 'it'}.", told)
     fine = columns[~is_coarse & ~request.is_text[columns]]
-    apart = fine[_cuts.separates(request.values[:, fine], request.truth)]
+    extra = _cuts.extra_changes(request.values[:, fine], request.truth)
+    apart = fine[_cuts.separates(request.values[:, fine], request.truth, extra)]
+    if not len(apart):
+        yield from _two_sided(request, fine[extra == 1])
     if len(apart) > max(1, min(len(fine) / 2, max(_FEW, len(fine) / 10))):
         return
     cuts = {j: _cuts.tight_cuts(request.values[:, j], request.truth) for j in apart}
     cut = [j for j in apart if cuts[j]]
     if cut and len(cut) == len(apart):
-        at = ", ".join(f"{each:.4g}" for each in cuts[cut[0]][:5])
-        message = f"The label looks like a cut on {names[cut[0]]!r}, at about {at}."
+        message = _cut_in_words(names[cut[0]], cuts[cut[0]])
         if others := [names[j] for j in cut[1:]]:
             message += f" The same holds for {shared.quoted(others)}."
+        elif shared.is_flat(request.values[:, cut[0]], 1.6):
+            message += " Or it is a time or a run number, and the classes were run in turn."
         yield _finding(message, [names[j] for j in cut])
     elif alone := [
         names[j]
         for j in apart
-        if request.thorough or shared.is_named(names[j], re.escape(request.data.label.casefold()))
+        if request.thorough or is_named(names[j], re.escape(request.data.label.casefold()))
     ]:
         each = "Each of " * (len(alone) > 1)
         yield _finding(
             f"{each}{shared.quoted(alone)} tells all the classes apart by itself.", alone
         )
+
+
+def _two_sided(request: acs.AuditRequest, columns: shared.Ints) -> Iterator[acs.Finding]:
+    """A class that lies on both sides of another, as "out of range" does."""
+    for j in columns[:_FEW]:
+        values = request.values[:, j]
+        rows = np.argsort(values)[: (~np.isnan(values)).sum()]
+        stretches = np.r_[0, np.cumsum(np.diff(request.truth[rows]) != 0)]
+        is_whole = len(rows) == len(values) and np.bincount(stretches).min() >= 4
+        if is_whole and (cuts := _cuts.tight_cuts(values[rows], stretches)):
+            name = request.data.columns[j]
+            yield _finding(_cut_in_words(name, cuts), [name])
+
+
+def _cut_in_words(name: str, cuts: list[float]) -> str:
+    at = ", ".join(f"{each:.4g}" for each in cuts[:5])
+    return f"The label looks like a cut on {name!r}, at about {at}."
 
 
 def _finding(message: str, names: list[str]) -> acs.Finding:

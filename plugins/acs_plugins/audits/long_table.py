@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.audits._shared import Ints, crossed, distinct, numbered
+from acs_plugins.audits import _shared as shared
+from acs_plugins.audits._shared import Ints
 
 _MOST_COLUMNS = 6
 _FULL = 0.8  # of the pairs of specimen and key have a row
@@ -14,13 +15,22 @@ _FULL = 0.8  # of the pairs of specimen and key have a row
 
 def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     data, columns = request.data, np.flatnonzero(request.measured)
+    kinds = shared.distinct(request.values[:, columns])
+    columns, kinds = columns[kinds > 1], kinds[kinds > 1]
     if not 3 <= len(columns) <= _MOST_COLUMNS:
         return
-    kinds = dict(zip(columns.tolist(), distinct(request.values[:, columns]).tolist(), strict=True))
-    keys = {j: numbered(request.values[:, j]) for j in kinds if 3 <= kinds[j] <= len(data) / 3}
-    readings = [j for j in kinds if not request.is_text[j] and j not in keys and kinds[j] > 1]
+    # Two numbers for each specimen are replicates, more likely than two kinds of reading.
+    may_be_key = (kinds <= len(data) / 2) & ((kinds > 2) | request.is_text[columns])
+    keys = {j: shared.numbered(request.values[:, j]) for j in columns[may_be_key].tolist()}
     pairs = [(a, b) for a in keys for b in keys if _is_grid(keys[a], keys[b], request.truth)]
-    if len(readings) != 1 or not pairs:  # with several readings, a row may be a whole replicate
+    if not pairs:
+        return
+    readings = [
+        j
+        for j in columns[~request.is_text[columns]]
+        if not any(shared.is_given_by(request.values[:, j], keys[each]) for each in pairs[0])
+    ]
+    if len(readings) != 1:  # with several readings, a row may be a whole replicate
         return
     specimen, key, value = (data.columns[j] for j in (*pairs[0], readings[0]))
     yield acs.Finding(
@@ -39,9 +49,9 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
 
 def _is_grid(specimens: Ints, keys: Ints, truth: Ints) -> bool:
     size = (specimens.max() + 1) * (keys.max() + 1)
-    if not _FULL * size <= len(keys) <= size or crossed(specimens, keys).max() > 1:
+    if not _FULL * size <= len(keys) <= size or shared.crossed(specimens, keys).max() > 1:
         return False
-    together = crossed(specimens, truth)
+    together = shared.crossed(specimens, truth)
     return bool(len(together) > together.shape[1] and together.max(axis=1).sum() == len(truth))
 
 

@@ -112,7 +112,8 @@ def _cluster_sizes(
     in_one_block = np.logical_and.accumulate(cells[near[:, :-1]] == cells[rows, None], axis=1)
     is_the_block = in_one_block & (k > 0.6 * (np.bincount(cells)[cells[rows], None] - 1))
     are_mates = np.logical_and.accumulate(truth[near[:, :-1]] == truth[rows, None], axis=1)
-    is_small = k <= np.bincount(truth)[truth[rows], None] // 4 + 1  # much of a class is a mode
+    # Much of a class is a mode, unless it is very tight.
+    is_small = k <= np.bincount(truth)[truth[rows], None] // np.where(gaps > np.log(2), 2, 4) + 1
     is_wide = (gaps * k * d > _SURPRISE + 2 * np.log(k)) & (gaps > np.log(_LEAST_RATIO))
     found = np.where(are_mates & is_small & is_wide & ~is_the_block, gaps * np.sqrt(k), 0)
     return np.where(found.any(axis=1), found.argmax(axis=1) + 1, 0)

@@ -15,6 +15,7 @@ from acs_plugins.audits import _shared as shared
 from acs_plugins.audits._shared import Floats, Ints
 
 _FALSE_ALARMS = 0.01  # of clean tables that are sorted by class
+_LIKELY = 1.0  # a z that will do for a column, once another is known to drift
 _FOLLOWS = 0.7  # a rank correlation with the order at which a feature mostly tells the time
 
 
@@ -22,12 +23,12 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     data, columns = request.data, shared.numeric(request)
     if len(data) < shared.FEWEST_ROWS:
         return
-    steps = np.diff(request.values[:, columns] / 2, axis=0)
-    if (((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)) & ((steps != 0).mean(0) > 0.5)).any():
-        return  # the table is sorted by a reading, so its order is not that of the runs
-    rows = np.arange(len(data))
+    order = _order(request)
+    if order is None:
+        return
+    rows = order
     if data.groups is not None:  # a specimen's other readings are no independent evidence
-        rows = np.sort(np.unique(data.groups, return_index=True)[1])
+        rows = order[np.sort(np.unique(data.groups[order], return_index=True)[1])]
     given = data.rounds if data.blocks is None else data.blocks
     rounds = np.zeros(len(data), int) if given is None else shared.numbered(given)
     spans = [np.ones(len(data), bool)]
@@ -41,9 +42,11 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
             continue
         evidence = _following(request.values[some][:, columns], request.truth[some])
         for j in columns[np.argsort(-evidence, kind="stable")[: (evidence > limit).sum()]]:
-            steady = request.values.copy() if steady is None else steady
-            steady[span, j] -= _trend(steady[span, j], request.truth[span])
             drifting[data.columns[j]] = None
+        if (evidence > limit).any():  # then other columns drift too, if less clearly
+            steady, inside = request.values.copy() if steady is None else steady, order[span[order]]
+            for j in columns[evidence > _LIKELY]:
+                steady[inside, j] -= _trend(steady[inside, j], request.truth[inside])
             affected |= span
     if drifting:
         # Taking a trend out of one round in many would only set that round apart.
@@ -51,7 +54,7 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
         verb = "follow" if len(drifting) > 1 else "follows"
         yield acs.Finding(
             f"Class and time coincide: the classes come one after another, and "
-            f"{shared.quoted(drifting)} {verb} the order of the rows. The accuracy may come from "
+            f"{shared.quoted(drifting)} {verb} the order of the runs. The accuracy may come from "
             "drift, not from the classes.",
             columns=list(drifting),
             remedy=acs.Remedy(
@@ -62,6 +65,21 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
             ),
             may_inflate=is_general,
         )
+
+
+def _order(request: acs.AuditRequest) -> Ints | None:
+    """The rows in the order of the runs: the table's, or that of a counter that was set aside.
+    None where the table, or each class in it, is sorted by a reading."""
+    aside, order = np.flatnonzero(~request.measured), np.arange(len(request.data))
+    for j in aside[shared.distinct(request.values[:, aside]) == len(order)]:
+        cells = request.data.features[:, j] if request.is_text[j] else request.values[:, j]
+        if not _come_in_runs(request.truth[order]):
+            order = np.argsort(cells)
+    steps = np.diff(request.values[order][:, shared.numeric(request)] / 2, axis=0)
+    steps = steps[np.diff(request.truth[order]) == 0]
+    is_sorted = (steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)
+    is_sorted &= (steps != 0).sum(axis=0) > len(steps) / 2
+    return None if is_sorted.any() else order
 
 
 def _come_in_runs(classes: Ints) -> bool:
@@ -88,7 +106,7 @@ def _following(values: Floats, classes: Ints) -> Floats:
     does not follow the order in the same direction across them."""
     order = np.arange(len(values)) - (len(values) - 1) / 2
     across = order @ _ranks(values) / (order @ order)
-    follows = np.abs(across) > _FOLLOWS
+    follows = np.abs(across) > (_FOLLOWS / 2 if np.abs(across).max() > _FOLLOWS else 1)
     total, variance = np.zeros((2, follows.sum()))
     for each in np.unique(classes) if follows.any() else ():
         ranks = _ranks(values[classes == each][:, follows])
@@ -100,12 +118,17 @@ def _following(values: Floats, classes: Ints) -> Floats:
 
 
 def _trend(values: Floats, classes: Ints) -> Floats:
-    """A straight line along the rows, with the slope that the values have within the classes."""
+    """A straight line along the rows, with the slope that the values have within the classes.
+    If that agrees with the slope across them, the latter is the better estimate."""
     known, place = ~np.isnan(values), np.arange(len(values)) - (len(values) - 1) / 2
-    classes = classes[known]
-    means = np.bincount(classes, place[known]) / np.maximum(np.bincount(classes), 1)
-    within = place[known] - means[classes]
-    line: Floats = place * (within @ values[known]) / (within @ within)
+    values, classes = values[known], shared.numbered(classes[known])
+    within, rest = (
+        each - (np.bincount(classes, each) / np.bincount(classes))[classes]
+        for each in (place[known], values)
+    )
+    slope, overall = within @ rest / (within @ within), np.polyfit(place[known], values, 1)[0]
+    error = np.std(rest - slope * within) / np.sqrt(within @ within)
+    line: Floats = place * (overall if abs(overall - slope) < 2.5 * error else slope)
     return line
 
 

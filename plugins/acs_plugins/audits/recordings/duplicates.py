@@ -7,7 +7,7 @@ from hashlib import blake2b
 import numpy as np
 
 import acs_core as acs
-from acs_plugins.audits.recordings._names import named
+from acs_plugins.audits.recordings._wording import named
 
 _FEWEST_VALUES = 8  # short or flat recordings may be equal by chance
 _STEPS_COMPARED_FIRST = 2000

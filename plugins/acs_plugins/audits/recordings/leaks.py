@@ -9,11 +9,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 import acs_core as acs
-from acs_plugins.audits._shared import Floats, Ints, ignoring, is_named, numbered, quoted, tail
+from acs_plugins.audits._names import ROOM, is_named
+from acs_plugins.audits._shared import Floats, Ints, ignoring, numbered, quoted, tail
 
-_ROOM = (
-    r"temp\w*|humid\w*|hum|rh|pressure|press|baro\w*|altitude|ambient|room|dew ?point|battery|vbat"
-)
 _MOST_ROWS = 600
 _SIGNIFICANT = 0.002
 _DEPENDENCE = 1.5  # two rows are often each other's nearest, and then count as one trial
@@ -103,7 +101,7 @@ def _recordings(request: acs.AuditRequest) -> acs.Recordings:
 
 def _room_channels(recordings: acs.Recordings) -> list[int]:
     """By name. Where most channels have such names, they are the instrument, not the room."""
-    places = [j for j, name in enumerate(recordings.channels) if is_named(name, _ROOM)]
+    places = [j for j, name in enumerate(recordings.channels) if is_named(name, ROOM)]
     return places if len(places) <= 0.6 * len(recordings.channels) else []
 
 

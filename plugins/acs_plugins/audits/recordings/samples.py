@@ -7,7 +7,7 @@ import numpy as np
 
 import acs_core as acs
 from acs_plugins.audits._shared import Floats, Ints, number, quoted
-from acs_plugins.audits.recordings._names import named
+from acs_plugins.audits.recordings._wording import named
 
 _CODES = (
     *(sign * (10.0**n - 1) for sign in (1, -1) for n in range(3, 10)),
