@@ -9,6 +9,7 @@ from traceback import walk_tb
 from attrs.exceptions import FrozenError
 
 from acs_core.checks.catalogue import CHECKS, Check
+from acs_core.checks.recording_subjects import FeatureSetSubject, ReaderSubject
 from acs_core.checks.records import Conformance, Outcome
 from acs_core.checks.subjects import (
     AuditSubject,
@@ -24,7 +25,6 @@ from acs_core.extension.recordings import FeatureSetSpec, ReaderSpec
 from acs_core.extension.registry import Spec, registry
 from acs_core.extension.specs import ClassifierSpec, SamplerSpec
 from acs_core.progress import listening, track
-from acs_core.recordings.check_subjects import FeatureSetSubject, ReaderSubject
 
 _LIBRARIES = {"acs_core", "attr", "cloudpickle", "joblib", "numpy", "scipy", "sklearn"}
 _LOAD_MEND = "Mend that, then see that `acs plugins` lists its methods."

@@ -12,6 +12,7 @@ from joblib import wrap_non_picklable_objects
 from acs_core.arrays import Array
 from acs_core.auditing.detection import first_request, run_check
 from acs_core.checks.cases import Case
+from acs_core.checks.recording_subjects import as_recordings
 from acs_core.data import Data
 from acs_core.defaults import QUICK_CLASSIFIER
 from acs_core.errors import AcsError
@@ -23,7 +24,6 @@ from acs_core.history import Collection
 from acs_core.models.model import Model
 from acs_core.options import Options
 from acs_core.planning.step import decide
-from acs_core.recordings.check_subjects import as_recordings
 
 _BATCH = 12
 _TARGETS = (None, 0.3, 0.6, 0.99)

@@ -152,7 +152,7 @@ def test_wrong_bottles_do_not_vouch_for_each_other():
     truth = np.arange(45) // 15
     values = np.random.default_rng(0).normal(size=(45, 4)) + 4 * np.eye(3, 4)[truth]
     truth[[3, 4, 5]] = 1
-    found = acs.audit(acs.Data.from_arrays(values, truth), classifier="lda")
+    found = acs.audit(acs.Data.from_arrays(values, truth), suspects=3, classifier="lda")
     assert {(each.row, each.likely) for each in found.suspects} == {(3, 0), (4, 0), (5, 0)}
 
 

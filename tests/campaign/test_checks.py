@@ -26,9 +26,9 @@ def test_another_unit_shows_in_a_feature_centred_on_zero():
 
 def test_drift_is_named_and_kept_with_its_round(campaign):
     told = [[a + 2, b, c, label] for a, b, c, label in experiments(8, 1)]
-    with pytest.warns(acs.AcsWarning, match="within the same classes, in '400'. If"):
+    with pytest.warns(acs.AcsWarning, match="within the same classes, in '400'\\."):
         campaign.tell(write("week.csv", told))
-    assert "drifted" in campaign.status().rounds[1].warnings[0]
+    assert "A shift" in campaign.status().rounds[1].warnings[0]
 
 
 def test_another_class_mix_is_no_shift(campaign):

@@ -206,6 +206,30 @@ class Locked:
         return self.function(question)
 
 
+def sorts_values(request):
+    request.values.sort(axis=0)
+    return []
+
+
+def inverse_counts(less):
+    """An audit that divides by each class's rows, less so many."""
+    return lambda request: [
+        acs.Finding(str([1 / (count - less) for count in request.data.counts.values()]))
+    ]
+
+
+def audit(function):
+    return acs.AuditSpec("mine", "", function)
+
+
+def reader(function):
+    return acs.ReaderSpec("mine", "", function, endings=(".mine",))
+
+
+def feature_set(function):
+    return acs.FeatureSetSpec("mine", "", function)
+
+
 def classifier(factory, **more):
     takes = "number" if issubclass(factory, acs.ColumnEstimator) else "table"
     return acs.ClassifierSpec("mine", "", factory, takes=takes, **more)
@@ -265,11 +289,22 @@ FAULTS = [
     ("one-row-class", rule(per_spare_row), "ZeroDivisionError"),
     ("empty-class", rule(per_row), "ZeroDivisionError"),
     ("pickling", rule(Locked(keep_going)), "lock"),
+    ("valid-findings", audit(lambda request: ["a sentence"]), "Finding"),
+    ("input-unchanged", audit(sorts_values), "read-only"),
+    ("determinism", audit(lambda r: [acs.Finding("", rows=[next(CALLS) % 7])]), "different"),
+    ("one-row-class", audit(inverse_counts(1)), "ZeroDivisionError"),
+    ("empty-class", audit(inverse_counts(0)), "ZeroDivisionError"),
+    ("damaged-files", reader(lambda file: acs.Recording([[file.content[9], 0]])), "IndexError"),
+    ("valid-features", feature_set(lambda recording: {"level": "high"}), "mine"),
+    ("determinism", feature_set(lambda recording: {"call": next(CALLS)}), "different"),
 ]
 KINDS = {
     acs.ClassifierSpec: "classifier",
     acs.SamplerSpec: "sampler",
     acs.StoppingRuleSpec: "stopping rule",
+    acs.AuditSpec: "audit",
+    acs.ReaderSpec: "reader",
+    acs.FeatureSetSpec: "feature set",
 }
 
 

@@ -45,7 +45,8 @@ def test_six_rounds_with_a_restart_plan_as_acs_plan_does_on_the_export(campaign,
         expected = run("plan", table, *plain, *options).json()
         assert plans[-1]["classes"] == expected["classes"]
         names, lines = read(f"sheet{week}.csv")
-        step("tell", write("done.csv", [[*x[:2], *pools[x[1]].pop()] for x in lines], names))
+        done = [[*x[:-128], *pools[x[1]].pop()] for x in lines]
+        step("tell", write("done.csv", done, names))
         if week == 2:
             campaign("withdraw", "R2-004")
     assert len({str(plan["counts"]) for plan in plans}) > 3

@@ -71,7 +71,7 @@ def test_the_readings_and_their_times_are_found(tmp_path, above, time, below):
         lambda each, n: f"nm,sample {n}\n" + rows(each, lambda s: 400 + s),
         lambda each, _: "Potential/V,Current/A\n" + rows(each, lambda s: s / 100 - 0.2),
         lambda each, _: ",".join(map(str, each[:, 0])),
-        lambda each, _: "".join(f"{value:.3f}\n".replace(".", ",") for value in each[:, 0]),
+        lambda each, _: "".join(f"{value:.4f}\n".replace(".", ",") for value in each[:, 0]),
     ],
     ids=["settings", "named after the sample", "any scale", "one line", "decimal commas"],
 )

@@ -56,10 +56,10 @@ async def test_the_plot_follows_the_form_and_mistakes_are_explained_beside_their
         assert user.rule.size < ragged
 
         await user.fill("parameter", "[/2.5", enter=True)
-        assert user.beside("parameter") == "K must be a whole number from 1 up, not '[/2.5'."
+        assert user.beside("parameter").endswith("from 1 to 1,000,000,000, not '[/2.5'.")
         assert user.rule is None
         await user.fill("parameter", "")
-        assert user.beside("parameter") == "A whole number from 1 up"
+        assert user.beside("parameter") == "A whole number from 1 to 1,000,000,000"
         await user.fill("folds", 1)
         await user.fill("parameter", 2)
         assert "2 or more" in user.beside("folds")  # and it outlasts a change elsewhere
