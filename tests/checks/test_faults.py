@@ -291,7 +291,7 @@ FAULTS = [
     ("pickling", rule(Locked(keep_going)), "lock"),
     ("valid-findings", audit(lambda request: ["a sentence"]), "Finding"),
     ("input-unchanged", audit(sorts_values), "read-only"),
-    ("determinism", audit(lambda r: [acs.Finding("", rows=[next(CALLS) % 7])]), "different"),
+    ("determinism", audit(lambda r: [acs.Finding("", rows=[0] * next(CALLS))]), "different"),
     ("one-row-class", audit(inverse_counts(1)), "ZeroDivisionError"),
     ("empty-class", audit(inverse_counts(0)), "ZeroDivisionError"),
     ("damaged-files", reader(lambda file: acs.Recording([[file.content[9], 0]])), "IndexError"),
