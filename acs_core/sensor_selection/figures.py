@@ -16,6 +16,7 @@ from acs_core.sensor_selection.records import NO_LOSS, PairedLoss, RunLength
 
 _FRACTIONS = (0.1, 0.2, 0.3, 0.5, 0.75)
 _FEWEST_STEPS = 4  # samples, in a shortened run
+_PRIOR_BLOCKS, _USUAL_DESIGN_EFFECT = 2, 2  # blocks are expected to double a mean's variance
 
 
 def estimate(choice: NestedChoice, predicted: Ints) -> Estimate:
@@ -71,9 +72,15 @@ def _lost(choice: NestedChoice, predicted: Ints, reference: Ints) -> Floats:
 
 
 def _block_margin(choice: NestedChoice, values: Floats, scored: Mask) -> float:
-    """Half the 90% interval of the mean of the scored rows' values, with the block as the unit."""
+    """Half the 90% interval of the mean of the scored rows' values, with the block as the unit.
+
+    Two or three blocks hardly show their own spread, so the rows' steadies it.
+    """
     if choice.blocks is None or (held := len(np.unique(choice.blocks[scored]))) < 2:
         return 0
-    by_block = attrs.evolve(choice.sample(scored), specimens=choice.blocks[scored])
-    error = by_block.standard_error(values) * np.sqrt(held / (held - 1))
-    return float(stdtrit(held - 1, 0.95) * error)
+    by_row = choice.sample(scored)
+    by_block = attrs.evolve(by_row, specimens=choice.blocks[scored])
+    squares = held * by_block.standard_error(values) ** 2
+    squares += _PRIOR_BLOCKS * _USUAL_DESIGN_EFFECT * by_row.standard_error(values) ** 2
+    freedom = held - 1 + _PRIOR_BLOCKS
+    return float(stdtrit(freedom, 0.95) * np.sqrt(squares / freedom))
