@@ -109,7 +109,8 @@ class NewBlockFit:
         """
         from scipy.special import stdtrit
 
-        half = stdtrit(self.blocks + _PRIOR_BLOCKS, 0.95) * self.spread / math.sqrt(self.blocks)
+        freedom = self.blocks - 1 + _PRIOR_BLOCKS
+        half = stdtrit(freedom, 0.95) * self.spread / math.sqrt(self.blocks)
         low = min(self.measured, self.best) - half
         return self._between(_accuracy(low), _accuracy(self.best + half), self.trials)
 
