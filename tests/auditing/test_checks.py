@@ -148,3 +148,12 @@ def test_no_table_makes_a_check_fail(values, more):
     labels = more.draw(arrays(int, len(values), elements=st.integers(0, 2)))
     for found in detected(acs.Data.from_arrays(values, labels, classes=[0, 1, 2])):
         assert found.columns or found.rows or found.remedy.together is not None
+
+
+@pytest.mark.parametrize("are_the_sets", [False, True])
+def test_replicates_are_seen_through_blocks_unless_they_are_the_blocks(are_the_sets):
+    rng, of = np.random.default_rng(0), np.repeat(np.arange(30), 4)
+    values = rng.normal(size=(30, 20))[of] + 0.9 * rng.normal(size=(120, 20))
+    blocks = of // 2 if are_the_sets else rng.integers(5, size=120)
+    found = acs.audit(acs.Data.from_arrays(values, of % 2, blocks=blocks), classifier="lda")
+    assert ("neighbouring-rows" in {each.kind for each in found.findings}) != are_the_sets

@@ -5,6 +5,7 @@ python -m tests.benchmarks.blocks [STUDY ...] [--classifier NAME] [--repeats N] 
 
 import argparse
 import warnings
+from collections import defaultdict
 
 import attrs
 import numpy as np
@@ -20,6 +21,7 @@ from tests.benchmarks import block_suite as suite
 from tests.benchmarks.measure import cpu, mean_and_margin, report
 
 ROWS = 4  # of each class in each block held
+POOLED = defaultdict(list)  # the verdicts of every set, by the blocks held
 
 
 def drawn(name, held, repeat, classifier):
@@ -92,6 +94,7 @@ def verdicts(name, classifier, repeats, sizes):
             ]
             said.append([each.verdict == "target reached" for each in found])
         false, true = np.mean(said, axis=0)
+        POOLED[held] += said
         report(
             f"{name}, {held} blocks: false 'target reached'", f"{false:.1%}", "5%", false <= 0.05
         )
@@ -147,6 +150,9 @@ def main():
     for study in given.studies:
         for name in given.sets.split(","):
             STUDIES[study](name, given.classifier, given.repeats, sizes)
+    for held, said in POOLED.items():
+        false, true = map(points, np.transpose(said))
+        print(f"All sets, {held} blocks: false 'target reached' {false}%, fires {true}%")
 
 
 if __name__ == "__main__":

@@ -23,9 +23,27 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     data, columns = request.data, shared.numeric(request)
     if data.groups is not None or data.folds is not None or len(data) < 20 or len(columns) < 2:
         return
-    cells = shared.class_and_block(request)
+    cells, points = shared.class_and_block(request), shared.standardised(request.values[:, columns])
+    found = _within(cells, points, request)
+    if not found and len(np.unique(cells)) > len(np.unique(request.truth)):
+        # Blocks that cut across the sets hide them. Sets that are the blocks are known already.
+        found = _within(request.truth, points, request)
+        if found and not (found.may_inflate and _cross(found.remedy.together, cells)):
+            return
+    if found:
+        yield found
+
+
+def _cross(sets: Ints | None, cells: Ints) -> bool:
+    """Whether most of the sets have rows in several cells."""
+    _, spans = np.unique(np.unique(np.c_[sets, cells], axis=0)[:, 0], return_counts=True)
+    return bool(np.mean(spans > 1) > 0.5)
+
+
+def _within(cells: Ints, points: Floats, request: acs.AuditRequest) -> acs.Finding | None:
+    """The finding, from the order of the rows within each cell."""
     order = np.argsort(cells, kind="stable")
-    classes, points = cells[order], shared.standardised(request.values[:, columns])[order]
+    classes, points = cells[order], points[order]
     places = np.arange(len(order)) - np.searchsorted(classes, classes)
     inside = places[1:] > 0
     shuffled = np.lexsort((request.rng().random(len(order)), classes))
@@ -33,7 +51,7 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
         np.linalg.norm(np.diff(rows, axis=0), axis=1)[inside] for rows in (points, points[shuffled])
     )
     if len(steps) < 16 or not np.median(steps) < _NEARER * np.median(usual):
-        return
+        return None
     if period := _period(steps, places[1:][inside]):
         parts = places // period
         message = f"The rows of each class come in sets of {period} that are alike"
@@ -43,8 +61,8 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
             "Rows are more like their neighbours in the table than like their other classmates"
         )
     else:
-        return
-    yield acs.Finding(
+        return None
+    return acs.Finding(
         f"{message}, as readings of one specimen or of one session would be.",
         remedy=acs.Remedy(
             advice="If they are, add a column that says so, and give it with --group or --block.",
