@@ -6,7 +6,6 @@ label does not vouch for another.
 """
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from acs_core.arrays import Floats, Ints, Mask
@@ -16,9 +15,8 @@ from acs_core.extension.audit import Suspect
 from acs_core.history import Collection
 from acs_core.models.encoding import Encoder
 
-_WRONG = 0.1  # the share of labels that may be wrong, when the opinions are weighed
+_WRONG = 0.1  # the share of labels that may be wrong, when an opinion is calibrated
 _SHARPNESS = np.geomspace(0.5, 40, 16)
-_TOWARDS_EQUAL = 2  # the penalty on weights that differ from equal ones
 _MOST_FOLDS = 10
 _REFITS = 2
 _DOUBTED_ODDS = 10  # for another class, at which a row is left out of a refit
@@ -73,7 +71,8 @@ def _probabilities(history: Collection, rows: Ints, classes: Ints, truth: Ints) 
             process_scores(encoded, truth, count, units, trusted),
             density_scores(encoded, truth, count, folds, trusted),
         )
-        return _pooled(np.array([*opinions, *(_calibrated(each, truth) for each in models)]), truth)
+        total = np.sum([*opinions, *(_calibrated(each, truth) for each in models)], axis=0)
+        return np.exp(_calibrated(total, truth))
 
     order = np.random.default_rng(history.problem.seed).permutation(len(rows))
     shares, doubted = pooled(order), np.zeros(len(rows), bool)
@@ -101,18 +100,3 @@ def _calibrated(scores: Floats, truth: Ints) -> Floats:
     best = max(_SHARPNESS, key=lambda s: _likelihood(softmax(s * scores, 1), truth) - np.log(s))
     found: Floats = log_softmax(best * scores, axis=1)
     return found
-
-
-def _pooled(opinions: Floats, truth: Ints) -> Floats:
-    """From a weighted sum of log-probabilities, of shape (opinions, rows, classes)."""
-    equal = np.full(len(opinions), 1 / len(opinions))
-
-    def shares(weights: Floats) -> Floats:
-        found: Floats = softmax(np.tensordot(weights, opinions, 1), axis=1)
-        return found
-
-    def loss(weights: Floats) -> float:
-        penalty = _TOWARDS_EQUAL * float(((weights - equal) ** 2).sum())
-        return penalty - _likelihood(shares(weights), truth)
-
-    return shares(minimize(loss, equal, bounds=[(0.01, None)] * len(equal), tol=1e-5).x)

@@ -2,6 +2,7 @@
 
 import warnings
 
+import attrs
 import numpy as np
 
 import acs_core as acs
@@ -30,4 +31,5 @@ def load(name):
     if name not in _FOUR_LARGEST_CLASSES:
         return data
     kept = np.isin(data.labels, sorted(data.counts, key=data.counts.get)[-4:])
-    return acs.Data.from_arrays(data.features[kept], data.labels[kept])
+    rows = acs.Data.from_arrays(data.features[kept], data.labels[kept])
+    return attrs.evolve(rows, columns=data.columns)

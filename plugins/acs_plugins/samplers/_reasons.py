@@ -72,7 +72,7 @@ def by_distance(request: acs.Request, nearness: Floats, counts: Ints) -> list[st
         **favoured,
         "near others": nearness > 1,
     }
-    return worded(request, counts, more, {**spared, "easy to tell": nearness < 1})
+    return worded(request, counts, more, {**spared, "far from others": nearness < 1})
 
 
 def _circumstances(request: acs.Request) -> tuple[dict[str, Mask], dict[str, Mask]]:
