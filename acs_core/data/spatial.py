@@ -28,7 +28,8 @@ def areas(coordinates: Floats) -> Array:
     area = _clusters(sites)[KDTree(sites).query(points)[1]]
     west_to_east = np.argsort(np.bincount(area, coordinates[:, 0]) / np.bincount(area))
     names = np.array([f"area {place + 1}" for place in np.argsort(west_to_east)])
-    return names.take(area)
+    named: Array = names.take(area)
+    return named
 
 
 def are_areas(blocks: Array) -> bool:

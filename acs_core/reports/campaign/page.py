@@ -109,7 +109,7 @@ def _recalls(status: Status) -> Iterator[str]:
     precisions = status.precisions
     if status.forecast and (new := words.leading(status)):
         about += f" Both are on new {blocks.unit(status.forecast._blocks)}."
-        precisions = new.precisions
+        precisions = dict(new.precisions)
     yield tag("p", about, "aside")
     goals = {each.label: each for each in status.forecast.classes} if status.forecast else {}
     lines = []

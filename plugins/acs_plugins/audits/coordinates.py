@@ -81,7 +81,7 @@ def _by_values(values: Floats) -> list[int]:
     metres = np.flatnonzero(is_local & (low > 5e4) & (high < 2.1e7))
     # Among other large numbers only the grid of UTM is sure: it has six digits, and then seven.
     if is_pair(metres) and high[metres].min() < 1e6 < high[metres].max() < 1e7:
-        return metres[np.argsort(high[metres])].tolist()
+        return sorted(metres.tolist(), key=high.__getitem__)
     if is_pair(metres) and (high > 5e4).sum() == 2 and (span < high / 40)[metres].all():
         return metres.tolist()
     decimals = _decimals(values)
@@ -96,7 +96,8 @@ def _by_values(values: Floats) -> list[int]:
         return []
     if high[degrees].min() > 90:
         return []
-    return (degrees[::-1] if high[degrees[1]] > 90 else degrees).tolist()
+    first, second = degrees.tolist()
+    return [second, first] if high[second] > 90 else [first, second]
 
 
 def _decimals(values: Floats) -> shared.Ints:

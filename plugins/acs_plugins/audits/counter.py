@@ -77,7 +77,7 @@ def _is_named(name: str, values: Floats, is_whole: bool, rises: bool) -> bool:
         return is_whole or rises or shared.is_flat(values, 2.8)
     if name == "NO" or not is_named(name, MAYBE_COUNTER):
         return False
-    is_from_the_start = 0 <= np.nanmin(values) < 0.1 * np.nanmax(values)
+    is_from_the_start = bool(0 <= np.nanmin(values) < 0.1 * np.nanmax(values))
     return rises or (is_from_the_start and shared.is_flat(values, 2.2))
 
 

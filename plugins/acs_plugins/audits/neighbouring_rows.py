@@ -28,13 +28,13 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
     if not found and len(np.unique(cells)) > len(np.unique(request.truth)):
         # Blocks that cut across the sets hide them. Sets that are the blocks are known already.
         found = _within(request.truth, points, request)
-        if found and not (found.may_inflate and _cross(found.remedy.together, cells)):
+        if found and not (found.may_inflate and _cross(np.asarray(found.remedy.together), cells)):
             return
     if found:
         yield found
 
 
-def _cross(sets: Ints | None, cells: Ints) -> bool:
+def _cross(sets: Ints, cells: Ints) -> bool:
     """Whether most of the sets have rows in several cells."""
     _, spans = np.unique(np.unique(np.c_[sets, cells], axis=0)[:, 0], return_counts=True)
     return bool(np.mean(spans > 1) > 0.5)

@@ -108,7 +108,7 @@ def _staged_votes(rounds: Rounds, places: Ints, stages: Ints, classes: int) -> I
 def _leader(leads: Floats) -> Ints:
     """From each later class's lead over class 0."""
     if len(leads) == 1:
-        return (leads[0] > _TIED).astype(np.intp)
+        return np.asarray(leads[0] > _TIED, np.intp)
     return np.where(leads.max(axis=0) > _TIED, first_best(leads, _TIED) + 1, 0)
 
 

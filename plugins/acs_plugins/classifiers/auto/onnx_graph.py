@@ -1,12 +1,13 @@
 """``auto`` as an ONNX graph. It follows ``Auto.probabilities`` step by step.
 
-A row's region is found in double precision, so that it is always the same one. The kernels' sums,
-which are nearly all of the time and the size, are in single precision.
+The work is in single precision, but for finding a row's region, which must always be the same one.
+For one row an operator takes longer than its sums do, so constants are folded together.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -31,23 +32,32 @@ def probabilities(
     priors: Floats,
 ) -> str:
     """``weights`` are those of the fitted members."""
-    plain, pattern = _softened(graph, features, views.softened), None
+    is_divided = any(isinstance(member.fit, Halves) for member in committee.kernels)
+    precision = _double if is_divided else _single
+    plain = pattern = _softened(graph, features, views.softened, precision)
     if any(member.on_pattern for member in committee.kernels):
-        pattern = _softened(graph, _pattern(graph, features, views.pattern), views.softened_pattern)
-    scores = [
-        _member(graph, pattern if pattern and member.on_pattern else plain, member, weight)
-        for member, weight in zip(committee.kernels, weights, strict=False)
-    ]
+        parted = _pattern(graph, features, views.pattern)
+        pattern = _softened(graph, parted, views.softened_pattern, precision)
+    members = list(zip(committee.kernels, weights, strict=False))
+    constants = [w * m.fit.dual.sum(axis=0) for m, w in members if isinstance(m.fit, Ridge)]
+    scores: Reals | str = np.sum([np.log(priors), *constants], axis=0).astype(_single)
+    for member, weight in members:
+        viewed = pattern if member.on_pattern else plain
+        if isinstance(member.fit, Ridge):
+            scores = _whole(graph, viewed, member, member.fit, weight, scores)
+        else:
+            scores = graph.add("Add", _by_region(graph, viewed, member, weight), scores)
     if lda := committee.discriminant:
-        logs = graph.add("Gemm", plain, _double(lda.slopes), _double(lda.offsets))
+        logs = graph.add("Gemm", plain, precision(lda.slopes), precision(lda.offsets))
         shares = graph.add("Softmax", graph.add("Cast", logs, to=_single), axis=1)
-        scores.append(graph.add("Mul", shares, _single(2 * weights[-1])))
-    return graph.add("Softmax", graph.add("Sum", *scores, _single(np.log(priors))), axis=1)
+        scores = graph.add("Gemm", shares, _single(2 * weights[-1] * np.eye(len(priors))), scores)
+    return graph.add("Softmax", scores, axis=1)
 
 
-def _softened(graph: acs.OnnxGraph, features: str, view: Softened) -> str:
-    """onnxruntime has arcsinh in single precision only."""
+def _softened(graph: acs.OnnxGraph, features: str, view: Softened, precision: type) -> str:
     rows = graph.add("Div", graph.add("Sub", features, view.median), _double(view.knee))
+    if precision is _single:  # the only one in which onnxruntime has arcsinh
+        return graph.add("Asinh", graph.add("Cast", rows, to=_single))
     root = graph.add("Sqrt", graph.add("Add", graph.add("Mul", rows, rows), 1.0))
     size = graph.add("Log", graph.add("Add", graph.add("Abs", rows), root))
     return graph.add("Mul", size, graph.add("Sign", rows))
@@ -59,34 +69,59 @@ def _pattern(graph: acs.OnnxGraph, features: str, view: Pattern) -> str:
     return graph.add("Concat", graph.add("Div", readings, size), size, axis=1)
 
 
-def _member(graph: acs.OnnxGraph, viewed: str, member: KernelMember, weight: float) -> str:
-    if member.matrices:
-        rows = graph.add("MatMul", viewed, member.weights[:, None] * _double(member.matrices[0]))
-        for matrix in member.matrices[1:]:
-            rows = graph.add("MatMul", rows, _double(matrix))
+def _whole(
+    graph: acs.OnnxGraph,
+    viewed: str,
+    member: KernelMember,
+    fit: Ridge,
+    weight: float,
+    scores: Reals | str,
+) -> str:
+    """``scores``, plus those of a member that has one region, but for its constant."""
+    own, metric = fit.rows.astype(_double), _metric(member)
+    if fit.distance == "manhattan":
+        points = _single(own + fit.centre)
+        apart = graph.each_row(
+            lambda row: graph.add("ReduceL1", graph.add("Sub", points, row), axes=[1], keepdims=0),
+            graph.add("Mul", viewed, _single(metric)),
+        )
+        logs = graph.add("Mul", apart, _single(-1 / fit.width))
     else:
-        rows = graph.add("Mul", viewed, _double(member.weights))
+        unit = fit.width if fit.distance == "euclidean" else fit.width**0.5
+        own, slopes, offsets = own / unit, _single(metric / unit), _single(-fit.centre / unit)
+        if metric.ndim == 2:
+            rows = graph.add("Gemm", viewed, slopes, offsets)
+        else:
+            rows = graph.add("Add", graph.add("Mul", viewed, slopes), offsets)
+        logs = graph.add("Gemm", rows, _single(2 * own.T), _single(-(own**2).sum(axis=1)))
+        logs = graph.add("Sub", logs, graph.add("ReduceSumSquare", rows, axes=[1]))
+        if fit.distance == "euclidean":
+            logs = graph.add("Neg", graph.add("Sqrt", graph.add("Abs", logs)))
+    return graph.add("Gemm", graph.add("Exp", logs), _single(fit.dual * weight), scores)
+
+
+def _metric(member: KernelMember) -> Floats:
+    """What a row is multiplied by: one matrix, or a weight for each column."""
+    weights = member.weights.astype(_double)
+    if not member.matrices:
+        return weights
+    return reduce(np.matmul, member.matrices[1:], weights[:, None] * member.matrices[0])
+
+
+def _by_region(graph: acs.OnnxGraph, viewed: str, member: KernelMember, weight: float) -> str:
+    """The scores of a member of a large table."""
+    rows = graph.add("MatMul" if member.matrices else "Mul", viewed, _metric(member))
     paths, regions = zip(*_regions(member.fit), strict=True)
     longest = max(len(each.rows) for each in regions)
     parts = zip(*(_arrays(each, longest, weight) for each in regions), strict=True)
     centres, *others = (np.stack(each) for each in parts)
-    distance = regions[0].distance
-    if len(regions) == 1:
-        rows = graph.add("Cast", graph.add("Sub", rows, centres[0]), to=_single)
-        own = [each[0] for each in others]
-        if distance != "manhattan":
-            return _sums(graph, rows, distance, *own)
-        scores = graph.each_row(
-            lambda row: _sums(graph, row, distance, *own), graph.add("Unsqueeze", rows, [1])
-        )
-        return graph.add("Squeeze", scores, [1])
     region = _region(graph, rows, paths)
     rows = graph.add(
         "Cast", graph.add("Sub", rows, graph.add("Gather", centres, region)), to=_single
     )
     scores = graph.each_row(
         lambda row, one: _sums(
-            graph, row, distance, *(graph.add("Gather", x, one) for x in others)
+            graph, row, regions[0].distance, *(graph.add("Gather", x, one) for x in others)
         ),
         graph.add("Unsqueeze", rows, [1]),
         region,
@@ -125,8 +160,8 @@ def _arrays(fit: Ridge, longest: int, weight: float) -> list[Reals]:
     return [fit.centre.astype(_double), *(each.astype(_single) for each in parts)]
 
 
-def _sums(graph: acs.OnnxGraph, rows: str, distance: str, *arrays: Reals | str) -> str:
-    """``Ridge.scores``, for centred rows. With "manhattan", there must be only one."""
+def _sums(graph: acs.OnnxGraph, rows: str, distance: str, *arrays: str) -> str:
+    """``Ridge.scores``, for one centred row."""
     own, slope, dual, constant = arrays
     if distance == "manhattan":
         steps = graph.add("Sub", own, rows)

@@ -105,8 +105,8 @@ def _distances(rows: Samples, others: Samples, kernel: Kernel) -> Floats:
         return found
     rows, others = rows.astype(np.float64), others.astype(np.float64)
     found = (rows**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * rows @ others.T
-    np.sqrt(found.clip(0), out=found)
-    return found
+    distances: Floats = np.sqrt(found.clip(0), out=found)
+    return distances
 
 
 def _inverse(gram: Floats) -> Floats:
