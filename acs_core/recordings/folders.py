@@ -79,7 +79,7 @@ def index(
     is_flat = sum(each is None for each in said) > len(said) / 2
     how = "a folder for each class"
     if layout.pattern is not None:
-        pattern, how = patterns.Pattern.of(layout.pattern), layout.pattern
+        pattern, how = patterns.NamePattern.of(layout.pattern), layout.pattern
         named = list(map(pattern.read, paths))
         if not any(each is not None for each in named):
             raise TableError(f"No file in {name} fits --pattern {how!r}. One is {paths[0]!r}.")

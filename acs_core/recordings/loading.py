@@ -220,7 +220,7 @@ def _from_files(
         rows = attrs.evolve(rows, ids=np.array([name for name, _ in sources], object))
     others = [j for j, name in enumerate(rows.columns) if name != column]
     warnings = [*folders.stray_warnings([*strays, *read.strays]), *read.warnings]
-    split = tables.Split(
+    split = tables.PartedTable(
         tables.part(rows, range(len(sources)), others), read.recordings, read.damaged, warnings
     )
     return _finished(split, ignore, layout)
@@ -254,10 +254,12 @@ def _set(
     rows = tables.part(labelled(table, roles), range(len(pairs)), [])
     recordings = {row: attrs.evolve(pairs[row][0], name=name) for row, name in enumerate(names)}
     notes = [Diagnostic("recording-note", note) for note in dict.fromkeys(file._notes)]
-    return _finished(tables.Split(rows, recordings, {}, notes), ignore, layout)
+    return _finished(tables.PartedTable(rows, recordings, {}, notes), ignore, layout)
 
 
-def _finished(split: tables.Split, ignore: Sequence[str], layout: RecordingOptions) -> LoadedRows:
+def _finished(
+    split: tables.PartedTable, ignore: Sequence[str], layout: RecordingOptions
+) -> LoadedRows:
     """Match the channels, settle what is damaged, and put the rest on one grid."""
     found = channels.match(split.recordings, ignore)
     causes = [cause for _, cause in sorted((split.damaged | found.damaged).items())]

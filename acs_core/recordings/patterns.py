@@ -18,7 +18,7 @@ _SPLIT_FOLDER = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?", re.IGNORE
 
 
 @attrs.frozen
-class Pattern:
+class NamePattern:
     """A path with named fields, such as {class}_{block}_{take}.wav, where * is any text."""
 
     text: str
@@ -26,7 +26,7 @@ class Pattern:
     _regex: re.Pattern[str]
 
     @classmethod
-    def of(cls, text: str) -> "Pattern":
+    def of(cls, text: str) -> "NamePattern":
         """Without a slash it is matched against a file's name, in any subfolder."""
         parts = _PARTS.split(text.replace("\\", "/"))
         fields = [part[1:-1] for part in parts[1::2] if part != "*"]

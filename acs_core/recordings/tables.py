@@ -23,7 +23,7 @@ _PER_ROW = ("labels", "rounds", "groups", "folds", "blocks", "coordinates", "ids
 
 
 @attrs.frozen
-class Split:
+class PartedTable:
     """A table parted into recordings, and a row of roles and other features for each."""
 
     rows: LabelledTable
@@ -48,7 +48,7 @@ def part(table: LabelledTable, rows: Sequence[int] | Ints, columns: Sequence[int
     )
 
 
-def from_wide(table: LabelledTable) -> Split:
+def from_wide(table: LabelledTable) -> PartedTable:
     """Columns such as 400, 410 are the steps of one channel; NDVI_01, NDVI_02 those of NDVI."""
     numeric = [j for j, levels in enumerate(table.levels) if levels is None]
     groups: dict[str, dict[float, int]] = defaultdict(dict)
@@ -71,7 +71,7 @@ def from_wide(table: LabelledTable) -> Split:
     )
     used = {j for columns in series.values() for j in columns.values()}
     others = [j for j in range(len(table.columns)) if j not in used]
-    split = Split(part(table, range(len(values)), others), {})
+    split = PartedTable(part(table, range(len(values)), others), {})
     has_scale = table.table is None or table.table.has_header
     for row, each in enumerate(values):
         name, known = _row_name(table, row), np.flatnonzero(~np.isnan(each).all(axis=0))
@@ -102,7 +102,7 @@ def _row_name(table: LabelledTable, row: int) -> str:
     return f"row {row}" if table.table is None else f"line {table.table.lines[row]}"
 
 
-def from_long(table: LabelledTable, column: str) -> Split:
+def from_long(table: LabelledTable, column: str) -> PartedTable:
     """The rows of one ID are a recording. What is constant in each is a feature beside it.
 
     Every other column of numbers is a channel, unless a column of text names the channel.
@@ -135,7 +135,7 @@ def from_long(table: LabelledTable, column: str) -> Split:
     members = np.split(
         np.argsort(lead, kind="stable"), np.cumsum(np.bincount(number)[np.argsort(first)])[:-1]
     )
-    split = Split(part(table, np.sort(first), steady), {})
+    split = PartedTable(part(table, np.sort(first), steady), {})
     for place, rows in enumerate(members):
         name = str(table.ids[rows[0]])
         try:

@@ -32,7 +32,7 @@ _INNER_ROWS = 600  # scored for one fold's choice; further folds would add time 
 
 
 @attrs.frozen(eq=False)
-class Split:
+class SearchedSplit:
     """Rows to learn from and rows to score, with the search on the former."""
 
     train: Mask
@@ -57,10 +57,10 @@ class NestedChoice:
         return self.searched(np.ones(len(self.data), bool))
 
     @cached_property
-    def outer(self) -> list[Split]:
+    def outer(self) -> list[SearchedSplit]:
         """One for each fold."""
         masks = track(self.masks, "Searching", len(self.masks))
-        return [Split(train, test, self.searched(train)) for train, test in masks]
+        return [SearchedSplit(train, test, self.searched(train)) for train, test in masks]
 
     def sample(self, rows: Mask | Ints) -> Sample:
         """Those rows, each with its part in the objective."""
@@ -92,7 +92,7 @@ class NestedChoice:
         counts = {n for n in _COUNTS if n <= len(ordering.sensors)} | {ordering.enough, len(every)}
         return [every[:n] for n in sorted(counts)]
 
-    def curve(self, splits: Sequence[Split], steps: Sequence[SensorSet]) -> Ints:
+    def curve(self, splits: Sequence[SearchedSplit], steps: Sequence[SensorSet]) -> Ints:
         """The held-out classes, shape (steps, rows), from each split's own set of that cost."""
         return self._curves([(splits, steps)])[0]
 
@@ -131,21 +131,25 @@ class NestedChoice:
         found: Ints = np.max([split.predicted[own] for split, own in wanted], axis=0)
         return found
 
-    def _inner(self) -> list[list[Split]]:
-        pairs: dict[frozenset[int], Split] = {}
-        inner: list[list[Split]] = [[] for _ in self.masks]
+    def _inner(self) -> list[list[SearchedSplit]]:
+        pairs: dict[frozenset[int], SearchedSplit] = {}
+        inner: list[list[SearchedSplit]] = [[] for _ in self.masks]
         for i, (train, test) in enumerate(self.masks):
             scored = 0
             for j in sorted(range(len(self.masks)), key=lambda j: i ^ j)[1:]:
                 both, own = train & self.masks[j][0], train & self.masks[j][1]
                 if scored < _INNER_ROWS and own.any() and len(set(self.data._codes[both])) > 1:
                     if (key := frozenset((i, j))) not in pairs:
-                        pairs[key] = Split(both, test | self.masks[j][1], self.searched(both))
+                        pairs[key] = SearchedSplit(
+                            both, test | self.masks[j][1], self.searched(both)
+                        )
                     inner[i].append(pairs[key])
                     scored += own.sum()
         return inner
 
-    def _curves(self, asked: Sequence[tuple[Sequence[Split], Sequence[SensorSet]]]) -> list[Ints]:
+    def _curves(
+        self, asked: Sequence[tuple[Sequence[SearchedSplit], Sequence[SensorSet]]]
+    ) -> list[Ints]:
         wanted = [
             [[(split, self._within(split.ordering, step)) for split in splits] for step in steps]
             for splits, steps in asked
@@ -167,7 +171,7 @@ class NestedChoice:
                 left -= prices[sensor]
         return tuple(sorted(bought))
 
-    def _fit(self, wanted: Iterable[tuple[Split, SensorSet]], data: Data) -> None:
+    def _fit(self, wanted: Iterable[tuple[SearchedSplit, SensorSet]], data: Data) -> None:
         new = [(split, own) for split, own in dict.fromkeys(wanted) if own not in split.predicted]
         options = self.problem.options
         work = (

@@ -16,7 +16,7 @@ from acs_core.progress import track
 from acs_core.univariate.tally import Pool, Tally
 from acs_core.univariate.training_set import TrainingSet
 
-Split: TypeAlias = tuple[Pool, Pool]
+PoolPair: TypeAlias = tuple[Pool, Pool]
 """Training rows and the rows to score on."""
 Sweep: TypeAlias = Callable[[Sequence[Tally], Sequence[Floats], Sequence[Any]], Iterator[Ints]]
 """A method's ``ColumnEstimator.sweep``."""
@@ -57,7 +57,7 @@ class Rows:
 class Splits:
     """Folds that are made one at a time, as they are needed."""
 
-    pairs: Iterable[Split]
+    pairs: Iterable[PoolPair]
     count: int
     notes: tuple[str, ...] = ()
 

@@ -15,7 +15,7 @@ from acs_core.workbench import effort
 from acs_core.workbench.background import Job, RunningJob
 from acs_core.workbench.experiments import ClassifierChoice
 from acs_core.workbench.fields import WRONG, button
-from acs_core.workbench.rule_plot import Axis, Lanes, key
+from acs_core.workbench.rule_plot import Axis, ClassLanes, key
 from acs_core.workbench.tab import StartJob
 
 _PAUSE = 0.15  # seconds without typing before a redraw
@@ -28,7 +28,7 @@ class Preview(VerticalScroll):
     def __init__(self) -> None:
         super().__init__(classes="panel")
         self._words, self._notes = Static(id="words"), Static(id="notes")
-        self._lanes, self._axis = Lanes(), Axis()
+        self._lanes, self._axis = ClassLanes(), Axis()
         self._draw = button("Draw it", "draw")
         self._job: Job | None = None
         self._run: RunningJob | None = None

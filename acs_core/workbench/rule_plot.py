@@ -24,7 +24,7 @@ _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _LONGEST_NAME = 32
 
 
-class Lanes(Widget):
+class ClassLanes(Widget):
     """Fills the space it is given, and grows past that where there are more classes than lines."""
 
     rule: reactive[Rule | None] = reactive(None)

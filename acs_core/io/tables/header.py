@@ -55,7 +55,7 @@ def uncommented(cells: list[str], width: int) -> list[str]:
     return [cells[0].removeprefix("# "), *cells[1:]]
 
 
-class Head:
+class FirstRows:
     """The first rows of a file, and what its typical row is like."""
 
     def __init__(self, rows: list[GridRow], spaced: bool) -> None:

@@ -4,7 +4,7 @@ import attrs
 
 from acs_core.errors import TableError
 from acs_core.io.tables.grid import GridRow
-from acs_core.io.tables.header import Head, filled, uncommented
+from acs_core.io.tables.header import FirstRows, filled, uncommented
 from acs_core.io.tables.options import ReadOptions
 from acs_core.io.tables.orange import one_line
 
@@ -36,7 +36,7 @@ def find_layout(rows: list[GridRow], name: str, options: ReadOptions, spaced: bo
     if options.header in (None, 1) and not first and (flagged := one_line(rows)):
         return Layout(header=GridRow(1, flagged), start=4, width=len(flagged))
     below = [row for row in rows if row.line >= (first or (options.header or 0) + 1)]
-    head = Head(below or rows, spaced)
+    head = FirstRows(below or rows, spaced)
     header = None
     if options.header:
         header = next((row for row in rows if row.line == options.header), None)

@@ -67,9 +67,9 @@ def by_distance(request: acs.Request, nearness: Floats, counts: Ints) -> list[st
     the blocks held and on a new one, so no reason speaks of recall."""
     stakes, (favoured, spared) = request.miss_costs.max(axis=1), _circumstances(request)
     more = {
-        "has a target": ~np.isnan(request.targets),
         "costly to miss": stakes > _DEAR * stakes.min(),
         **favoured,
+        "has a target": ~np.isnan(request.targets),
         "near others": nearness > 1,
     }
     return worded(request, counts, more, {**spared, "far from others": nearness < 1})

@@ -56,8 +56,9 @@ def boundary(request: acs.Request) -> acs.Advice | acs.Fallback:
 
 def _for_new_blocks(request: acs.Request) -> acs.Advice:
     votes = Votes.on_new_blocks(request)
-    flat, near = _flat(request.priors[:, None] * request.miss_costs), nearness(request)
+    flat, near = _flat(request.priors[:, None] * request.miss_costs), np.ones(len(request.priors))
     if np.isnan(request.targets).all():
+        near = nearness(request)
         mix = _best_mix(flat, _shift(votes), request.costs) * near
     else:
         mix = steered(request, votes, flat, _shift(votes))
