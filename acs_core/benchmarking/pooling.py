@@ -26,7 +26,8 @@ class PooledEffect:
         low: With ``high``, Student's interval over the sets. With one set, over its repeats.
         p: From the paired t-test behind that interval, after Holm's correction.
         p_wilcoxon: From the signed-rank test over the sets, after Holm's correction.
-        standing: "better", "worse" or "no better", by ``p`` at the confidence level.
+        standing: "better", "worse" or "no better", by ``p`` at the confidence level. The effect
+            must also exceed the luck of the repeats, since a few sets may agree by chance.
         mean_rank: Among the methods with this baseline; 1 is best. Over the sets that all have.
         wins: With ``ties`` and ``losses``, the number of sets by the sign of the difference.
         needed: The median share of the budget at which it has the baseline's final accuracy.
@@ -67,6 +68,7 @@ def pooled(simulations: Sequence[Simulation], confidence: float) -> dict[str, Po
     effects = {}
     for name, differences in by_set.items():
         mean, p = mean_of(units[name], confidence=confidence), by_t.get(name)
+        is_clear = p is not None and p < 1 - confidence and _beyond_luck(curves[name], confidence)
         effects[name] = PooledEffect(
             baseline=baselines[name],
             accuracy=float(np.mean([np.mean(curve.accuracy) for curve in curves[name]])),
@@ -75,7 +77,7 @@ def pooled(simulations: Sequence[Simulation], confidence: float) -> dict[str, Po
             high=mean.high,
             p=p,
             p_wilcoxon=by_rank.get(name),
-            standing=standing(mean if p is not None and p < 1 - confidence else None),
+            standing=standing(mean if is_clear else None),
             mean_rank=ranks.get(name),
             wins=int((differences > 0).sum()),
             ties=int((differences == 0).sum()),
@@ -95,6 +97,16 @@ def holm(values: Mapping[str, float | None]) -> dict[str, float]:
 
 def _differences(curves: Sequence[MethodCurve]) -> Floats:
     return np.round([curve._differences.mean() for curve in curves], _DIGITS)
+
+
+def _beyond_luck(curves: Sequence[MethodCurve], confidence: float) -> bool:
+    """Whether the sum of the sets' differences is clear of the spread of their own repeats."""
+    repeats = [curve._differences for curve in curves if len(curve._differences) > 1]
+    if not repeats:
+        return True
+    error = np.sqrt(sum(each.var(ddof=1) / len(each) for each in repeats))
+    limit = stats.t.ppf((1 + confidence) / 2, sum(len(each) - 1 for each in repeats))
+    return bool(abs(_differences(curves).sum()) > limit * error)
 
 
 def _t_test(differences: Floats) -> float | None:

@@ -129,3 +129,11 @@ def test_the_command_writes_records_a_table_and_a_figure(run, tmp_path, monkeypa
     assert len((tmp_path / "runs.csv").read_text().splitlines()) == 2 * 2 * 2 * 2 * 3 + 1
     assert "<image" not in (tmp_path / "effects.svg").read_text()
     assert "None of the tables" in run("benchmark", "$x$.csv", "landsat-start", *words.split()).err
+
+
+def test_sets_that_agree_by_chance_show_no_winner():
+    """Each set's gain is well within the noise of its three repeats, and the two nearly equal."""
+    sets = ["landsat", "synthetic-vapours"]
+    found = acs.benchmark(sets, "boundary", classifier="lda", repeats=3, confidence=0.96)
+    assert found.pooled["boundary"].p < 0.04
+    assert found.pooled["boundary"].standing == "no better"
