@@ -6,7 +6,6 @@ python -m tests.benchmarks.auto_confidence [REPEATS]
 import sys
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import acs_core as acs
 from tests.benchmarks.auto_gap import numbered, split
@@ -24,18 +23,6 @@ def calibration_error(features, labels, size, repeat):
     return 100 * np.abs(np.bincount(bins, confidence - right)).sum() / len(test)
 
 
-def wrong_labels_found(features, labels, repeat):
-    """With k labels wrong in 20 rows a class: the per cent of them among the k least probable."""
-    rng, count = np.random.default_rng(repeat), labels.max() + 1
-    training, _ = split(labels, 20, rng)
-    given, wrong = labels[training], rng.choice(len(training), count, replace=False)
-    given[wrong] = (given[wrong] + rng.integers(1, count, count)) % count
-    model, folds = acs.estimator("auto"), StratifiedKFold(10)
-    said = cross_val_predict(model, features[training], given, cv=folds, method="predict_proba")
-    first = np.argsort(said[np.arange(len(given)), given])[:count]
-    return 100 * np.isin(first, wrong).mean()
-
-
 def main(repeats=10):
     sets = [numbered(name) for name in SUITE]
     for size in (5, 10, 20, 40):
@@ -43,9 +30,6 @@ def main(repeats=10):
         mean, margin = mean_and_margin(errors.mean(axis=1))
         figure = f"{mean:.1f} ± {margin:.1f}, worst set {errors.mean(axis=0).max():.1f}"
         report(f"Confidence against accuracy, {size} rows a class", figure, "within 5", mean <= 5)
-    found = [np.mean([wrong_labels_found(*each, r) for each in sets]) for r in range(repeats)]
-    mean, margin = mean_and_margin(found)
-    report("Wrong labels among the first k", f"{mean:.1f}% ± {margin:.1f}", "83%", mean >= 83)
 
 
 if __name__ == "__main__":

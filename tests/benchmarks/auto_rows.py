@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.auto_rows [METHOD [REPEATS]]
 
-The default, boundary with 30 repeats, takes about eight minutes; uniform, two.
+The default, boundary with 30 repeats, takes about two minutes.
 """
 
 import sys
