@@ -12,6 +12,7 @@ from acs_core.data import Data, spatial
 from acs_core.evaluation.splitter import numbered, specimens
 
 BlockSource: TypeAlias = Literal["block", "round", "coordinates"]
+NOUNS = {"block": "block", "round": "round", "coordinates": "area"}
 
 _MOST_FITS = 10
 _PARTS = 3  # of the specimens, where most are read in several blocks
@@ -81,6 +82,14 @@ class BlockLayout:
         """Whether class and block cannot be told apart: no class shares a block with another, or
         none was seen in a second block. Blocks of one row are just independent rows."""
         return 1 < len(self) < len(self.block) and not (self.mixed and self.repeated.any())
+
+    @property
+    def isolated(self) -> Mask:
+        """The classes that fill one block and are in no other, so that it passes for them."""
+        present = self.counts > 0
+        is_pure = (present.sum(axis=1) == 1) & (self.counts.sum(axis=1) > 1)
+        found: Mask = present[is_pure].any(axis=0) & ~self.repeated & (len(self) > 1)
+        return found
 
     @property
     def mixed(self) -> int:

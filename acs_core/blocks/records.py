@@ -1,13 +1,13 @@
 """What is known of the blocks, as plain records."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Self
 
 import attrs
 
 from acs_core.blocks.curve import BlockCurve
-from acs_core.blocks.layout import BlockSource
+from acs_core.blocks.layout import NOUNS, BlockSource
 from acs_core.protocols import Estimate
 
 
@@ -45,6 +45,24 @@ class NewBlock:
 
 
 @attrs.frozen(kw_only=True)
+class Decline:
+    """The last ``count`` blocks or rounds score clearly below those before them.
+
+    Attributes:
+        noun: What was counted. It is rounds where the blocks, such as devices, last through them.
+        recalls: Each class's in the last ones, by position; None for one that they lack.
+        weakest: The class with the lowest of those.
+    """
+
+    noun: str
+    count: int
+    early: float
+    late: float
+    recalls: Sequence[float | None] = attrs.field(hash=False)
+    weakest: str
+
+
+@attrs.frozen(kw_only=True)
 class BlockSummary:
     """All that verdicts, plans and reports need to know of the blocks. It depends on no target.
 
@@ -55,7 +73,7 @@ class BlockSummary:
         same: Whether the model will be used only in the blocks held.
         confounded: Whether class and block cannot be told apart.
         unassessed: The classes that have rows, and no recall on a new block.
-        worse_lately: How many of the last blocks score clearly below those before them.
+        isolated: The classes that fill one block, and are in no other.
         curve: What more blocks would bring. There is one only where the figure for a new block
             is the one that counts.
     """
@@ -68,13 +86,14 @@ class BlockSummary:
     confounded: bool = False
     new_block: NewBlock | None = None
     unassessed: tuple[Hashable, ...] = ()
-    worse_lately: int = 0
+    isolated: tuple[Hashable, ...] = ()
+    decline: Decline | None = None
     curve: BlockCurve | None = None
 
     @property
     def noun(self) -> str:
         """What the user calls a block."""
-        return {"block": "block", "round": "round", "coordinates": "area"}[self.source]
+        return NOUNS[self.source]
 
     def at(self, size: float) -> Estimate:
         """The mean over new blocks, with that multiple of the blocks held. It needs ``curve``."""
@@ -95,7 +114,8 @@ class BlockSummary:
     def to_dict(self, classes: tuple[Hashable, ...]) -> dict[str, Any]:
         """Plain numbers, for JSON. A class is its position in ``classes``."""
         plain = attrs.asdict(self)
-        plain["unassessed"] = [classes.index(label) for label in self.unassessed]
+        for name in ("unassessed", "isolated"):
+            plain[name] = [classes.index(label) for label in getattr(self, name)]
         if new := self.new_block:
             place = classes.index
             plain["new_block"] |= {
@@ -108,7 +128,9 @@ class BlockSummary:
     @classmethod
     def from_dict(cls, plain: Mapping[str, Any], classes: tuple[Hashable, ...]) -> Self:
         """The summary that ``to_dict`` wrote."""
-        made = {**plain, "unassessed": tuple(classes[c] for c in plain["unassessed"])}
+        made = {**plain, "decline": plain["decline"] and Decline(**plain["decline"])}
+        for name in ("unassessed", "isolated"):
+            made[name] = tuple(classes[c] for c in plain[name])
         if new := plain["new_block"]:
             parts = {
                 "mean": Estimate(**new["mean"]),

@@ -43,9 +43,13 @@ class Specimens:
         worth = total * (1 + (readings - 1) * alike) / effect
         return cls(np.bincount(cells // rows, minlength=classes), readings, worth)
 
-    def to_find(self, counts: Ints) -> Ints:
-        """How many new specimens give those rows, each read no more often than usual."""
-        return np.ceil(counts / self.readings).astype(np.intp)
+    def to_find(self, counts: Ints, blocks: int) -> Ints:
+        """How many new specimens give those rows, each read no more often than usual, where that
+        many ``blocks`` each need their own."""
+        found: Ints = np.maximum(
+            np.ceil(counts / self.readings).astype(np.intp), counts.clip(0, blocks)
+        )
+        return found
 
 
 def _likeness(data: Data, specimen: Ints) -> float:

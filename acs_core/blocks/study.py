@@ -11,13 +11,14 @@ from acs_core.arrays import Floats, Ints, Mask
 from acs_core.blocks import difference
 from acs_core.blocks.curve import BlockCurve
 from acs_core.blocks.estimate import NewBlockFit, uneven, worse_lately
-from acs_core.blocks.layout import BlockLayout
-from acs_core.blocks.records import BlockSummary, HeldBlock, NewBlock
+from acs_core.blocks.layout import NOUNS, BlockLayout
+from acs_core.blocks.records import BlockSummary, Decline, HeldBlock, NewBlock
 from acs_core.blocks.scores import BlockScores
 from acs_core.data import Data, spatial
 from acs_core.errors import PluginError
 from acs_core.evaluation.objective import confusion_of
 from acs_core.evaluation.out_of_fold import on_splits
+from acs_core.evaluation.splitter import numbered
 from acs_core.models.encoding import Encoder
 from acs_core.problem import Problem
 
@@ -46,7 +47,15 @@ class BlockStudy:
 
     @cached_property
     def matter(self) -> bool | None:
-        """Whether the rows of a class differ by block, and this is not seen to be harmless."""
+        """Whether the rows of a class differ by block, and this is not seen to be harmless.
+
+        The other classes cannot show that it is harmless for one that has a block to itself.
+        """
+        is_doubted = self.layout is not None and self.layout.isolated.any()
+        return None if self._matter is False and is_doubted else self._matter
+
+    @cached_property
+    def _matter(self) -> bool | None:
         if (layout := self.layout) is None or not layout.repeated.any():
             return None
         if not difference.differ(self._features, layout, self._sample, self._rng(1)):
@@ -82,18 +91,46 @@ class BlockStudy:
             matter=self.matter,
             same=self.problem.options.same_blocks,
             confounded=layout.confounded,
+            isolated=tuple(data.classes[c] for c in np.flatnonzero(layout.isolated)),
+            decline=self._decline(layout),
         )
         if self._scores is not None and self.new_block is not None:
             new, error = self._scores[0], 1 - self.new_block.accuracy
             summary = attrs.evolve(
                 summary,
                 new_block=self.new_block,
-                worse_lately=worse_lately(new) if self.matter and layout.in_time else 0,
                 curve=self._curve(layout, new, error) if self.steers else None,
             )
         known = layout.repeated if self._scores is None else self._scores[0].known
         lacking = np.flatnonzero(layout.counts.any(axis=0) & ~known)
         return attrs.evolve(summary, unassessed=tuple(data.classes[c] for c in lacking))
+
+    def _decline(self, layout: BlockLayout) -> Decline | None:
+        """Over the blocks if they follow each other, and otherwise over the rounds."""
+        if self.data.rounds is not None and self.data.blocks is not None:
+            visits = np.unique(
+                np.c_[layout.block, numbered(self.data.rounds, len(self.data))], axis=0
+            )
+            if len(visits) > len(layout):
+                rounds = attrs.evolve(self, data=attrs.evolve(self.data, blocks=None))
+                assert rounds.layout is not None
+                return rounds._decline(rounds.layout)
+        if not (layout.in_time and self.matter and self._scores):
+            return None
+        scores = self._scores[0]
+        if not (count := worse_lately(scores)):
+            return None
+        own, last = scores.by_block(), np.flatnonzero(scores.scored)[-count:]
+        trials = scores.trials[last].sum(axis=0)
+        recalls = (scores.recalls * scores.trials)[last].sum(axis=0) / trials.clip(1)
+        return Decline(
+            noun=NOUNS[layout.source],
+            count=count,
+            early=float(own[:-count].mean()),
+            late=float(own[-count:].mean()),
+            recalls=[r if n else None for r, n in zip(recalls.tolist(), trials, strict=True)],
+            weakest=str(self.data.classes[np.where(trials > 0, recalls, 2).argmin()]),
+        )
 
     @cached_property
     def held_out(self) -> Ints:

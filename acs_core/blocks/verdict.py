@@ -3,7 +3,7 @@
 import attrs
 
 from acs_core.blocks.curve import BlockCurve
-from acs_core.blocks.records import BlockSummary, NewBlock
+from acs_core.blocks.records import BlockSummary, Decline
 from acs_core.errors import listed
 from acs_core.problem import Problem
 from acs_core.protocols import Verdict
@@ -20,6 +20,34 @@ def on_new_blocks(verdict: Verdict, summary: BlockSummary | None, problem: Probl
     """
     if summary is None:
         return verdict
+    verdict, decline = _on_average(verdict, summary, problem), summary.decline
+    if (
+        decline is None
+        or verdict.name == "keep going"
+        or (summary.same and decline.noun == summary.noun)
+    ):
+        return verdict
+    if verdict.name == "plateau":
+        return Verdict("keep going", f"The latest {decline.noun}s are worse than the earlier ones.")
+    if short := _short_lately(decline, problem):
+        return Verdict("keep going", f"In the latest {decline.noun}s {short}, below the target.")
+    return verdict
+
+
+def _short_lately(decline: Decline, problem: Problem) -> str | None:
+    """The first figure of the last blocks that misses its target, in words."""
+    if decline.late < (problem.options.target or 0):
+        return f"the accuracy is {decline.late:.0%}"
+    if (aims := problem.objective.class_targets) is not None:
+        for label, recall, aim in zip(
+            problem.constraints.classes, decline.recalls, aims, strict=True
+        ):
+            if recall is not None and recall < aim:
+                return f"the recall of {label} is {recall:.0%}"
+    return None
+
+
+def _on_average(verdict: Verdict, summary: BlockSummary, problem: Problem) -> Verdict:
     noun, new = summary.noun, summary.new_block
     if summary.held == 1 and summary.source != "round" and not summary.same:
         caveat = f"This holds only for the one {noun} held: a new {noun} may score far lower."
@@ -29,6 +57,9 @@ def on_new_blocks(verdict: Verdict, summary: BlockSummary | None, problem: Probl
     if summary.confounded:
         mend = f"Collect several classes together in each new {noun}."
         return Verdict("too little evidence", f"Class and {noun} cannot be told apart. {mend}")
+    if summary.isolated and not summary.same and _CONFOUNDING not in problem.options.accept:
+        alone = f"{listed(summary.isolated)} cannot be told from the one {noun} that holds it alone"
+        return Verdict("too little evidence", f"Class {alone}. Collect it beside other classes.")
     if summary.same or not summary.matter:
         return verdict
     if summary.unassessed or new is None or summary.curve is None:
@@ -45,8 +76,6 @@ def on_new_blocks(verdict: Verdict, summary: BlockSummary | None, problem: Probl
             return _going_on(verdict, summary, summary.curve, short)
     if not aims:
         return _going_on(verdict, summary, summary.curve, "")
-    if summary.worse_lately and _latest(new, summary.worse_lately) < (target or 1):
-        return Verdict("keep going", f"The mean meets the target, but the latest {noun}s do not.")
     what, figure, aim = min(aims, key=lambda each: each[1].low - each[2])
     if figure.low < aim:
         doubt = f"{what} over new {noun}s could be as low as {figure.low:.1%}"
@@ -60,13 +89,8 @@ def on_new_blocks(verdict: Verdict, summary: BlockSummary | None, problem: Probl
 def _going_on(verdict: Verdict, summary: BlockSummary, curve: BlockCurve, start: str) -> Verdict:
     gain = curve.gain(summary.held, curve.rows)
     adds = f"{start}Twice the {summary.noun}s would add about {100 * gain.accuracy:.1f} points"
-    if gain.accuracy >= _WORTH_HAVING or verdict.name == "keep going" or summary.worse_lately:
+    if gain.accuracy >= _WORTH_HAVING or verdict.name == "keep going" or summary.decline:
         return Verdict("keep going", f"{adds}.")
     if verdict.name == "plateau" and gain.high < _SURELY_UNDER:
         return Verdict("plateau", f"{adds}, and at most {100 * gain.high:.1f}.")
     return Verdict("too little evidence", f"{adds}, but a larger gain cannot be ruled out.")
-
-
-def _latest(new: NewBlock, blocks: int) -> float:
-    scores = [block.accuracy for block in new.blocks if block.accuracy is not None]
-    return sum(scores[-blocks:]) / blocks

@@ -200,6 +200,8 @@ def _lines(history: Collection, decision: BatchDecision) -> tuple[ClassPlan, ...
     mistakes, priors = matrix - np.diag(matrix.diagonal()), objective.priors
     recalls, reasons = history.recall_estimates(), decision.reasons()
     precisions, specimens = objective.precisions(matrix), history.specimens
+    layout = history.blocks.layout
+    apart = decision.new_blocks if specimens and layout and not layout.crossed else 1
     return tuple(
         ClassPlan(
             label=label,
@@ -212,7 +214,7 @@ def _lines(history: Collection, decision: BatchDecision) -> tuple[ClassPlan, ...
             prior=None if priors is None else float(priors[c]),
             precision=None if priors is None or np.isnan(precisions[c]) else float(precisions[c]),
             specimens=int(specimens.held[c]) if specimens else None,
-            new_specimens=int(specimens.to_find(decision.counts)[c]) if specimens else None,
+            new_specimens=int(specimens.to_find(decision.counts, apart)[c]) if specimens else None,
         )
         for c, label in enumerate(history.classes)
     )

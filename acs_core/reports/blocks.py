@@ -56,13 +56,14 @@ def cautions(summary: BlockSummary | None) -> list[str]:
         )
     elif summary.curve and summary.unassessed:
         found.append(f"Left out, as seen in only one {noun}: {listed(summary.unassessed)}.")
-    if summary.worse_lately and summary.new_block:
-        scores = [each.accuracy for each in summary.new_block.blocks if each.accuracy is not None]
-        early, late = scores[: -summary.worse_lately], scores[-summary.worse_lately :]
-        which = "the last one scores" if len(late) == 1 else f"the last {len(late)} score"
+    if decline := summary.decline:
+        which = "the last one scores" if decline.count == 1 else f"the last {decline.count} score"
+        lowest = min(each for each in decline.recalls if each is not None)
+        weakest = f" The recall of {decline.weakest} there is {lowest:.0%}."
         found.append(
-            f"{noun.capitalize()}s get worse with time: {which} {_mean(late)}, and the earlier "
-            f"ones {_mean(early)}. Check what has changed."
+            f"{decline.noun.capitalize()}s get worse with time: {which} {decline.late:.0%}, and "
+            f"the earlier ones {decline.early:.0%}."
+            f"{weakest * (lowest < decline.late / 2)} Check what has changed."
         )
     return found
 
@@ -146,11 +147,12 @@ def as_dict(summary: BlockSummary | None) -> dict[str, Any]:
     if new := summary.new_block:
         recalls = {label: attrs.asdict(each) for label, each in new.recalls.items()}
         figures = {**attrs.asdict(new), "recalls": recalls}
-    about = ("source", "held", "size", "confounded", "unassessed", "worse_lately")
+    about = ("source", "held", "size", "confounded", "unassessed")
+    worse = summary.decline.count if summary.decline else 0
     return {
         "new_block": figures,
         "blocks_matter": summary.matter,
-        "blocks": {name: getattr(summary, name) for name in about},
+        "blocks": {name: getattr(summary, name) for name in about} | {"worse_lately": worse},
     }
 
 
@@ -192,7 +194,3 @@ def _range(new: NewBlock) -> str:
 
 def _held(summary: BlockSummary) -> str:
     return counted(summary.held, summary.noun)
-
-
-def _mean(scores: list[float]) -> str:
-    return percent(sum(scores) / len(scores), 0)

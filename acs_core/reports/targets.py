@@ -30,13 +30,14 @@ def out_of_reach(outlook: Forecast) -> str:
 
 def needs(outlook: Forecast) -> Iterator[str]:
     """Sentences on what is still to do."""
+    is_steady = not (outlook._blocks and outlook._blocks.decline)  # as a forecast assumes
     if outlook.verdict == "target reached":
         if under := outlook._under_target:
             aim = _percent(outlook.target)
             yield f"Still under {aim}: {listed(under)}. To ask it of all, add --each-class {aim}."
     elif outlook.out_of_reach:
         yield from [out_of_reach(outlook)] if outlook.verdict == "budget spent" else ()
-    elif outlook.rows_range and outlook.rows_to_confirm != outlook.rows:
+    elif outlook.rows_range and outlook.rows_to_confirm != outlook.rows and is_steady:
         yield from (_rows(outlook), *_money(outlook))
     if (other := outlook.with_default) and outlook.verdict != "target reached":
         where = f" on new {blocks.unit(outlook._blocks)}" if blocks.leading(outlook._blocks) else ""

@@ -47,3 +47,35 @@ def test_rounds_that_get_worse_are_named_and_reach_no_target():
     assert outlook.verdict == "keep going"
     backwards = judged(acs.Data.from_arrays(features, data.labels, np.flip(data.rounds)), 0.6)
     assert "worse" not in words(backwards)
+
+
+def test_a_class_with_a_day_to_itself_holds_the_verdict_back_and_is_not_ordered_alone():
+    data = in_days(5, 8, shift=0, apart=8)
+    alone = attrs.evolve(data, blocks=np.where(data.labels == "c", 6, data.blocks))
+    assert judged(data, 0.8).verdict == "target reached"
+    outlook = judged(alone, 0.8)
+    assert (outlook.verdict, outlook.blocks_matter) == ("too little evidence", None)
+    assert judged(alone, 0.8, accept=["class-with-block"]).verdict == "target reached"
+
+
+def test_rounds_that_get_worse_count_where_the_blocks_are_devices():
+    data = in_days(8, 6, shift=0, apart=8, role="rounds")
+    swapped = np.where(data.rounds == 8, np.roll(data.labels, 6), data.labels)
+    devices = np.arange(len(data)) % 3
+    outlooks = [
+        judged(acs.Data.from_arrays(data.features, labels, rounds=data.rounds, blocks=devices), 0.7)
+        for labels in (data.labels, swapped)
+    ]
+    assert [each.verdict for each in outlooks] == ["target reached", "keep going"]
+    assert "Rounds get worse with time" in words(outlooks[1])
+    assert "may be met" not in words(outlooks[1])
+
+
+def test_a_class_that_collapses_in_the_last_rounds_is_named():
+    data = in_days(24, 3, shift=0, apart=8, classes=5, role="rounds")
+    features = data.features.copy()
+    features[(data.rounds > 22) & (data.labels == "e")] += 8 * (np.eye(6)[0] - np.eye(6)[4])
+    outlook = judged(
+        acs.Data.from_arrays(features, data.labels, rounds=data.rounds), each_class=0.7
+    )
+    assert (outlook.verdict, "the recall of e is 0%" in outlook.reason) == ("keep going", True)

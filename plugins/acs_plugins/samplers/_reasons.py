@@ -54,7 +54,7 @@ def by_confusion(request: acs.Request, over_even: Floats, mixed: Mask, counts: I
         "near others": wanted,
     }
     fewer = {
-        "target met": unwanted & (1 - missed >= request.targets),
+        "above target": unwanted & (1 - missed >= request.targets),
         "rarely missed": unwanted & (missed <= _OFTEN),
         **spared,
         "inseparable": mixed & (missed > 0.25) & (held >= _ENOUGH_TO_GIVE_UP),
