@@ -109,6 +109,12 @@ def write_recordings(table: Path, state: CampaignState, overwrite: bool) -> list
         taken.add(name.casefold())
         files[name + ending] = content
     for name, content in files.items():
+        if (path := table.parent / name).is_file() and path.read_bytes() != content:
+            raise AcsError(
+                f"{path} is not from this export, and may hold more than the campaign kept. A "
+                "recording is never replaced: choose another name."
+            )
+    for name, content in files.items():
         try:
             (table.parent / name).parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:

@@ -8,10 +8,12 @@ from pathlib import Path
 import attrs
 import numpy as np
 
+from acs_core.cells import is_missing
+from acs_core.data.recording import Recording
 from acs_core.data.recordings import Recordings
 from acs_core.datasets import example_named, nose, open_table
 from acs_core.diagnostics import Diagnostic
-from acs_core.errors import AcsError, TableError
+from acs_core.errors import AcsError, TableError, listed
 from acs_core.extension.recordings import ReaderSpec
 from acs_core.io.recordings import RecordingOptions
 from acs_core.io.tables.grid import ReadingDecision
@@ -19,7 +21,7 @@ from acs_core.io.tables.loading import labelled
 from acs_core.io.tables.options import ReadOptions, Roles, flag
 from acs_core.io.tables.records import LabelledTable
 from acs_core.io.tables.source import Source
-from acs_core.io.tables.spelling import LABEL_NAME
+from acs_core.io.tables.spelling import ID_NAME, LABEL_NAME
 from acs_core.io.tables.table import Table
 from acs_core.recordings import channels, files, folders, tables
 from acs_core.recordings.logs import is_named
@@ -29,6 +31,9 @@ TABLE_READER = "table"
 # Known to be tables without loading the plugins.
 _TABLES = ("", ".csv", ".tsv", ".tab", ".txt", ".data", ".arff", ".svm", ".xlsx", ".xls", ".ods")
 _UCR = re.compile(r".+_(TRAIN|TEST)\.(?i:tsv|txt)(\.gz)?")
+_CLASS_NAME = re.compile(r"[-+]?\d+(\.0)?|.*[^\d.,eE+-].*")
+_MOST_USUAL_CLASSES = 50
+_PATHS_TRIED, _ABORTED = 50, 0.1  # the second is of the usual length
 _FILE_NAME = re.compile(r".*\w\.[A-Za-z]\w{0,7}")
 
 
@@ -73,10 +78,17 @@ def load_rows(
         return _set(path, spec, roles, options, layout)
     table, roles = open_table(source, roles, options)
     is_unlabelled = roles.label is None and options.labels is None and not table.has_header
-    if path and _UCR.fullmatch(path.name) and is_unlabelled:
+    if path and _UCR.fullmatch(path.name) and is_unlabelled and not _ends_in_classes(table):
         table = attrs.evolve(table, columns=("class", *table.columns[1:]))
         roles, layout = attrs.evolve(roles, label=0), attrs.evolve(layout, series=True)
     return rows_of_table(table, roles, layout, folder_of(source))
+
+
+def _ends_in_classes(table: Table) -> bool:
+    """Whether the last column holds a few words or whole numbers, as no series does."""
+    cells = set(table.cells(len(table.columns) - 1))
+    are_names = all(_CLASS_NAME.fullmatch(cell) and not is_missing(cell) for cell in cells)
+    return are_names and 1 < len(cells) <= min(len(table) / 2, _MOST_USUAL_CLASSES)
 
 
 def folder_of(source: Source) -> Path:
@@ -141,8 +153,9 @@ def _file_column(table: Table, roles: Roles, beside: Path, layout: RecordingOpti
     if layout.files is not None:
         return table.find(layout.files)
     first = table.row(0) if len(table) else []
-    for j, cell in enumerate(first):
-        if _FILE_NAME.fullmatch(cell) and os.path.isfile(_path(beside, cell)):
+    named = [(j, cell) for j, cell in enumerate(first) if _FILE_NAME.fullmatch(cell)]
+    for j, cell in sorted(named, key=lambda each: bool(ID_NAME.fullmatch(table.columns[each[0]]))):
+        if any(os.path.isfile(_path(beside, each)) for each in table.cells(j)[:_PATHS_TRIED]):
             keys = [key for each in attrs.astuple(roles) for key in np.atleast_1d(each).tolist()]
             has_role = str(j) in map(str, keys) or is_named(table.columns[j], map(str, keys))
             is_each = len(set(table.cells(j))) > len(table) / 2
@@ -269,5 +282,16 @@ def _finished(
     recordings, resampled = gathered(list(found.recordings.values()), layout.features, None, layout)
     rows = tables.part(split.rows, list(found.recordings), range(len(split.rows.columns)))
     warnings = (*rows.warnings, *split.warnings, *skipped, *found.warnings, *resampled)
+    warnings += _aborted(list(found.recordings.values()))
     decisions = () if rows.table is None else rows.table.decisions
     return LoadedRows(attrs.evolve(rows, warnings=warnings), recordings, decisions)
+
+
+def _aborted(recordings: Sequence[Recording]) -> tuple[Diagnostic, ...]:
+    usual = np.median([len(each) for each in recordings])
+    if not (short := [each.name for each in recordings if len(each) < _ABORTED * usual]):
+        return ()
+    said = (
+        f"Far shorter than the usual {usual:,.0f} steps: {listed(short)}. Remove any aborted run."
+    )
+    return (Diagnostic("short-recordings", said),)

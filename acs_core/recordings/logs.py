@@ -108,8 +108,8 @@ def from_columns(
             axes[name] = axis, steps.in_seconds(name, values) if axis == "time" else values
             if may_be and not has_names:
                 note("Column 0 moves in even steps, so it is the time or scale, and no channel.")
-    if any(len(name) > 1 for name in axes):  # beside a time, x is a channel even if it rises
-        axes = {name: each for name, each in axes.items() if name.casefold() != "x"}
+    if any(len(name) > 1 and axis == "time" and np.ptp(at) for name, (axis, at) in axes.items()):
+        axes = {name: each for name, each in axes.items() if not steps.is_reading(name, each[1])}
     channels = [name for name in numbers if name not in axes]
     if not channels:
         raise TableError("no column of numbers could be a channel. See --separator and --header.")

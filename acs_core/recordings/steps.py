@@ -74,6 +74,19 @@ def axis_of(name: str, values: Floats, may_be_unnamed: bool) -> str | None:
     return "time" if steps[0] > 0 and not may_be_unnamed else None
 
 
+def is_reading(name: str, values: Floats) -> bool:
+    """Whether a column that could be the axis is a channel, in a log that has a time as well.
+
+    So are a ramp of T or x, and a frequency that is measured: one that is set has exact steps.
+    """
+    if name == "x" or (len(name) == 1 and name.isupper()):
+        return True
+    if not ((scale := _SCALE.match(name)) and scale[1].casefold() == "frequency"):
+        return False
+    steps = np.diff(values), np.diff(np.log(np.abs(values) + 1e-300))
+    return not any(np.ptp(each) <= 0.05 * np.abs(each).mean() for each in steps)
+
+
 def starts_as_spectrum(values: Floats) -> bool:
     """Whether rising values start where wavelengths do, and not near 0 as a time would."""
     low, high = _SPECTRAL_STARTS

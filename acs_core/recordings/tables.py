@@ -18,6 +18,7 @@ from acs_core.recordings import logs, steps
 _STEP = re.compile(
     r"(.*?)[ _.:@(\[-]*?(-?\d+(?:[.,]\d+)?(?:e[-+]\d+)?) ?(?:nm|[µμum]m|cm-1|m?s|k?hz)?[)\]]?", re.I
 )
+_STEP_FIRST = re.compile(r"[^\W\d]*(\d+(?:\.\d+)?)[ _.:-]+(\D.*)")  # t0_x, t0_y
 _FEWEST_STEPS = 4
 _PER_ROW = ("labels", "rounds", "groups", "folds", "blocks", "coordinates", "ids")
 
@@ -56,6 +57,8 @@ def from_wide(table: LabelledTable) -> PartedTable:
         if found := _STEP.fullmatch(table.columns[j]):
             place = float(found[2].replace(",", "."))  # after a name, a hyphen is no minus
             groups[found[1]].setdefault(abs(place) if found[1] else place, j)
+        elif found := _STEP_FIRST.fullmatch(table.columns[j]):
+            groups[found[2]].setdefault(float(found[1]), j)
     series = {
         name or "value": dict(sorted(columns.items()))
         for name, columns in groups.items()
@@ -183,8 +186,14 @@ def _piece(
     """Some rows as a recording, in the order of their steps whatever that of the table."""
     assert table.table is not None
     columns = {table.columns[j]: table.values[:, j] for j in numeric}
-    axes = (v for name, v in columns.items() if steps.orders(name, v[rows]))
-    for at in [*clocks.values(), *axes][:1]:
+    axes = {name: v for name, v in columns.items() if steps.orders(name, v[rows])}
+    for name, at in [*(clocks | axes).items()][:1]:
+        moves = np.diff(at[rows])
+        if len(np.unique(at[rows])) < len(rows) and (moves < 0).any() and (moves > 0).any():
+            raise TableError(
+                f"column {name!r} runs through the same values again, as in two runs with one "
+                "name. Give each run a name of its own."
+            )
         rows = rows[np.argsort(at[rows], kind="stable")]
     return logs.from_columns(
         {name: values[rows] for name, values in columns.items()},

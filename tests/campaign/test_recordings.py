@@ -131,3 +131,34 @@ def test_a_wide_table_of_spectra_is_remembered_as_such():
     assert [campaign.tell(spectra("b.csv", 1)).added for _ in range(2)] == [6, 0]
     campaign.export("out.csv")
     assert campaign.tell("out.csv").repeats == len(campaign.data.recordings) == 12
+
+
+def test_a_copied_log_under_a_new_id_is_a_new_row_and_corrects_no_other(nose):
+    run = next(each for each in nose.ask(4).runs if each.label == "cumin")
+    Path("week").mkdir()
+    shutil.copy("start/clove/0.csv", f"week/{run.id}.csv")
+    delivery = nose.tell("week", correct=True)
+    assert (delivery.added, delivery.corrections) == (1, ())
+    assert any(run.id in each for each in delivery.warnings)
+    assert nose.data.counts == {"clove": 4, "cumin": 5}
+
+
+def test_an_export_never_replaces_the_logs_that_it_came_from():
+    by_class("start", 0)
+    before = Path("start/clove/0.csv").read_bytes()
+    campaign = acs.Campaign.new("lab.acs", "start", ignore="CO", classifier="lda")
+    with pytest.raises(acs.AcsError, match="never replaced"):
+        campaign.export("start", overwrite=True)
+    assert Path("start/clove/0.csv").read_bytes() == before
+    campaign.export("out")
+    campaign.export("out", overwrite=True)
+
+
+def test_an_export_names_its_own_files_beside_ids_that_are_paths():
+    by_class("start", 0)
+    lines = [[f"start/{c}/{i}.csv", c] for c in HEIGHTS for i in range(4)]
+    campaign = acs.Campaign.new(
+        "lab.acs", write("t.csv", lines, ["file", "class"]), classifier="lda"
+    )
+    campaign.export("out")
+    assert "file" not in acs.Data.load("out.csv", round="round", fold="fold").columns

@@ -140,3 +140,25 @@ def test_a_channel_with_no_readings_is_named(tmp_path):
         return "time,NO2,CO\n" + rows(each * [1, np.nan if n == 2 else 1])
 
     assert "'CO' in b/2.csv" in folder(tmp_path, text)[1]["empty-channel"]
+
+
+@pytest.mark.parametrize(
+    ("name", "reading"), [("T", lambda s: 20 + s / 10), ("frequency", lambda s: 5e6 - s**1.5)]
+)
+def test_a_reading_that_only_rises_or_falls_is_a_channel_beside_a_time(tmp_path, name, reading):
+    def text(each, _):
+        return f"time,{name},NO2,CO\n" + rows(each, lambda s: f"{s / 2},{reading(s)}")
+
+    assert folder(tmp_path, text)[0].recordings.channels == (name, "NO2", "CO")
+
+
+def test_a_sweep_of_frequencies_is_the_scale_even_beside_a_time(tmp_path):
+    def text(each, _):
+        return "time,frequency,NO2,CO\n" + rows(each, lambda s: f"{s / 2},{100 + 10 * s}")
+
+    assert folder(tmp_path, text)[0].recordings[0].positions[:2].tolist() == [100, 110]
+
+
+def test_an_aborted_run_is_named(tmp_path):
+    warned = folder(tmp_path, lambda each, n: "time,NO2,CO\n" + rows(each if n else each[:2]))[1]
+    assert "a/0.csv" in warned["short-recordings"]

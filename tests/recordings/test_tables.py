@@ -104,3 +104,27 @@ def test_published_files_have_their_published_sizes(name, rows, channels, steps)
 def test_arrays_that_are_no_recordings_are_refused(given, message):
     with pytest.raises(acs.AcsError, match=message):
         acs.Data.from_recordings(given, ["a", "b"])
+
+
+def test_two_runs_with_one_name_are_not_zipped_together(tmp_path):
+    lines = [f"{run},{t},{t * rep},{run}\n" for run in "ab" for rep in (1, 2) for t in range(5)]
+    with pytest.raises(acs.AcsError, match="'time' runs through the same values again"):
+        table(tmp_path, "run,time,NO2,class\n" + "".join(lines), long="run")
+
+
+def test_channels_may_be_named_after_their_step(tmp_path):
+    header = ",".join(f"t{step}_{axis}" for step in range(4) for axis in "xy")
+    data = table(tmp_path, f"{header},class\n1,5,2,6,3,7,4,8,a\n0,0,1,1,2,2,3,3,b\n", series=True)
+    assert data.recordings[0].values.tolist() == [[1, 2, 3, 4], [5, 6, 7, 8]]
+
+
+def test_a_plain_table_is_no_ucr_file_for_its_name_alone(tmp_path):
+    text = "".join(f"{row % 3}\t{row}.5\t{row * row}.1\t{row % 2 + 1}\n" for row in range(12))
+    data = table(tmp_path, text, "mine_TRAIN.tsv")
+    assert (data.recordings, data.counts) == (None, {"1": 6, "2": 6})
+
+
+def test_a_first_path_that_is_wrong_is_named_too(tmp_path):
+    text = "log,mass,class\na/9.csv,1.5,x\na/2.csv,2.5,x\nb/1.csv,0.5,y\nb/2.csv,3.5,y\n"
+    with pytest.raises(acs.AcsError, match=r"no file .*a.9\.csv"):
+        table(write(tmp_path, four()), text)

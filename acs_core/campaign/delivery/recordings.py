@@ -173,7 +173,8 @@ def _identified(
     for row, recording in zip(rows, recordings, strict=True):
         if row.id and row.id == recording.name:
             same = [id for id in held.get(row.cells[0], ()) if id not in taken]
-            run = run_named(row.id, state)
+            if (run := run_named(row.id, state)) and run not in state.by_id and row.id not in same:
+                same = []  # a new experiment, even if its file is a copy
             id = row.id if row.id in same else same[0] if same else run or row.id
             id = row.id if id in taken else id  # a second file of one run
             while id not in same and (id in taken or (id in state.by_id and not run)):

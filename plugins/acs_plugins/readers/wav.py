@@ -11,6 +11,8 @@ import acs_core as acs
 def read(file: acs.RecordingFile) -> acs.Recording:
     from scipy.io import wavfile
 
+    if file.content[:8] == b"RIFF" + bytes(4):
+        raise acs.AcsError("its header has no length, as when a recorder is interrupted.")
     stream = io.BytesIO(file.content)
     try:
         with warnings.catch_warnings(action="ignore", category=wavfile.WavFileWarning):
