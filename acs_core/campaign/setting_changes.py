@@ -114,6 +114,11 @@ def _slips(before: Settings, state: CampaignState) -> Iterator[Diagnostic]:
             flag = DECLARED[name].flag or "--target"
             said = f"The {flag} of {listed(lost)} is not used while merged. Give the new class one."
             yield Diagnostic("merged-option", said)
+        gone = (before.planning["merge"] or {}).keys() - set(map(str, state.data.classes))
+        if isinstance(value, dict) and (lost := sorted(gone & value.keys())):
+            flag = DECLARED[name].flag or "--target"
+            said = f"The {flag} of {listed(lost)} no longer holds. Give one to each of its classes."
+            yield Diagnostic("merged-option", said)
     known = {*before.ignore, *(column.name for column in state.columns), *held_channels(state)[0]}
     for name in sorted(set(state.settings.ignore) - known):
         for near in get_close_matches(name, state.wanted, n=1, cutoff=0.75):

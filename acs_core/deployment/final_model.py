@@ -18,7 +18,7 @@ from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed
 from acs_core.history import Collection
 from acs_core.models.learnable import check_learnable
-from acs_core.models.recordings import takes_recordings
+from acs_core.models.recordings import OnFittedFeatures, takes_recordings
 from acs_core.options import Options
 from acs_core.problem import Problem
 
@@ -59,7 +59,8 @@ class FinalModel:
         if self.data.recordings is None:
             return self
         options, rows = self.collection.problem.options, self.data._as_table()
-        if takes_recordings(self.collection.model.prototype):
+        prototype = self.collection.model.prototype
+        if takes_recordings(prototype) and not isinstance(prototype, OnFittedFeatures):
             options = attrs.evolve(options, classifier=CLASSIFIER, parameter=None)
         problem = Problem.of(rows, options, self.settings)
         return type(self)(Collection(problem, rows, self.collection.folds), self.settings)

@@ -44,8 +44,8 @@ class UnknownRates:
     """What marking rows as unknown costs, and what it finds.
 
     Attributes:
-        share: Of ordinary rows, the share that is marked. With few rows it is above that asked for,
-            and with too few to set a threshold it is 0.
+        share: Of ordinary rows, the share that is marked. With few rows, or many blank ones, it
+            is above that asked for. With too few to set a threshold it is 0.
         held_out: What the threshold was set on: "rows", "blocks", "rounds" or "areas".
         caught: For each class, the share of its rows that are marked when it was never collected.
     """
@@ -85,7 +85,11 @@ class UnknownTest:
             splits = [(folds != each, folds == each) for each in np.unique(folds)]
         used = data.weights > 0
         scores = _held_out_scores(data, splits, used, _MOST_ROWS)
-        reached = max(share, 1 / (len(scores) + 1)) if len(scores) else 0.0
+        reached = (
+            max(share, 1 / (len(scores) + 1), float(np.isinf(scores).mean()))
+            if len(scores)
+            else 0.0
+        )
         novelty = Novelty.learn(data.take(used))
         return cls(novelty, _threshold(scores, share), share, reached, data, splits, held_out)
 

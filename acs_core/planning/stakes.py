@@ -1,10 +1,11 @@
 """What priors, miss costs and prices do that the user may not expect."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 import attrs
 import numpy as np
 
+from acs_core.arrays import Floats
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import listed
 from acs_core.history import Collection
@@ -44,22 +45,28 @@ def stakes_warnings(history: Collection) -> tuple[Diagnostic, ...]:
     return (*_given_up(history), *_unpriced(history))
 
 
+def recall_falls(classes: Sequence[Hashable], before: Floats, now: Floats) -> str:
+    """The classes whose recall has fallen far, and low, in words; empty if there are none."""
+    lost = (now < _LOW_RECALL) & (
+        before - now >= np.maximum(_LEAST_LOSS, _LEAST_PART_LOST * before)
+    )
+    falls = [
+        f"{classes[c]} from {before[c]:.0%} to {now[c]:.0%}" for c in np.flatnonzero(lost).tolist()
+    ]
+    return listed(falls) if falls else ""
+
+
 def _given_up(history: Collection) -> Iterator[Diagnostic]:
     options = history.problem.options
     causes = [*["priors"] * bool(options.priors), *["miss costs"] * bool(options.miss_cost)]
     if not causes or not ((now := history.recalls()) < _LOW_RECALL).any():
         return
     alike = history.with_options(priors=None, miss_cost=None).recalls()
-    lost = (now < _LOW_RECALL) & (alike - now >= np.maximum(_LEAST_LOSS, _LEAST_PART_LOST * alike))
-    if lost.any():
-        falls = [
-            f"{history.classes[c]} from {alike[c]:.0%} to {now[c]:.0%}"
-            for c in np.flatnonzero(lost)
-        ]
+    if falls := recall_falls(history.classes, alike, now):
         yield Diagnostic(
             "class-given-up",
             f"With these {' and '.join(causes)} the model all but gives up a class. Recall falls "
-            f"for {listed(falls)}. If that matters, raise its --miss-cost CLASS=N.",
+            f"for {falls}. If that matters, raise its --miss-cost CLASS=N.",
         )
 
 

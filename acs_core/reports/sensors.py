@@ -63,7 +63,8 @@ def render(found: SensorChoice) -> RenderableType:
         text(
             f"{found.measure.capitalize()} of {found.classifier}, with 90% intervals. Each of "
             f"{found.folds} folds was scored on sensors that were chosen without it."
-            + _why_not_fewer(found),
+            + _why_not_fewer(found)
+            + _why_another_figure(found),
             "dim",
         ),
     )
@@ -74,6 +75,13 @@ def _why_not_fewer(found: SensorChoice) -> str:
     if max(fewer, default=0) < own or not _beats_guessing(found):
         return ""
     return " Fewer sensors scored as well, but the search's steadier measure needs all of these."
+
+
+def _why_another_figure(found: SensorChoice) -> str:
+    line = next(each for each in found.steps if len(each.sensors) == len(found.chosen))
+    if abs(line.accuracy - found.nested.accuracy) <= _SMALL_LOSS:
+        return ""
+    return " For the figure to expect, each fold also chose how many; in the table it did not."
 
 
 def _beats_guessing(found: SensorChoice) -> bool:

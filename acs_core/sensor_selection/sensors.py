@@ -9,11 +9,14 @@ import numpy as np
 
 from acs_core.arrays import Ints, Mask
 from acs_core.auditing.screening import screen
+from acs_core.data import Data
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed, unknown, whole
+from acs_core.evaluation.objective import confusion_of, recalls
 from acs_core.evaluation.splitter import Splitter
 from acs_core.history import Collection
 from acs_core.options import Options
+from acs_core.planning.stakes import recall_falls
 from acs_core.sensor_selection import FOLDS, MOST_FOLDS, OPTIONS
 from acs_core.sensor_selection.families import SensorArray
 from acs_core.sensor_selection.figures import estimate, paired_loss, run_lengths
@@ -84,7 +87,11 @@ def sensors(
         run_lengths=lengths,
         classifier=problem.model.name,
         measure="balanced accuracy" if problem.options.priors is None else "accuracy at the priors",
-        warnings=tuple(_warnings(history, array, priced, known)),
+        warnings=(
+            *_warnings(history, array, priced, known),
+            *_given_up(rows, predicted, curve[-1]),
+            *_unused_goals(data),
+        ),
         held_out=held_out,
         priced=bool(priced),
     )
@@ -122,6 +129,25 @@ def _by_block(history: Collection) -> bool:
     if history.problem.options.same_blocks:
         return False
     return history.data.blocks is not None or bool(history.blocks.matter)
+
+
+def _given_up(data: Data, with_chosen: Ints, with_all: Ints) -> Iterator[Diagnostic]:
+    """A small loss in the mean can be all of one class."""
+    few, every = (recalls(confusion_of(data, each)) for each in (with_chosen, with_all))
+    if falls := recall_falls(data.classes, every, few):
+        yield Diagnostic(
+            "class-given-up",
+            f"With so few sensors the model all but gives up a class. Recall falls for {falls}. If "
+            "that matters, keep more sensors, or choose them with no --priors.",
+        )
+
+
+def _unused_goals(data: Any) -> Iterator[Diagnostic]:
+    if hasattr(data, "_collection"):
+        goals = data._collection().problem.options
+        if goals.miss_cost or goals.class_targets:
+            said = "The campaign's miss costs and targets by class have no part in this choice."
+            yield Diagnostic("unused-goals", said)
 
 
 def _warnings(

@@ -157,3 +157,13 @@ def test_replicates_are_seen_through_blocks_unless_they_are_the_blocks(are_the_s
     blocks = of // 2 if are_the_sets else rng.integers(5, size=120)
     found = acs.audit(acs.Data.from_arrays(values, of % 2, blocks=blocks), classifier="lda")
     assert ("neighbouring-rows" in {each.kind for each in found.findings}) != are_the_sets
+
+
+def test_neither_an_hour_nor_a_class_and_its_day_is_a_specimen():
+    rng, rows = np.random.default_rng(0), np.arange(60)
+    clocks = [f"{8 + row // 8:02}:{7 * (row % 8):02}:{row:02}" for row in rows]
+    labels = np.where(rows < 32, "A", "B")
+    ids = [f"{label}-d{row % 4}_run{row}" for row, label in enumerate(labels)]
+    data = loaded(table(labels, rng, v7=clocks, id=ids))
+    assert "specimen" in {each.kind for each in detected(data)}
+    assert "specimen" not in {each.kind for each in detected(attrs.evolve(data, blocks=rows % 4))}

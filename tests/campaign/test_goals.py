@@ -35,6 +35,12 @@ def test_a_price_that_a_merge_puts_out_of_use_is_pointed_out(campaign):
         campaign.set(merge={"wet": ["water", "ethanol"]})
 
 
+def test_a_target_that_goes_with_its_merge_is_pointed_out(campaign):
+    campaign.set(merge=SOLVENTS, class_targets={"solvent": 0.99})
+    with pytest.warns(acs.AcsWarning, match="--target of solvent no longer holds"):
+        campaign.set(merge=None)
+
+
 def test_goals_by_class_are_remembered_and_steer_as_in_a_plan(campaign):
     goals = {"class_targets": {"ethanol": 0.99}, "miss_cost": {("acetone", "ethanol"): 10}}
     campaign.set(**goals)

@@ -170,3 +170,11 @@ def test_the_command_takes_a_table_or_its_campaign(run, tmp_path, monkeypatch):
 def test_mistakes_get_a_message(options, message):
     with pytest.raises(acs.AcsError, match=message):
         sensors(array(), **options)
+
+
+def test_a_class_that_the_chosen_sensors_give_up_is_named():
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1, 2], 30)
+    values = rng.normal(size=(90, 3)) + 9 * np.array([[0, 0, 0], [1, 0, 0], [0, 0, 1]])[labels]
+    found = acs.sensors(acs.Data.from_arrays(values, labels), classifier="lda", priors={2: 0.002})
+    assert len(found.chosen) == 1
+    assert any("Recall falls for 2 from 100% to 0%" in each for each in found.warnings)

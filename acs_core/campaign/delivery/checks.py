@@ -68,8 +68,13 @@ def check_delivery(
         return DeliveryChecks((*warnings, Diagnostic("model-not-tried", said)))
 
 
-def check_history(history: Collection, state: CampaignState) -> dict[int, DeliveryChecks]:
-    """The later rounds of a first table, each compared with those before it as if it were told."""
+def check_history(
+    history: Collection, state: CampaignState, path: Path
+) -> dict[int, DeliveryChecks]:
+    """The later rounds of a first table, each compared with those before it as if it were told.
+
+    Doubtful labels are named in the last round alone: `acs audit` lists them all.
+    """
     data, found = history.data, {}
     rounds = np.asarray(data.rounds)
     later = np.unique(rounds)[1:][-_ROUNDS_CHECKED:].tolist()
@@ -78,6 +83,8 @@ def check_history(history: Collection, state: CampaignState) -> dict[int, Delive
         with suppress(AcsError):  # the first rounds may be too small for the classifier
             trial = _trial(history, state, old, new, round)
         warnings = (*_gaps(data, old, new), *shift_warnings(data, old, new))
+        if round == later[-1]:
+            warnings = (*warnings, *_mislabelled(history, new, path))
         found[round] = DeliveryChecks(warnings, trial)
     return found
 

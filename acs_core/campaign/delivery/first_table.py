@@ -70,7 +70,7 @@ def start(
     noticed = attrs.evolve(history, data=attrs.evolve(history.data, warnings=sheet.warnings))
     standing = screen(noticed, campaign=path).warnings
     source, last = PurePath(sheet.name).name, max((row.round for row in rows), default=0)
-    checked = {last: DeliveryChecks()} | check_history(history, state) if rows else {}
+    checked = {last: DeliveryChecks()} | check_history(history, state, path) if rows else {}
     receipts = [
         receipt_for(sheet, n, (*(standing if n == last else ()), *each.warnings), trial=each.trial)
         for n, each in checked.items()

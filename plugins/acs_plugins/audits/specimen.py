@@ -15,6 +15,7 @@ from acs_plugins.audits._names import SPECIMEN, is_named
 from acs_plugins.audits._shared import Floats, Ints
 
 _SEPARATORS = "_-./#: "
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?$")
 _MOST_NUMBERS = 8
 _SLIPS = 0.12  # of the repeats may have another class: labels can be wrong
 
@@ -75,12 +76,19 @@ def _naming_columns(request: acs.AuditRequest, columns: list[int]) -> list[list[
 def _by_pattern(
     request: acs.AuditRequest, cells: list[str], name: str | None
 ) -> Iterator[acs.Finding]:
-    if len(set(cells)) <= len(cells) / 2 or shared.DATE.fullmatch(cells[0]):
+    if (
+        len(set(cells)) <= len(cells) / 2
+        or shared.DATE.fullmatch(cells[0])
+        or _CLOCK.match(cells[0])
+    ):
         return
+    known = shared.class_and_block(request)
     for pattern in _patterns(cells):
         part = re.compile(pattern)
         parts = [match[1] if (match := part.search(cell)) else cell for cell in cells]
-        if _has_one_class_each(keys := shared.numbered(parts), request.truth):
+        keys = shared.numbered(parts)
+        is_the_block = len(set(zip(known.tolist(), parts, strict=True))) == len(np.unique(known))
+        if not is_the_block and _has_one_class_each(keys, request.truth):
             yield _by_part(request, name, pattern, keys, cells)
             return
 
