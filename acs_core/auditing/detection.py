@@ -62,13 +62,12 @@ def detect(
     accepted: list[Finding] = []
     failures = []
     request = first_request(data, thorough, history.problem.seed, lambda: suspects(findings))
-    form = "table" if data.recordings is None else "recordings"
     specs = sorted(registry().audits.specs.values(), key=lambda spec: (spec.order, spec.name))
     for spec in specs if data._values.size else ():
-        if spec.takes not in (form, "any") or not (thorough or spec.cheap):
+        if not (thorough or spec.cheap):
             continue
         try:
-            found = run_check(spec, request)
+            found = _findings(spec, request)
         except AcsError as error:  # the other checks, and the plan, are still worth having
             failures.append(Diagnostic("failed-check", f"One check did not run. {error}"))
             continue
@@ -85,6 +84,23 @@ def detect(
         or not named.issuperset(warning.columns)
     )
     return Detected(findings=tuple(findings), accepted=tuple(accepted), warnings=(*kept, *failures))
+
+
+def _findings(spec: AuditSpec, request: AuditRequest) -> list[Finding]:
+    """On recordings, a check of tables may speak of the other columns and of the specimens."""
+    data = request.data
+    if data.recordings is None:
+        return [] if spec.takes == "recordings" else run_check(spec, request)
+    if spec.takes != "table":
+        return run_check(spec, request)
+    if not (spec.cheap or data._other_columns):
+        return []
+    return [
+        each
+        for each in run_check(spec, attrs.evolve(request, data=data._as_table()))
+        if set(each.columns) <= set(data._other_columns)
+        and (each.columns or each.remedy.together is not None)
+    ]
 
 
 def first_request(

@@ -78,6 +78,6 @@ def confounding(study: BlockStudy, counts: Ints, blocks: int) -> tuple[Diagnosti
         fault = "This batch is of one class alone"
     else:
         return ()
-    mend = f"Give every class some rows with --minimum {blocks}"
+    mend = f"Give every class some rows with --minimum {blocks}, in a larger batch if need be"
     risk = f"the model may learn the {noun} in place of the class"
     return (Diagnostic("confounded-batch", f"{fault}, so {risk}. {mend}."),)

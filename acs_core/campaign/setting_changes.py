@@ -20,7 +20,7 @@ from acs_core.campaign.store.samples import held_channels
 from acs_core.campaign.store.state import CampaignState
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed
-from acs_core.io.tables.loading import _specimens as specimens_in
+from acs_core.io.tables.loading import specimens_in
 from acs_core.models.learnable import check_classes
 from acs_core.options import DECLARED
 
@@ -113,6 +113,10 @@ def _slips(before: Settings, state: CampaignState) -> Iterator[Diagnostic]:
         if isinstance(value, dict) and (lost := sorted(merged & value.keys())):
             flag = DECLARED[name].flag or "--target"
             said = f"The {flag} of {listed(lost)} is not used while merged. Give the new class one."
+            if name == "cost":
+                said = (
+                    "Unless you give it a --cost, a merged class has the mean price of its parts."
+                )
             yield Diagnostic("merged-option", said)
         gone = (before.planning["merge"] or {}).keys() - set(map(str, state.data.classes))
         if isinstance(value, dict) and (lost := sorted(gone & value.keys())):

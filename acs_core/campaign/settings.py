@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping
+from statistics import fmean
 from typing import Any, Self
 
 import attrs
@@ -129,6 +130,10 @@ class Settings:
         }
         if "merge" not in strict:
             given["merge"] = {name: parts for name, parts in merges.items() if parts} or None
+        if isinstance(prices := given["cost"], dict):  # run sheets ask for a merge's parts evenly
+            priced = {name: parts for name, parts in merges.items() if prices.keys() & parts}
+            means = {name: fmean(prices.get(c, 1) for c in parts) for name, parts in priced.items()}
+            given["cost"] = means | prices
         names = set(map(str, Options(merge=given["merge"]).classes_after_merging(list(held))))
         names |= {f"{true}:{called}" for true in names for called in names if given["miss_cost"]}
         for name in given.keys() - {*strict, "merge"}:

@@ -15,7 +15,7 @@ from acs_core.cli.classifier_options import (
     RuleFiles,
     call,
 )
-from acs_core.cli.output import show, working
+from acs_core.cli.output import show, warn, working
 from acs_core.cli.table_options import NO_OPTIONS, TableOptions
 
 
@@ -45,7 +45,7 @@ def command(
 
     files.check()
     with working():
-        bound = chosen.model(reading.load(table), merge).bound
+        bound = chosen.model(data := reading.load(table), merge).bound
         rule = files.rule_of(bound, optional=True)
         outcome = call(
             bound,
@@ -55,6 +55,8 @@ def command(
             shuffle=None if shuffle else False,
             jobs=None if jobs == 1 else jobs,
         )
+    if data.blocks is not None and data.folds is None:
+        warn("This accuracy is within the blocks held. `acs plan` gives that on a new block.")
     result = as_result(outcome, "Held-out accuracy")
     files.write(rule, result)
     show(result, json)

@@ -13,7 +13,7 @@ from acs_core.defaults import CLASSIFIER
 from acs_core.deployment.confidence import Calibration
 from acs_core.deployment.new_rows import NewRows
 from acs_core.deployment.predictions import Predictions
-from acs_core.deployment.unknown import UnknownTest, checked_share, foreign_rows
+from acs_core.deployment.unknown import UnknownTest, checked_share, foreign_rows, odd_lengths
 from acs_core.diagnostics import Diagnostic
 from acs_core.errors import AcsError, listed
 from acs_core.history import Collection
@@ -115,6 +115,7 @@ class FinalModel:
     def classify(self, rows: NewRows, unknown: float | None = None) -> Predictions:
         """With a share, about that many of the ordinary rows are marked as unknown."""
         warnings, rates = foreign_rows(self.data, rows.features), None
+        warnings += odd_lengths(self.data, rows.recorded)
         if unknown is None:
             marks = np.isin(np.arange(len(rows.features)), [r for w in warnings for r in w.rows])
         else:

@@ -132,6 +132,20 @@ def foreign_rows(training: Data, features: Array) -> list[Diagnostic]:
     ]
 
 
+def odd_lengths(training: Data, new: Data | None) -> list[Diagnostic]:
+    """A warning of recordings under half as long as any in training, or over twice."""
+    if training.recordings is None or new is None or new.recordings is None:
+        return []
+    held, own = (np.array([len(r) for r in each]) for each in (training.recordings, new.recordings))
+    if not len(rows := np.flatnonzero((own < held.min() / 2) | (own > 2 * held.max()))):
+        return []
+    said = (
+        "Recordings far shorter or longer than any in training, whose class is only a guess: "
+        f"{len(rows):,} (row{'s' * (len(rows) > 1)} {listed(rows + 1)})."
+    )
+    return [Diagnostic("odd-length-rows", said, rows=rows)]
+
+
 def _held_out_scores(data: Data, splits: Sequence[Split], used: Mask, most: int) -> Floats:
     """The scores of about ``most`` of the ``used`` rows, each by a test that never saw it."""
     asked, scores = _some(data, used, most), [np.zeros(0)]

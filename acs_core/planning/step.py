@@ -94,7 +94,7 @@ def decide(
     )
     shares, asked, explain, fallbacks = _ask(sampler, request)
     held = history.counts()
-    lowest = _raised(limits.least, asked, history, amount, costs)
+    lowest = _raised(limits.least, asked, history, amount, costs, cheapest_first=True)
     least = _raised(lowest, _starter_quotas(history, amount, costs), history, amount, costs)
     counts = allocate(
         shares, held, amount, costs=costs, least=least, most=limits.most, multiple=limits.multiple
@@ -171,9 +171,17 @@ def _starter_quotas(history: Collection, amount: float, costs: Floats) -> Floats
 
 
 def _raised(
-    least: Floats, wanted: Floats, history: Collection, amount: float, costs: Floats
+    least: Floats,
+    wanted: Floats,
+    history: Collection,
+    amount: float,
+    costs: Floats,
+    cheapest_first: bool = False,
 ) -> Floats:
-    """``least``, raised towards ``wanted`` as far as the batch allows, smallest class first."""
+    """``least``, raised towards ``wanted`` as far as the batch allows, smallest class first.
+
+    With ``cheapest_first``, as many classes as can be get some rows.
+    """
     limits = history.problem.constraints
     wanted = np.minimum(np.ceil(wanted / limits.multiple) * limits.multiple, limits.most)
     raised: Floats = np.fmax(least, wanted)
@@ -181,7 +189,8 @@ def _raised(
         return raised
     least = least.copy()
     while (short := np.flatnonzero(least < wanted)).size:
-        neediest = short[(history.counts() + least)[short].argmin()]
+        order = [history.counts() + least, *([costs, least] if cheapest_first else [])]
+        neediest = short[np.lexsort([each[short] for each in order])[0]]
         if least @ costs + costs[neediest] * limits.multiple > amount:
             break
         least[neediest] += limits.multiple

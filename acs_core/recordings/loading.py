@@ -17,7 +17,7 @@ from acs_core.errors import AcsError, TableError, listed
 from acs_core.extension.recordings import ReaderSpec
 from acs_core.io.recordings import RecordingOptions
 from acs_core.io.tables.grid import ReadingDecision
-from acs_core.io.tables.loading import labelled
+from acs_core.io.tables.loading import labelled, specimens_in
 from acs_core.io.tables.options import ReadOptions, Roles, flag
 from acs_core.io.tables.records import LabelledTable
 from acs_core.io.tables.source import Source
@@ -192,7 +192,7 @@ def _listed_in(
     for row in (row for row, cell in enumerate(cells) if not cell):
         raise TableError(f"{rows.table.where(row, column)}: the file's name is missing.")
     shared = [n for n in attrs.fields_dict(ReadOptions) if n.startswith("max_")]
-    shared += ["missing", "decimal", "encoding", "ragged"]
+    shared += ["missing", "decimal", "encoding", "ragged", "group_pattern"]
     options = ReadOptions(**{option: getattr(given, option) for option in shared})
     sources = [(str(cell), _path(beside, cell)) for cell in cells]
     return _from_files(rows, name, sources, options, layout, ignore, [])
@@ -231,6 +231,10 @@ def _from_files(
     read = files.read_files(sources, options, layout, ignore)
     if rows.ids is None:
         rows = attrs.evolve(rows, ids=np.array([name for name, _ in sources], object))
+    if options.group_pattern and rows.groups is None:
+        named = specimens_in([name for name, _ in sources], options.group_pattern)
+        kept = tuple(each for each in rows.warnings if each.kind != "unused-pattern")
+        rows = attrs.evolve(rows, groups=np.array(named, object), warnings=kept)
     others = [j for j, name in enumerate(rows.columns) if name != column]
     warnings = [*folders.stray_warnings([*strays, *read.strays]), *read.warnings]
     split = tables.PartedTable(

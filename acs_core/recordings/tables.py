@@ -20,6 +20,7 @@ _STEP = re.compile(
 )
 _STEP_FIRST = re.compile(r"[^\W\d]*(\d+(?:\.\d+)?)[ _.:-]+(\D.*)")  # t0_x, t0_y
 _FEWEST_STEPS = 4
+_LEAST_WAVELENGTH = 50  # a time starts near 0
 _PER_ROW = ("labels", "rounds", "groups", "folds", "blocks", "coordinates", "ids")
 
 
@@ -76,6 +77,8 @@ def from_wide(table: LabelledTable) -> PartedTable:
     others = [j for j in range(len(table.columns)) if j not in used]
     split = PartedTable(part(table, range(len(values)), others), {})
     has_scale = table.table is None or table.table.has_header
+    first, second, *_ = longest
+    axis = "position" if first > max(_LEAST_WAVELENGTH, 20 * (second - first)) else "time"
     for row, each in enumerate(values):
         name, known = _row_name(table, row), np.flatnonzero(~np.isnan(each).all(axis=0))
         if not len(known):
@@ -83,7 +86,9 @@ def from_wide(table: LabelledTable) -> PartedTable:
             continue
         end = known[-1] + 1  # shorter series are padded with gaps
         at = np.array(list(longest)[:end]) if has_scale else None
-        split.recordings[row] = Recording(each[:, :end], list(series), positions=at, name=name)
+        split.recordings[row] = Recording(
+            each[:, :end], list(series), positions=at, axis=axis, name=name
+        )
     if short := [name for name, columns in series.items() if len(columns) < len(longest)]:
         note = (
             f"Resampled {listed(map(repr, short))} to {len(longest):,} steps, as the longest has."

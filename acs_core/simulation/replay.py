@@ -138,9 +138,12 @@ class _Collector:
             return [pool[held:] for pool, held in taken], 0
         own, costs = repeat.blocks[round], schedule.costs * (self._problem.constraints.most > 0)
         counts = [np.bincount(repeat.data._codes[rows], minlength=len(costs)) for rows in own]
-        offered = np.cumsum(counts, axis=0) * costs
+        limits = self._problem.constraints
+        offered = np.cumsum(counts, axis=0) // limits.multiple * limits.multiple * costs
         rest = room - schedule.block_cost * np.arange(1, len(own) + 1)
-        even = np.minimum(offered[-1], rest[:, None] // costs.sum() * costs)
+        even = np.minimum(
+            offered[-1], np.maximum(rest[:, None] // costs.sum(), limits.least) * costs
+        )
         enough = (offered >= even).all(axis=1) & (offered.sum(axis=1) >= rest)
         count = max(int(enough.argmax()) + 1 if enough.any() else len(own), schedule.blocks or 1)
         if schedule.blocks is None and self._problem.options.block_cost is not None:

@@ -107,3 +107,10 @@ def test_many_readings_of_few_specimens_do_not_put_a_class_ahead(method):
     assert (few.specimens, few.new_specimens) == (3, np.ceil(few.count / 4))
     assert f"3 + {few.new_specimens}" in words(plan)
     assert few.why != "has many rows"
+
+
+def test_where_not_every_class_can_be_paid_for_the_most_are_bought():
+    data = in_days(4, 6, classes=4)
+    data = data.take((data.labels != "d") | (np.arange(len(data)) % 2 == 0))
+    plan = planned(data, None, spend=20, cost={"a": 2, "b": 2, "c": 2, "d": 10}, multiple=2)
+    assert [plan.counts[c] > 0 for c in "abcd"] == [True, True, True, False]

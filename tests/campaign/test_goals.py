@@ -27,10 +27,11 @@ def test_a_merge_is_collected_as_its_parts_and_can_be_taken_back(campaign):
     assert campaign.status().counts == {"acetone": 13, "ethanol": 13, "toluene": 16}
 
 
-def test_a_price_that_a_merge_puts_out_of_use_is_pointed_out(campaign):
-    campaign.set(cost={"acetone": 5})
-    with pytest.warns(acs.AcsWarning, match="--cost of acetone is not used while merged"):
+def test_a_merge_keeps_the_money_spent_and_points_out_a_goal_that_it_puts_out_of_use(campaign):
+    campaign.set(cost={"acetone": 5}, miss_cost={"acetone": 3})
+    with pytest.warns(acs.AcsWarning, match="--miss-cost of acetone is not used while merged"):
         campaign.set(merge=SOLVENTS)
+    assert campaign.status().money_spent == 10 * 5 + 20
     with pytest.raises(acs.AcsError, match="no class 'water'"):
         campaign.set(merge={"wet": ["water", "ethanol"]})
 

@@ -3,7 +3,7 @@ import pytest
 
 import acs_core as acs
 from tests.public_data import shared
-from tests.recordings.logs import load, responses
+from tests.recordings.logs import load, log, responses, write
 
 KINDS = {"wild-sample", "flat-channel", "clipped-channel", "duplicate-recording"}
 KINDS |= {"room-channel", "recording-length", "baseline"}
@@ -71,3 +71,40 @@ def test_smellnets_room_channels_are_pointed_out():
     }
     assert {"Temperature", "Pressure", "Humidity"} <= set(warned["room-channel"].columns)
     assert np.isin(warned["wild-sample"].columns, ["Benzene"]).all()
+
+
+def kinds(data):
+    return {each.kind: each.serious for each in acs.audit(data, classifier="lda", folds=4).findings}
+
+
+def test_the_columns_beside_recordings_are_checked_as_a_tables_are():
+    curves, labels = responses(20, heights=((1, 1), (1, 1)))
+    data = acs.Data.from_recordings(curves, labels, others=np.arange(40)[:, None])
+    assert kinds(data)["counter"]
+
+
+def test_gaps_in_one_class_are_named_and_a_run_that_is_cut_off_is_marked():
+    curves, labels = responses(20, heights=((1, 1), (1, 1)))
+    curves[labels == 1, 1, 15:] = np.nan
+    data = acs.Data.from_recordings(curves, labels)
+    assert kinds(data)["missing-samples"]
+    with pytest.warns(acs.AcsWarning, match="far shorter or longer"):
+        assert acs.classify(data, [curves[0][:, :20]], classifier="lda").unknown == [True]
+
+
+def test_the_level_of_spectra_is_no_baseline(tmp_path):
+    curves, labels = responses(20, heights=((1, 1), (1, 1)))
+    lines = np.column_stack([curves[:, 0] + 5 * labels[:, None], labels])
+    for first, expected in ((400, False), (0, True)):
+        header = ",".join([*map(str, range(first, first + 60)), "class"])
+        np.savetxt(tmp_path / "t.csv", lines, "%g", ",", header=header, comments="")
+        assert ("baseline" in kinds(acs.Data.load(tmp_path / "t.csv", series=True))) == expected
+
+
+def test_a_part_of_the_files_names_can_be_their_specimen(tmp_path):
+    write(
+        tmp_path,
+        {f"{c}/v{v}_{k}.csv": log(start=v + k) for c in "ab" for v in (1, 2) for k in (1, 2)},
+    )
+    data = load(tmp_path, group_pattern="(.+)_")[0]
+    assert data.groups.tolist() == [f"{c}/v{v}" for c in "ab" for v in (1, 1, 2, 2)]

@@ -82,3 +82,11 @@ def test_rounds_are_the_blocks_only_where_they_matter():
 def test_too_few_blocks_get_a_message():
     with pytest.raises(acs.AcsError, match=r"3 blocks or more.*--same-blocks"):
         simulate(days(2))
+
+
+def test_a_round_takes_enough_blocks_for_the_labs_limits():
+    data = acs.Data.load("synthetic-days-pool")
+    most = int(((data.blocks == data.blocks[0]) & (data.labels == "ethanol")).sum())
+    limits = {"minimum": {"ethanol": most + 2}, "batch": most + 8, "budget": 28 + most}
+    records = acs.simulate(data, "uniform", classifier="lda", repeats=2, **limits).to_records()
+    assert records[1]["delivered ethanol"] >= most + 2

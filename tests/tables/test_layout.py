@@ -189,7 +189,7 @@ def test_line_numbers_count_the_lines_inside_a_quoted_cell():
         ("<html><table>", "HTML"),
         (bytes(range(256)), "not a workbook"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
-        (gzip.compress(CLEAN.encode())[:-9], "cannot be unpacked"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be unpacked"),
     ],
 )
 def test_what_is_not_a_table_is_refused(content, said):

@@ -201,11 +201,11 @@ def _names(table: Table, special: dict[str, int], role: str) -> Array | None:
     if role != "id":
         table.require(special[role], role, [cell in ("", "?") for cell in cells])
     if role == "group" and table.options.group_pattern:
-        cells = _specimens(cells, table.options.group_pattern)
+        cells = specimens_in(cells, table.options.group_pattern)
     return np.array(cells, str if max(map(len, cells), default=0) <= 64 else object)
 
 
-def _specimens(cells: list[str], pattern: str) -> list[str]:
+def specimens_in(cells: list[str], pattern: str) -> list[str]:
     """What the first bracket matches, or else the pattern. A cell with no match stays whole."""
     found = [re.search(pattern, cell) for cell in cells]
     parts = [each and each[min(1, each.re.groups)] for each in found]

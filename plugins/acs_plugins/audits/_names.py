@@ -3,7 +3,7 @@
 import re
 
 EAST = (
-    r"lon|long|lng|longitud\w*|längengrad|lengtegraad|долгота|经度|経度|경도"
+    r"lon|long|lng|longitud\w*|längengrad|laengengrad|lengtegraad|долгота|经度|経度|경도"
     r"|easting|rechtswert|ostwert|utm ?[ex]|x ?coord\w*|coord\w* x|point x"
 )
 NORTH = (

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 import acs_core as acs
 from acs_plugins.audits import _shared as shared
-from acs_plugins.audits._names import EAST, NORTH, is_named
+from acs_plugins.audits._names import EAST, NORTH, ROOM, is_named
 from acs_plugins.audits._shared import Floats
 
 _DECIMALS = 4  # about ten metres
@@ -23,7 +23,7 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
         return
     values, names = request.values[:, columns], [request.data.columns[j] for j in columns]
     pair = _by_name(values, names) or _as_x_and_y(values, names) or _by_values(values)
-    if not pair:
+    if not pair or any(is_named(names[j], ROOM) for j in pair):
         return
     east, north = (names[j] for j in pair)
     leaks = _neighbours_agree(values[:, pair], request.truth)

@@ -16,6 +16,7 @@ from acs_plugins.audits._shared import Floats, Ints
 _NEARER = 0.8  # the most that a step to the next row may be, beside a step to any classmate
 _MOST_REPLICATES = 20
 _Z = 3.5  # for the best of that many periods: one table in 200 by chance
+_MOST_TOGETHER = 0.4  # of a set's pairs that share a block, where the blocks do not explain it
 _STRETCHES = 5  # of each class
 
 
@@ -35,9 +36,11 @@ def check(request: acs.AuditRequest) -> Iterator[acs.Finding]:
 
 
 def _cross(sets: Ints, cells: Ints) -> bool:
-    """Whether most of the sets have rows in several cells."""
-    _, spans = np.unique(np.unique(np.c_[sets, cells], axis=0)[:, 0], return_counts=True)
-    return bool(np.mean(spans > 1) > 0.5)
+    """Whether two rows of a set are mostly in different cells."""
+    together, sizes = (
+        np.unique(k, axis=0, return_counts=True)[1] for k in (np.c_[sets, cells], sets)
+    )
+    return bool(together @ (together - 1) < _MOST_TOGETHER * sizes @ (sizes - 1))
 
 
 def _within(cells: Ints, points: Floats, request: acs.AuditRequest) -> acs.Finding | None:

@@ -10,6 +10,7 @@ _CHECKS = (
     ("duplicate-recording", "Recordings with the same samples", duplicates.check, 18),
     ("room-channel", "The room's climate gives the class away", leaks.room, 40),
     ("recording-length", "A recording's length gives the class away", leaks.length, 41),
+    ("missing-samples", "A channel's gaps give the class away", leaks.gaps, 41),
     ("baseline", "The class shows before the sample arrives", leaks.baseline, 42),
 )
 

@@ -1,4 +1,4 @@
-"""What gives the class away without being the sample: the room, the length and the baseline.
+"""What gives the class away without being the sample: the room, the length, gaps, the baseline.
 
 Each is judged by how often a recording's nearest neighbour in it has the same class.
 """
@@ -16,6 +16,7 @@ _MOST_ROWS = 600
 _SIGNIFICANT = 0.002
 _DEPENDENCE = 1.5  # two rows are often each other's nearest, and then count as one trial
 _LEAST_GAIN = 0.15  # of the way from chance to always right
+_FEW_GAPS = 0.05  # of a channel's samples
 _QUIET = 0.15  # of a channel's range: what it may move before the sample arrives
 
 
@@ -57,6 +58,25 @@ def length(request: acs.AuditRequest) -> Iterator[acs.Finding]:
                 advice="If you chose when each run ended, use the same length of each",
                 flags=[f"--steps=1-{shortest}"],
                 data=request.data.with_recordings(cut) if is_strong else None,
+            ),
+        )
+
+
+def gaps(request: acs.AuditRequest) -> Iterator[acs.Finding]:
+    recordings = _recordings(request)
+    missing = np.array([np.isnan(each.values).mean(axis=1) for each in recordings])
+    places = np.flatnonzero(missing.max(axis=0) > _FEW_GAPS)
+    if len(places) and (found := _predicts(request, missing[:, places])):
+        names = [recordings.channels[place] for place in places]
+        can_go = len(names) < len(recordings.channels)
+        yield acs.Finding(
+            f"How much is missing of {quoted(names)} alone gives the class {_how_often(*found)}.",
+            columns=names,
+            may_inflate=can_go,
+            remedy=acs.Remedy(
+                advice="Unless new runs will have the same gaps, repeat these or leave that out",
+                flags=ignoring(names) if can_go else [],
+                ignore=names if can_go else [],
             ),
         )
 
