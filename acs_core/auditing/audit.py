@@ -22,7 +22,7 @@ from acs_core.protocols import Estimate
 from acs_core.results import Result
 
 MOST_SUSPECTS = 10**6
-_MOST_TRIED = 5  # cross-validations besides the first, so that an audit costs a few plans
+_MOST_TRIED = 4  # cross-validations besides the first, so that an audit costs a few plans
 
 
 @attrs.frozen(kw_only=True)
