@@ -27,6 +27,7 @@ _FOREIGN = {
     "blank": "Rows that are blank or nearly so",
     "zero": "Rows that hold only zeros",
     "far": "Rows far outside the training range",
+    "odd-length": "Recordings far shorter or longer than any in training",
 }
 
 
@@ -120,16 +121,7 @@ def foreign_rows(training: Data, features: Array) -> list[Diagnostic]:
     training = sampled(training.take(training.weights > 0))
     scaling = Scaling.learn(training)
     found = Limits.learn(scaling, training.features).broken(scaling, features)
-    return [
-        Diagnostic(
-            f"{kind}-rows",
-            f"{_FOREIGN[kind]}, whose class is only a guess: {len(rows):,} "
-            f"(row{'s' * (len(rows) > 1)} {listed(rows + 1)}).",
-            rows=rows,
-        )
-        for kind, broken in found.items()
-        if len(rows := np.flatnonzero(broken))
-    ]
+    return [_only_a_guess(kind, broken) for kind, broken in found.items() if broken.any()]
 
 
 def odd_lengths(training: Data, new: Data | None) -> list[Diagnostic]:
@@ -137,13 +129,18 @@ def odd_lengths(training: Data, new: Data | None) -> list[Diagnostic]:
     if training.recordings is None or new is None or new.recordings is None:
         return []
     held, own = (np.array([len(r) for r in each]) for each in (training.recordings, new.recordings))
-    if not len(rows := np.flatnonzero((own < held.min() / 2) | (own > 2 * held.max()))):
-        return []
-    said = (
-        "Recordings far shorter or longer than any in training, whose class is only a guess: "
-        f"{len(rows):,} (row{'s' * (len(rows) > 1)} {listed(rows + 1)})."
+    is_odd = (own < held.min() / 2) | (own > 2 * held.max())
+    return [_only_a_guess("odd-length", is_odd)] if is_odd.any() else []
+
+
+def _only_a_guess(kind: str, marked: Mask) -> Diagnostic:
+    rows = np.flatnonzero(marked)
+    return Diagnostic(
+        f"{kind}-rows",
+        f"{_FOREIGN[kind]}, whose class is only a guess: {len(rows):,} "
+        f"(row{'s' * (len(rows) > 1)} {listed(rows + 1)}).",
+        rows=rows,
     )
-    return [Diagnostic("odd-length-rows", said, rows=rows)]
 
 
 def _held_out_scores(data: Data, splits: Sequence[Split], used: Mask, most: int) -> Floats:

@@ -87,10 +87,14 @@ def is_reading(name: str, values: Floats) -> bool:
     return not any(np.ptp(each) <= 0.05 * np.abs(each).mean() for each in steps)
 
 
+def starts_far_from_zero(first: float, second: float) -> bool:
+    """Whether rising steps start as a scale does, and not near 0 as a time would."""
+    return bool(first > max(_SPECTRAL_STARTS[0], 20 * (second - first)))
+
+
 def starts_as_spectrum(values: Floats) -> bool:
-    """Whether rising values start where wavelengths do, and not near 0 as a time would."""
-    low, high = _SPECTRAL_STARTS
-    return bool(max(low, 20 * (values[1] - values[0])) < values[0] < high)
+    """Whether rising values with no name start where wavelengths do."""
+    return starts_far_from_zero(values[0], values[1]) and bool(values[0] < _SPECTRAL_STARTS[1])
 
 
 def moves_evenly(values: Floats) -> bool:

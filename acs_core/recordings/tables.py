@@ -20,7 +20,6 @@ _STEP = re.compile(
 )
 _STEP_FIRST = re.compile(r"[^\W\d]*(\d+(?:\.\d+)?)[ _.:-]+(\D.*)")  # t0_x, t0_y
 _FEWEST_STEPS = 4
-_LEAST_WAVELENGTH = 50  # a time starts near 0
 _PER_ROW = ("labels", "rounds", "groups", "folds", "blocks", "coordinates", "ids")
 
 
@@ -78,7 +77,7 @@ def from_wide(table: LabelledTable) -> PartedTable:
     split = PartedTable(part(table, range(len(values)), others), {})
     has_scale = table.table is None or table.table.has_header
     first, second, *_ = longest
-    axis = "position" if first > max(_LEAST_WAVELENGTH, 20 * (second - first)) else "time"
+    axis = "position" if steps.starts_far_from_zero(first, second) else "time"
     for row, each in enumerate(values):
         name, known = _row_name(table, row), np.flatnonzero(~np.isnan(each).all(axis=0))
         if not len(known):

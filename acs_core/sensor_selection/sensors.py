@@ -49,7 +49,12 @@ def sensors(
             ``seed`` and ``jobs``, as for ``plan``.
     """
     whole("The number of folds", folds, 2, MOST_FOLDS)
-    history = _history(data, options)
+    for name in sorted(options.keys() - set(OPTIONS)):
+        raise unknown("option of sensors", name, OPTIONS)
+    campaign: Collection | None = data._collection() if hasattr(data, "_collection") else None
+    history = (
+        Collection.of(data, Options(**options)) if campaign is None else _posed(campaign, options)
+    )
     rows, problem = history.data, history.problem
     array = SensorArray.of(
         rows, by_prefix, by_pattern, families or {}, {} if cost is None else cost
@@ -90,19 +95,15 @@ def sensors(
         warnings=(
             *_warnings(history, array, priced, known),
             *_given_up(rows, predicted, curve[-1]),
-            *_unused_goals(data),
+            *(() if campaign is None else _unused_goals(campaign.problem.options)),
         ),
         held_out=held_out,
         priced=bool(priced),
     )
 
 
-def _history(data: Any, given: Mapping[str, Any]) -> Collection:
-    for name in sorted(given.keys() - set(OPTIONS)):
-        raise unknown("option of sensors", name, OPTIONS)
-    if not hasattr(data, "_collection"):
-        return Collection.of(data, Options(**given))
-    history = data._collection()
+def _posed(history: Collection, given: Mapping[str, Any]) -> Collection:
+    """A campaign's rows, with those of its settings that apply here and are not ``given``."""
     own = {name: getattr(history.problem.options, name) for name in OPTIONS}
     own |= {"column": (), "merge": None} | ({"parameter": None} if "classifier" in given else {})
     if "merge" in given:
@@ -142,12 +143,10 @@ def _given_up(data: Data, with_chosen: Ints, with_all: Ints) -> Iterator[Diagnos
         )
 
 
-def _unused_goals(data: Any) -> Iterator[Diagnostic]:
-    if hasattr(data, "_collection"):
-        goals = data._collection().problem.options
-        if goals.miss_cost or goals.class_targets:
-            said = "The campaign's miss costs and targets by class have no part in this choice."
-            yield Diagnostic("unused-goals", said)
+def _unused_goals(goals: Options) -> Iterator[Diagnostic]:
+    if goals.miss_cost or goals.class_targets:
+        said = "The campaign's miss costs and targets by class have no part in this choice."
+        yield Diagnostic("unused-goals", said)
 
 
 def _warnings(
